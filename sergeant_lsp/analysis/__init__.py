@@ -1,0 +1,1 @@
+"""Name resolution, value flow and summaries."""

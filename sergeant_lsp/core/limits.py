@@ -1,0 +1,31 @@
+"""Every bound on work. They count steps and sizes, never time, so that results repeat."""
+
+# Files
+MAX_FILE_BYTES = 4_000_000
+MINIFIED_LINE_LENGTH = 2_000
+
+# Values
+MAX_TAINTS = 16
+MAX_ACCESS_PATH = 4
+MAX_OBJECT_DEPTH = 5
+MAX_FIELDS = 48
+MAX_ALTERNATIVES = 4
+MAX_STRING = 2_000
+MAX_INTEGER = 2**62
+MAX_TRACE_STEPS = 24
+
+# Calls
+MAX_INLINE_DEPTH = 6
+MAX_INLINED_CALLS = 300
+MAX_SUMMARY_SINKS = 48
+MAX_SUMMARY_EFFECTS = 48
+MAX_IMPLEMENTATIONS = 6
+MAX_CYCLE_ROUNDS = 2
+
+# Loops
+MAX_UNROLLED_ITEMS = 4
+MAX_LOOP_PASSES = 3
+MAX_REPEATED_LOOPS = 200
+
+# Python frames: deep expressions and long call chains both recurse.
+RECURSION_LIMIT = 20_000

@@ -1,0 +1,72 @@
+"""The report of a review. Its JSON form is the public one."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from sergeant_lsp.core.findings import Finding
+
+Verdict = Literal["PASS", "NEEDS WORK", "BLOCK"]
+
+
+class Hidden(Struct, rename="camel"):
+    """How many findings each filter hid."""
+
+    suppressed: int = 0
+    dismissed: int = 0
+    baseline: int = 0
+    below_threshold: int = 0
+    pre_existing: int = 0
+    not_asked_for: int = 0
+    """Minor findings, which show on changed lines or when their officer is asked for."""
+
+
+class Gap(Struct, frozen=True, order=True):
+    """A file, folder or span that was not reviewed, and why."""
+
+    path: str
+    reason: str
+
+
+class Semantic(Struct):
+    status: Literal["ran", "partial", "failed", "unavailable", "disabled"] = "disabled"
+    detail: str = "Rules alone reviewed this."
+    rejected: list[dict[str, str]] = []
+
+
+class ManifestEntry(Struct):
+    """What one rule did."""
+
+    rule: str
+    officer: str
+    status: Literal["ran", "skipped", "failed"]
+    findings: int
+
+
+class AuditEvent(Struct):
+    event: str
+    detail: str
+
+
+class Stats(Struct):
+    files: int = 0
+    lines: int = 0
+    seconds: float = 0
+
+
+class Report(Struct, rename="camel", kw_only=True):
+    schema_version: int = 1
+    id: str
+    mission: str
+    verdict: Verdict | None
+    complete: bool
+    findings: list[Finding]
+    hidden: Hidden = field(default_factory=Hidden)
+    skipped: list[Gap] = []
+    """Known limits. They leave the review complete."""
+    failures: list[Gap] = []
+    """Source that should have been analysed and was not. Any makes the review incomplete."""
+    semantic: Semantic = field(default_factory=Semantic)
+    manifest: list[ManifestEntry] = []
+    audit: list[AuditEvent] = []
+    stats: Stats = field(default_factory=Stats)

@@ -1,0 +1,23 @@
+"""A project's settings. They never choose an endpoint, a key or a program to run."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sergeant_lsp.core.findings import Officer, Severity
+from sergeant_lsp.core.models import Models, Strict
+
+SETTINGS_FILES = ("sergeant.toml", "pyproject.toml")
+
+
+@dataclass
+class Settings(Strict):
+    exclude: tuple[str, ...] = ()
+    """Patterns as in .gitignore, from the folder of the settings file."""
+    include: tuple[str, ...] = ()
+    """Patterns of files to review although they look vendored, generated or minified."""
+    officers: tuple[Officer, ...] | None = None
+    """The officers to run where a review names none."""
+    rules: dict[str, Severity | Literal["off"]] = field(default_factory=dict)
+    thresholds: dict[Officer, int] = field(default_factory=dict)
+    """The least confidence that an officer's findings need."""
+    models: Models = field(default_factory=Models)

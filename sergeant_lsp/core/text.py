@@ -1,0 +1,100 @@
+"""Source text, and the one place where byte, character and UTF-16 offsets convert."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal
+
+import webencodings
+
+from sergeant_lsp.core.findings import Location
+
+Encoding = Literal["utf-8", "utf-16", "utf-32"]
+
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
+
+
+def decode(saved: bytes) -> str:
+    """A saved file's text, honouring its byte-order mark."""
+    text: str = webencodings.decode(saved, webencodings.UTF8)[0]
+    return text
+
+
+def units(text: str, encoding: Encoding) -> int:
+    """How many code units of an editor's position encoding the text takes."""
+    if encoding == "utf-32" or text.isascii():
+        return len(text)
+    if encoding == "utf-8":
+        return len(text.encode(errors="surrogatepass"))
+    return len(text.encode("utf-16-le", errors="surrogatepass")) // 2
+
+
+def characters(line: str, count: int, encoding: Encoding) -> int:
+    """How many characters of the line its first `count` code units cover."""
+    if encoding == "utf-32" or line.isascii():
+        return min(count, len(line))
+    return bisect_right(list(accumulate(units(character, encoding) for character in line)), count)
+
+
+class Text:
+    """UTF-8 text. Offsets count its bytes from 0; lines and columns count characters from 1."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+
+    @classmethod
+    def of(cls, text: str) -> "Text":
+        return cls(text.encode(errors="replace"))
+
+    def __str__(self) -> str:
+        return self.data.decode()
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        # bytes.splitlines, unlike str's, ends lines only where editors do: \n, \r\n and \r.
+        starts = [0, *accumulate(map(len, self.data.splitlines(keepends=True)))]
+        return starts[:-1] if self.data and not self.data.endswith((b"\n", b"\r")) else starts
+
+    @property
+    def line_count(self) -> int:
+        return len(self._line_starts)
+
+    @property
+    def newline(self) -> str:
+        """The line end that text added to this file should use."""
+        first = self.data[: self.line_start(2)]
+        return "\r\n" if first.endswith(b"\r\n") else "\r" if first.endswith(b"\r") else "\n"
+
+    def parsable(self) -> bytes:
+        """The bytes with the same offsets, and only line ends that grammars know."""
+        return _LONE_RETURN.sub(b"\n", self.data) if b"\r" in self.data else self.data
+
+    def slice(self, start: int, end: int) -> str:
+        return self.data[start:end].decode(errors="replace")
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def line_start(self, line: int) -> int:
+        return self._line_starts[line - 1] if line <= self.line_count else len(self.data)
+
+    def line(self, line: int) -> str:
+        """One line without its end; empty past the last."""
+        return self.slice(self.line_start(line), self.line_start(line + 1)).rstrip("\r\n")
+
+    def position(self, offset: int) -> tuple[int, int]:
+        line = self.line_of(offset)
+        return line, len(self.slice(self.line_start(line), offset)) + 1
+
+    def offset(self, line: int, column: int) -> int:
+        return self.line_start(line) + len(self.line(line)[: column - 1].encode())
+
+    def locate(self, path: str, start: int, end: int) -> Location:
+        return Location(path, *self.position(start), *self.position(end))
+
+    def span(self, location: Location) -> tuple[int, int]:
+        return (
+            self.offset(location.line, location.column),
+            self.offset(location.end_line, location.end_column),
+        )

@@ -1,0 +1,39 @@
+"""A lowered file: its top level, and the functions in it as separately analysed units."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from sergeant_lsp.ir.nodes import Body, Function
+
+TOP_LEVEL = "<module>"
+"""The unit that stands for the code outside any function. Its offsets count from 0."""
+EXPORT = "<export>"
+"""The variable that holds a module's default export, or what replaced its exports."""
+
+
+class Unit(Struct):
+    """A function that is not inside another. It is lowered only when something needs its body."""
+
+    name: str
+    """Unique in the file: `f`, `Class.method`, and `f#2` for a second `f`."""
+    start: int
+    end: int
+    lower: Callable[[], Function]
+    owner: str | None = None
+    """The class that it is a method of."""
+    public: bool = True
+    """Whether code outside the project could call it, by the language's conventions."""
+    broken: bool = False
+    """Whether it holds a syntax error, so that its text alone does not decide its meaning."""
+
+
+class Module(Struct):
+    body: Body
+    units: dict[str, Unit]
+    open_imports: Sequence[str] = ()
+    """Modules whose names are all in scope: star imports, and the file's own package."""
+    reexports: Sequence[str] = ()
+    """Modules whose names this one exports without having them in scope."""
+    unparsed: Sequence[tuple[int, int]] = ()
+    """The spans with syntax errors."""

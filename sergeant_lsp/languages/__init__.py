@@ -1,0 +1,1 @@
+"""Lowering syntax to the IR, resolving imports and spelling fixes."""

@@ -1,0 +1,1 @@
+"""Mission definitions and the one-at-a-time gate."""

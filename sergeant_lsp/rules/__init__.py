@@ -1,0 +1,1 @@
+"""The armoury: one folder an officer."""

@@ -1,0 +1,1 @@
+"""The errors officer's rules."""

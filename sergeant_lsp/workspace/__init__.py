@@ -1,0 +1,1 @@
+"""Files, settings files, git and patches."""

@@ -1,0 +1,52 @@
+"""An immutable view of a project's files: the disk, a git revision, or either under buffers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+from pathlib import Path
+from typing import Protocol
+
+from sergeant_lsp.core.report import Gap
+from sergeant_lsp.core.text import Text, decode
+
+
+class Store(Protocol):
+    """Where saved files come from. Stores are pickled to worker processes."""
+
+    def read(self, path: str) -> bytes:
+        """The file as it was saved. Raises OSError."""
+
+
+@dataclass(frozen=True)
+class Disk:
+    root: Path
+
+    def read(self, path: str) -> bytes:
+        return (self.root / path).read_bytes()
+
+
+def content_version(data: bytes) -> str:
+    return blake2b(data, digest_size=12).hexdigest()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    root: Path
+    store: Store
+    versions: Mapping[str, str]
+    """Each file's path, with a token that changes whenever its content may have."""
+    skipped: tuple[Gap, ...] = ()
+    """What the listing passed over on purpose."""
+    failures: tuple[Gap, ...] = ()
+    """What the listing should have held and could not."""
+    buffers: Mapping[str, Text] = field(default_factory=dict)
+
+    def text(self, path: str) -> Text:
+        """Raises OSError."""
+        return self.buffers.get(path) or Text.of(decode(self.store.read(path)))
+
+    def overlaid(self, buffers: Mapping[str, Text]) -> "Snapshot":
+        versions = {path: content_version(text.data) for path, text in buffers.items()}
+        return replace(
+            self, versions={**self.versions, **versions}, buffers={**self.buffers, **buffers}
+        )
