@@ -1,0 +1,1 @@
+"""Secrets in any text file: finding them, and masking them before anything else reads it."""
