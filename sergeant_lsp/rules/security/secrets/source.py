@@ -1,0 +1,93 @@
+"""What a file's path and layout say about the literals in it."""
+
+from bisect import bisect_right
+from functools import cached_property
+
+from sergeant_lsp.core.limits import SECRET_CONTEXT_BYTES
+from sergeant_lsp.core.paths import is_test
+from sergeant_lsp.rules.security.secrets.secret import compiled
+
+_PROSE = rb"\.(?:md|mdx|markdown|rst|txt|adoc|asciidoc|rdoc|tex|[1-9])$|(?:^|/)(?:readme|changes)$"
+_TEMPLATE = rb"[._-](?:example|sample|template|dist|tpl)(?:\.\w+)?$|(?:^|/)(?:example|sample)\.env$"
+_TRANSLATION = rb"""
+    \.(?:pot?|xlf|xliff|arb|strings|ftl|resx)$
+  | (?:^|/)(?:locales?|i18n|l10n|langs?|translations?)/
+  | (?:messages|labels|strings|bundle)[\w-]*\.(?:properties|json|ya?ml)$
+  | _[a-z]{2}(?:_[a-z]{2})?\.properties$
+"""
+_DISPOSABLE = rb"""
+    (?:^|/)(?:docs?|docs_src|examples|samples|tutorials?|\.github|\.circleci|\.devcontainer)/
+  | ^(?:example|sample)/
+  | (?:compose[\w.-]*|-ci|\.travis|appveyor|pipelines?|openapi|swagger)\.(?:ya?ml|json)$
+  | [._/-](?:tests?|testing|ci|e2e)\.(?:env|properties|ya?ml|json|ini|toml)$ | \.env\.(?:test|ci)
+"""
+_UNQUOTED = rb"""
+    \.(?:env|properties|ini|cfg|cnf|conf|config|ya?ml|sh|bash|zsh|bat|cmd|mk|service|dockerfile)$
+  | (?:^|/)(?:\.env[\w.-]*|dockerfile[\w.-]*|\.?[\w-]+)$
+"""
+_COMMENT = rb"^[ \t]*(?:\*|;|--[ ]|>>>|\.\.\.[ ]) | (?:^|[ \t])(?:\#|//|/\*|<!--)"
+
+
+class Source:
+    """One file's bytes. Everything else is worked out only when a candidate needs it."""
+
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        self.lowered = data.lower()
+
+    def _path_has(self, pattern: bytes) -> bool:
+        return bool(compiled(pattern).search(self.path.lower().encode(errors="replace")))
+
+    @cached_property
+    def is_test(self) -> bool:
+        return is_test(self.path)
+
+    @cached_property
+    def is_prose(self) -> bool:
+        return self._path_has(_PROSE)
+
+    @cached_property
+    def is_illustration(self) -> bool:
+        """Whether the passwords here are made up: a test, a manual, or settings to be copied."""
+        return self.is_test or self.is_prose or self._path_has(_TEMPLATE)
+
+    @cached_property
+    def is_translation(self) -> bool:
+        return self._path_has(_TRANSLATION)
+
+    @cached_property
+    def is_markup(self) -> bool:
+        return self._path_has(rb"\.(?:xml|config|\w+proj|pubxml|plist)$")
+
+    @cached_property
+    def has_unquoted_values(self) -> bool:
+        if self.data.startswith(b"#!"):
+            return bool(compiled(rb"\#![^\r\n]{0,80}sh\b").match(self.data))
+        return self.is_prose or self._path_has(_UNQUOTED) or self._path_has(_TEMPLATE)
+
+    @cached_property
+    def _is_disposable(self) -> bool:
+        return self._path_has(_DISPOSABLE)
+
+    @cached_property
+    def _docstring_edges(self) -> list[int]:
+        if not self.path.endswith((".py", ".pyi")):
+            return []
+        return [edge.start() for edge in compiled(rb"\"{3}|'{3}").finditer(self.data)]
+
+    def line_before(self, offset: int) -> bytes:
+        """The lowered text between the start of the line and the offset, within a bound."""
+        before = self.lowered[max(0, offset - SECRET_CONTEXT_BYTES) : offset]
+        return before[max(before.rfind(b"\n"), before.rfind(b"\r")) + 1 :]
+
+    def around(self, offset: int) -> bytes:
+        return self.lowered[max(0, offset - SECRET_CONTEXT_BYTES) : offset + SECRET_CONTEXT_BYTES]
+
+    def in_comment(self, offset: int) -> bool:
+        in_docstring = bisect_right(self._docstring_edges, offset) % 2 == 1
+        return in_docstring or bool(compiled(_COMMENT).search(self.line_before(offset)))
+
+    def expects_examples(self, offset: int) -> bool:
+        """Whether simple values are usual here: a comment, sample code, a throwaway service."""
+        return self._is_disposable or self.in_comment(offset)
