@@ -40,6 +40,10 @@ class Snapshot:
     failures: tuple[Gap, ...] = ()
     """What the listing should have held and could not."""
     buffers: Mapping[str, Text] = field(default_factory=dict)
+    named: tuple[str, ...] = ()
+    """The paths that the user asked for, which are listed even if vendored or ignored."""
+    unlisted_settings: tuple[str, ...] = ()
+    """Settings files that apply although they are not reviewed themselves."""
 
     def text(self, path: str) -> Text:
         """Raises OSError."""

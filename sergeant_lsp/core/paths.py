@@ -1,0 +1,35 @@
+"""What a path says about the file at it."""
+
+import re
+
+_TEST_FOLDER = re.compile(
+    r"""(?:^|/)(?:
+        (?:(?:unit|integration|functional|e2e|acceptance|smoke)[_-]?)?[Tt]ests?
+      | \w+[_-]tests | __tests?__ | __mocks__ | __fixtures__ | __snapshots__
+      | testdata | test[_-](?:data|fixtures) | e2e | cypress
+      | src/(?:[a-z]+Test|testFixtures|it(?=/(?:java|kotlin)/))
+    )/""",
+    re.VERBOSE,
+)
+_TEST_FILE = re.compile(
+    r"""(?: tests? | conftest | tests?_.+ | .+_tests? ) \.pyi?
+      | (?: tests? | setupTests | .+[._-](?:test|spec) | .+\.(?:cy|e2e) ) \.[cm]?[jt]sx?
+      | .+_test\.go
+      | (?: Test[A-Z0-9_]\w* | \w*(?:Tests?|TestCase) | \w*[a-z0-9]IT ) \.(?:java|kt)
+    """,
+    re.VERBOSE,
+)
+# Only JavaScript's tools keep tests here; elsewhere it is a package about specifications.
+_SPEC_SCRIPT = re.compile(r"(?:^|/)specs?/.*\.[cm]?[jt]sx?$")
+_PRODUCTION_SOURCE_SET = re.compile(r"(?:^|/)src/main/(?:java|kotlin)/")
+
+
+def is_test(path: str) -> bool:
+    """Whether a root-relative path is test code or a test's data, by test runners' conventions."""
+    if production := _PRODUCTION_SOURCE_SET.search(path):
+        return bool(_TEST_FOLDER.search(path[: production.start() + 1]))
+    return bool(
+        _TEST_FILE.fullmatch(path.rpartition("/")[2])
+        or _TEST_FOLDER.search(path)
+        or _SPEC_SCRIPT.search(path)
+    )
