@@ -162,7 +162,8 @@ class Exclusions:
             folder.shut = EXCLUDED
         if folder.shut != EXCLUDED and parent.prefix + name in self._named:
             folder.shut = folder.copied = None
-            folder.vendored = NO_PATTERNS
+            if folder.vendored.match(""):  # Only a pattern for the whole folder fits no name.
+                folder.vendored = NO_PATTERNS
         if not STEERING_FILES.isdisjoint(entries):
             if ".git" in entries:
                 folder.ignore = Patterns(git_excludes(self._root / folder.prefix))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from sergeant_lsp.core.errors import SergeantError
 
@@ -35,6 +36,30 @@ def find_root(paths: Sequence[Path]) -> Path:
     if (current := _current_folder()) in enclosing:
         return current
     return next(filter(_has_manifest, enclosing), common)
+
+
+def resolve_paths(paths: Sequence[Path]) -> tuple[Path, tuple[str, ...]]:
+    """The root for paths as a user typed them, and each as the listing spells it; "." is all."""
+    for path in paths:
+        if not path.exists():
+            raise SergeantError(f"{path}: no such file or folder")
+    root = find_root(paths)
+    return root, tuple(dict.fromkeys(_spelled(root, path) for path in paths or [Path()]))
+
+
+def _spelled(root: Path, path: Path) -> str:
+    place = path.resolve() if path.resolve().is_relative_to(root) else located(path)
+    spelled = root
+    for name in place.relative_to(root).parts:
+        # macOS opens a file by any case and any form of its accents, but lists it by one.
+        names = os.listdir(spelled)  # noqa: PTH208
+        same = (other for other in names if _folded(other) == _folded(name))
+        spelled /= name if name in names else next(same, name)
+    return spelled.relative_to(root).as_posix()
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).casefold()
 
 
 def is_repository(folder: Path) -> bool:

@@ -1,9 +1,11 @@
 """Reads and validates the settings that one folder's files hold."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
+from itertools import product
 from typing import TYPE_CHECKING, Any, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -18,7 +20,7 @@ Table = dict[str, Any]
 Key = tuple[str | int, ...]
 
 _SERGEANT_TABLE = re.compile(
-    r"""(?m)^[ \t\[]*(?:["']?tool["']?\s*\.\s*["']?sergeant["']?\s*[].=])"""
+    r"""(?m)^[ \t\[]*(?:["']?tool["']?\s*\.\s*["']?sergeant["']?(?![\w-]))"""
 )
 _USER_LEVEL_WORDS = frozenset(
     {"llm", "endpoint", "url", "host", "proxy", "provider", "key", "apikey", "token", "command",
@@ -116,8 +118,9 @@ def _adapter() -> "TypeAdapter[Settings]":
 
 @lru_cache(maxsize=256)
 def _validated(table: bytes) -> Settings:
-    if table == b"{}":
-        return Settings()
+    # Importing pydantic takes as long as reviewing a file, so it judges only doubtful settings.
+    with suppress(msgspec.ValidationError):
+        return msgspec.json.decode(table, type=Settings)
     from pydantic import ValidationError
 
     try:
@@ -152,12 +155,27 @@ def _check(settings: Settings, known_rules: Collection[str] | None) -> None:
     for officer, threshold in settings.thresholds.items():
         if not 0 <= threshold <= 100:
             raise _BadKey(("thresholds", officer), "should be a confidence from 0 to 100")
-    for rule in settings.rules:
+    for key, expression in _in_rows(settings, "receiver", "typed"):
+        try:
+            re.compile(expression)
+        except re.error as error:
+            raise _BadKey(key, f"is not a regular expression: {error}") from None
+    switched = ((("rules", rule), rule) for rule in settings.rules)
+    for key, rule in (*switched, *_in_rows(settings, "rule", "rules", "harmless")):
         if known_rules is not None and rule not in known_rules:
-            raise _BadKey(("rules", rule), "unknown rule; `sergeant rules` lists them")
+            raise _BadKey(key, f"unknown rule {rule!r}; `sergeant rules` lists them")
     for pattern in settings.include:
         if pattern in settings.exclude:
             raise _BadKey(("include",), f"{pattern!r} is in exclude too")
+
+
+def _in_rows(settings: Settings, *names: str) -> Iterator[tuple[Key, str]]:
+    """Each string that the rows of `models` hold under one of these names."""
+    for kind, rows in vars(settings.models).items():
+        for (index, row), name in product(enumerate(rows), names):
+            held = getattr(row, name, None)
+            for value in (held,) if isinstance(held, str) else held or ():
+                yield ("models", kind, index, name), value
 
 
 def _merged(first: Table, second: Table, key: Key, first_path: str) -> Table:

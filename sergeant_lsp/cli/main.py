@@ -1,0 +1,86 @@
+"""Parses the command line, runs one command and turns its outcome into an exit status."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+from sergeant_lsp import __version__
+from sergeant_lsp.core.errors import SergeantError
+from sergeant_lsp.reports.printable import printable
+
+COMMANDS = {
+    "review": "review a tree or files with rules alone",
+    "rules": "list the rules, or explain one",
+}
+"""Each is a module here with `configure(parser)` and `run(arguments) -> int`, loaded when used."""
+
+FAILED, INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise SergeantError(f"{message} (see `{self.prog} --help`)")
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A review builds millions of objects and hardly any cycles.
+    gc.set_threshold(200_000, 50, 50)
+    status = _status(sys.argv[1:])
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)  # Freeing the heap can take longer than a cached review.
+
+
+def _status(argv: list[str]) -> int:
+    try:
+        return _run(argv)
+    except SystemExit as stop:  # --help and --version
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except SergeantError as error:
+        problem = str(error)
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except Exception as error:
+        problem = _crash(error)
+    with suppress(OSError):
+        print(f"sergeant: {printable(problem)}", file=sys.stderr)
+    return FAILED
+
+
+def _crash(error: Exception) -> str:
+    """Names the place and not the exception's message, which may quote a secret."""
+    from traceback import extract_tb
+
+    where = extract_tb(error.__traceback__)[-1]
+    return f"internal error: {type(error).__name__} at {where.filename}:{where.lineno}"
+
+
+def _run(argv: list[str]) -> int:
+    parser = _Parser(prog="sergeant", description="A code reviewer that lives in the editor.")
+    parser.add_argument("--version", action="version", version=f"sergeant {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        description = f"{purpose[0].upper()}{purpose[1:]}."
+        options = commands.add_parser(name, help=purpose, description=description)
+        if argv[:1] == [name]:
+            command = import_module(f"sergeant_lsp.cli.{name.replace('-', '_')}")
+            command.configure(options)
+            # Paths may stand on both sides of an option, unless `--` or a subcommand ends them.
+            mixed = "--" not in argv and options._subparsers is None
+            parse = options.parse_intermixed_args if mixed else options.parse_args
+            status: int = command.run(parse(argv[1:]))
+            return status
+    parser.parse_args(argv)
+    parser.print_help(sys.stderr)
+    return FAILED

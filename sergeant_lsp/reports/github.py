@@ -1,0 +1,47 @@
+"""The report as GitHub Actions annotations. Every line is a command that Sergeant wrote."""
+
+from sergeant_lsp.core.findings import Finding
+from sergeant_lsp.core.report import Report
+from sergeant_lsp.reports import summary
+from sergeant_lsp.reports.printable import printable
+
+_LEVELS = {"critical": "error", "high": "error", "medium": "warning"}
+
+
+def as_annotations(report: Report) -> str:
+    lines = [_annotation(finding) for finding in report.findings]
+    lines += [
+        _command("error", {"title": "Sergeant failed to review"}, [f"{gap.path}: {gap.reason}"])
+        for gap in report.failures
+    ]
+    closing = [f"{summary.verdict_of(report)}: {summary.tally(report)}"]
+    if hidden := summary.hidden(report):
+        closing.append(f"Hidden: {hidden}")
+    if note := summary.model_note(report):
+        closing.append(f"Model review: {note}")
+    closing += [
+        f"Not checked ({reason}): {', '.join(paths)}{rest}"
+        for reason, paths, rest in summary.by_reason(report.skipped)
+    ]
+    return "".join([*lines, _command("notice", {"title": "Sergeant"}, closing)])
+
+
+def _annotation(finding: Finding) -> str:
+    properties = {"file": finding.path, "line": finding.line, "endLine": finding.end_line}
+    if finding.line == finding.end_line:  # GitHub refuses columns on a span of several lines.
+        properties |= {"col": finding.column, "endColumn": finding.end_column}
+    properties["title"] = f"{finding.rule} ({finding.severity})"
+    steps = (f"{n}. {s.path}:{s.line}: {s.note}" for n, s in enumerate(finding.trace, 1))
+    return _command(_LEVELS.get(finding.severity, "notice"), properties, [finding.message, *steps])
+
+
+def _command(level: str, properties: dict[str, object], lines: list[str]) -> str:
+    written = ",".join(
+        f"{name}={_data(str(value)).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in properties.items()
+    )
+    return f"::{level} {written}::{'%0A'.join(map(_data, lines))}\n"
+
+
+def _data(text: str) -> str:
+    return printable(text).replace("%", "%25")

@@ -1,0 +1,61 @@
+"""Lists and explains rules."""
+
+from collections.abc import Iterable
+from textwrap import dedent, fill, indent
+
+from sergeant_lsp.core.findings import OFFICERS
+from sergeant_lsp.reports.colours import painter
+from sergeant_lsp.reports.markdown import fenced
+from sergeant_lsp.rules.rule import Rule
+
+
+def rule_as_data(rule: Rule) -> dict[str, object]:
+    return {
+        "id": rule.id,
+        "officer": rule.officer,
+        "severity": rule.severity,
+        "title": rule.title,
+        "explanation": rule.explanation,
+        "cwe": rule.cwe,
+        "minor": rule.minor,
+        "fixable": rule.fix is not None,
+        "example": rule.example,
+    }
+
+
+def rule_as_markdown(rule: Rule) -> str:
+    bad, good = (fenced(source, rule.example.path) for source in _examples(rule))
+    return f"{rule.explanation.strip()}\n\nFlagged:\n\n{bad}\n\nInstead:\n\n{good}\n"
+
+
+def rule_as_text(rule: Rule, colour: bool) -> str:
+    paint = painter(colour)
+    facts = [rule.officer, rule.severity, *(f"CWE-{number}" for number in rule.cwe)]
+    facts += ["can be fixed in the editor"] if rule.fix else []
+    bad, good = (indent(source, "    ") for source in _examples(rule))
+    blocks = (
+        f"{paint(rule.id, rule.severity)}: {paint(rule.title, 'bold')}\n{', '.join(facts)}",
+        "\n".join(map(_wrapped, rule.explanation.strip().splitlines())),
+        f"{paint('Flagged:', 'bold')}\n\n{bad}",
+        f"{paint('Instead:', 'bold')}\n\n{good}",
+    )
+    return "\n\n".join(blocks) + "\n"
+
+
+def rules_as_text(rules: Iterable[Rule], colour: bool) -> str:
+    paint = painter(colour)
+    ordered = sorted(rules, key=lambda rule: (OFFICERS.index(rule.officer), rule.id))
+    width = max(len(rule.id) for rule in ordered)
+    return "".join(
+        f"{paint(rule.id.ljust(width), 'bold')}  {rule.officer:12}  "
+        f"{paint(rule.severity.ljust(8), rule.severity)}  {rule.title}\n"
+        for rule in ordered
+    )
+
+
+def _examples(rule: Rule) -> list[str]:
+    return [dedent(source).strip("\n") for source in (rule.example.bad, rule.example.good)]
+
+
+def _wrapped(line: str) -> str:
+    return fill(line, 100, break_on_hyphens=False, break_long_words=False)

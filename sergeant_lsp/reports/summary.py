@@ -1,0 +1,62 @@
+"""The sentences that close a report, in every format that people read."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from sergeant_lsp.core.findings import SEVERITIES, Finding
+from sergeant_lsp.core.report import Gap, Report
+
+EXAMPLES = 3
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def verdict_of(report: Report) -> str:
+    if report.verdict is None:
+        return "INCOMPLETE"
+    return report.verdict if report.complete else f"{report.verdict} (incomplete)"
+
+
+def tally(report: Report) -> str:
+    counts = Counter(finding.severity for finding in report.findings)
+    by_severity = ", ".join(f"{counts[level]} {level}" for level in SEVERITIES if counts[level])
+    found = f"{counted(counts.total(), 'finding')} ({by_severity})" if counts else "no findings"
+    return f"{found}, {counted(report.stats.files, 'file')} reviewed"
+
+
+def hidden(report: Report) -> str:
+    counts = report.hidden
+    parts = (
+        (counts.suppressed, "suppressed"),
+        (counts.dismissed, "dismissed"),
+        (counts.baseline, "in the baseline"),
+        (counts.below_threshold, "below the confidence threshold"),
+        (counts.pre_existing, "there before the change"),
+        (counts.not_asked_for, "minor (--officers shows them)"),
+    )
+    return ", ".join(f"{count:,} {label}" for count, label in parts if count)
+
+
+def by_reason(gaps: Iterable[Gap]) -> list[tuple[str, list[str], str]]:
+    """Each reason, commonest first, with its first few paths and words for the rest."""
+    groups = defaultdict(list)
+    for gap in gaps:
+        groups[gap.reason].append(gap.path)
+    return [
+        (reason, paths[:EXAMPLES], f" and {rest:,} more" if rest > 0 else "")
+        for reason, paths in sorted(groups.items(), key=lambda group: -len(group[1]))
+        for rest in [len(paths) - EXAMPLES]
+    ]
+
+
+def model_note(report: Report) -> str:
+    semantic = report.semantic
+    return "" if semantic.status == "disabled" else f"{semantic.status}. {semantic.detail}"
+
+
+def evidence(finding: Finding) -> str:
+    weaknesses = (f"CWE-{number}" for number in finding.cwe)
+    origin = () if finding.origin == "rule" else (f"origin {finding.origin}",)
+    return ", ".join((f"confidence {finding.confidence}", *weaknesses, *origin, f"id {finding.id}"))

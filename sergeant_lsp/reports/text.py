@@ -1,0 +1,64 @@
+"""The report for a terminal."""
+
+from collections.abc import Iterator
+
+from sergeant_lsp.core.findings import Finding, Location
+from sergeant_lsp.core.report import Report
+from sergeant_lsp.reports import summary
+from sergeant_lsp.reports.colours import Paint, painter
+from sergeant_lsp.reports.frames import ReadText, Row, frame
+from sergeant_lsp.reports.printable import printable
+
+
+def as_text(report: Report, read_text: ReadText, colour: bool) -> str:
+    paint = painter(colour)
+    lines = [line for found in report.findings for line in _finding(found, read_text, paint)]
+    return "\n".join([*lines, *_closing(report, paint), ""])
+
+
+def place(location: Location) -> str:
+    return f"{printable(location.path)}:{location.line}:{location.column}"
+
+
+def _finding(finding: Finding, read_text: ReadText, paint: Paint) -> Iterator[str]:
+    width = len(str(max(spot.end_line for spot in (finding, *finding.trace))))
+    margin = " " * width
+    bar = paint(f"{margin} |", "gutter")
+    label = paint(f"{finding.severity}[{printable(finding.rule)}]", finding.severity)
+    yield f"{label}: {paint(printable(finding.message), 'bold')}"
+    yield f"{margin}{paint('-->', 'gutter')} {place(finding)}"
+    if rows := frame(finding, read_text):
+        yield bar
+        yield from _rows(rows, width, finding.severity, paint)
+    for number, step in enumerate(finding.trace, 1):
+        heading = paint(f"= step {number}:", "gutter")
+        yield f"{margin} {heading} {place(step)}: {printable(step.note)}"
+        if step.span != finding.span:
+            yield from _rows(frame(step, read_text, most=1), width, "gutter", paint)
+    yield f"{margin} {paint('=', 'gutter')} {paint(printable(summary.evidence(finding)), 'dim')}"
+    yield ""
+
+
+def _rows(rows: list[Row], width: int, style: str, paint: Paint) -> Iterator[str]:
+    for number, code, carets in rows:
+        gutter = f"{number:>{width}} |" if number else f"{'':{width}} :"
+        yield f"{paint(gutter, 'gutter')} {code}".rstrip()
+        if carets:
+            yield f"{paint(' ' * width + ' |', 'gutter')} {paint(carets, style)}"
+
+
+def _closing(report: Report, paint: Paint) -> Iterator[str]:
+    if hidden := summary.hidden(report):
+        yield f"{paint('Hidden:', 'bold')} {hidden}"
+    if note := summary.model_note(report):
+        yield f"{paint('Model review:', 'bold')} {printable(note)}"
+    for heading, style, gaps in (
+        ("Not checked:", "bold", report.skipped),
+        ("Failed to review:", "high", report.failures),
+    ):
+        if gaps:
+            yield paint(heading, style)
+        for reason, paths, rest in summary.by_reason(gaps):
+            yield printable(f"  - {reason}: {', '.join(paths)}{rest}")
+    verdict = paint(summary.verdict_of(report), report.verdict or "BLOCK")
+    yield f"{verdict}: {summary.tally(report)}"
