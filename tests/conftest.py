@@ -38,7 +38,7 @@ def sergeant(project):
 
     def run(*arguments, cwd=None, env=None, input=""):
         return subprocess.run(
-            [sys.executable, "-m", "sergeant_lsp.cli", *map(str, arguments)],
+            [sys.executable, "-P", "-m", "sergeant_lsp.cli", *map(str, arguments)],
             cwd=cwd or project({}),
             env={**os.environ, **(env or {})},
             input=input,

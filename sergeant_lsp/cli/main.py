@@ -28,6 +28,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main() -> NoReturn:
+    if sys.getfilesystemencoding() == "ascii":  # Accented paths would not open; fixed at start-up.
+        again = [sys.executable, "-P", "-X", "utf8", "-m", "sergeant_lsp.cli", *sys.argv[1:]]
+        os.execv(sys.executable, again)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -120,7 +120,8 @@ def test_an_ignored_env_gets_no_finding_even_when_named(project, sergeant):
 
 def test_output_is_utf_8_whatever_the_locale(project, sergeant):
     root = project({"café 日本.py": SWALLOWED})
-    shown = sergeant("review", env={"PYTHONIOENCODING": "ascii"})
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": "ascii"}
+    shown = sergeant("review", env=locale)
     assert "café 日本.py:" in shown.stdout
     written = sergeant("review", "--output", "../new/report.txt", env={"FORCE_COLOR": "1"})
     assert (written.returncode, written.stdout) == (1, "")
