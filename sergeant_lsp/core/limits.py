@@ -53,3 +53,16 @@ MAX_CONTEXT_DOWNLOADS = 200
 
 # Secrets: how far to look around a candidate, which keeps the scan linear on very long lines.
 SECRET_CONTEXT_BYTES = 200
+SECRET_ASSIGNMENT_BYTES = 4_000
+
+# The editor
+MAX_UNMARKED_ENTRIES = 5_000
+MAX_SWEPT_FILES = 30_000
+MAX_SWEPT_IN_PROCESS = 500
+MAX_CAUSES_BEFORE_ANSWER = 8
+MAX_RELISTED_PATHS = 200
+MAX_KEPT_MISSIONS = 20
+
+# Workflows: nesting, and how many lines that do not parse are left out in order to read the rest.
+MAX_YAML_DEPTH = 64
+MAX_YAML_REPAIRS = 8

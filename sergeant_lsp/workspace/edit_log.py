@@ -1,0 +1,148 @@
+"""What a plain folder's files held before they were edited. It lives in the user's data folder."""
+
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+
+from sergeant_lsp.core.errors import SergeantError
+from sergeant_lsp.core.limits import AGENT_EDIT_HOURS, MAX_FILE_BYTES
+from sergeant_lsp.core.text import Text
+from sergeant_lsp.workspace.changes.masked_secrets import MaskedFile, masked_file
+from sergeant_lsp.workspace.home import data_folder, project_key
+from sergeant_lsp.workspace.listing import why_unlisted
+from sergeant_lsp.workspace.roots import is_repository
+from sergeant_lsp.workspace.snapshot import Snapshot
+
+FORMAT_VERSION = 1
+_LOCK_WAIT_SECONDS = 30
+_TABLES = (
+    "CREATE TABLE originals (path TEXT PRIMARY KEY, version TEXT, content BLOB)",
+    "CREATE TABLE agent_edits (path TEXT NOT NULL, time REAL NOT NULL)",
+    "CREATE TABLE marks (time REAL NOT NULL)",
+)
+
+
+class EditLog:
+    """Several processes may use one log at once. Methods raise SergeantError."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.file = data_folder() / "edits" / f"{project_key(root)}.sqlite"
+
+    def record(self, path: str, masked: Text, original: Text) -> None:
+        """Call before an edit; only a file's first call counts. `original` is never stored."""
+        if len(masked.data) <= MAX_FILE_BYTES:
+            self._record(path, lambda: _packed(masked, original))
+
+    def record_creation(self, path: str) -> None:
+        """Call before a file is made, so that its first draft is not taken for its original."""
+        self._record(path, lambda: None)
+
+    def _record(self, path: str, content: Callable[[], bytes | None]) -> None:
+        if is_repository(self.root) or not self._is_reviewed(path):
+            return
+        with self._writing() as database:
+            # A mark recorded every file, so one that has no record since then is new.
+            settled = "SELECT 1 FROM marks UNION SELECT 1 FROM originals WHERE path = ?"
+            if not database.execute(settled, (path,)).fetchone():
+                database.execute("INSERT INTO originals VALUES (?, NULL, ?)", (path, content()))
+
+    def count_agent_edit(self, path: str) -> None:
+        """For churn, in a repository too. Saves are not counted, since autosave inflates them."""
+        if self._is_reviewed(path):
+            with self._writing() as database:
+                database.execute("DELETE FROM agent_edits WHERE time < ?", (_recently(),))
+                database.execute("INSERT INTO agent_edits VALUES (?, ?)", (path, time.time()))
+
+    def agent_edits(self) -> dict[str, int]:
+        """How often an agent edited each file lately."""
+        with self._reading() as database:
+            counts = "SELECT path, COUNT(*) FROM agent_edits WHERE time >= ? GROUP BY path"
+            return dict(database.execute(counts, (_recently(),))) if database else {}
+
+    def mark_reviewed(self, present: Snapshot, mask: Callable[[str, Text], Text]) -> int:
+        """Makes the present state the original of every file, and says how many there are."""
+        if is_repository(self.root):
+            raise SergeantError("In a git repository, commit the work to mark it as reviewed.")
+        rows = []
+        for path, version in present.versions.items():
+            if path in present.buffers and not self._is_reviewed(path):
+                continue
+            try:
+                text = present.text(path)
+            except OSError:
+                continue  # With no record, it is reviewed whole once it can be read.
+            masked = mask(path, text)
+            # A version may be the content's hash, which would confirm a guess at a secret.
+            rows.append(
+                (path, version if masked.data == text.data else None, _packed(masked, text))
+            )
+        with self._writing() as database:
+            for table in ("originals", "agent_edits", "marks"):
+                database.execute(f"DELETE FROM {table}")
+            database.executemany("INSERT INTO originals VALUES (?, ?, ?)", rows)
+            database.execute("INSERT INTO marks VALUES (?)", (time.time(),))
+        return len(rows)
+
+    def originals(self, present: Snapshot) -> dict[str, MaskedFile | None]:
+        """Each recorded file's original; None for one that is known to be untouched."""
+        with self._reading() as database:
+            recorded = "SELECT path, version, content FROM originals WHERE content IS NOT NULL"
+            return {
+                path: None if version == present.versions.get(path, "") else _unpacked(content)
+                for path, version, content in (database.execute(recorded) if database else ())
+            }
+
+    def _is_reviewed(self, path: str) -> bool:
+        inside = not Path(path).is_absolute() and ".." not in Path(path).parts
+        return inside and not why_unlisted(self.root, path)
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection | None]:
+        if not self.file.exists():
+            yield None
+            return
+        with self._opened("BEGIN") as (database, version):
+            yield database if version else None
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._opened("BEGIN IMMEDIATE") as (database, version):
+            if not version:
+                for statement in (*_TABLES, f"PRAGMA user_version = {FORMAT_VERSION}"):
+                    database.execute(statement)
+            yield database
+
+    @contextmanager
+    def _opened(self, begin: str) -> Iterator[tuple[sqlite3.Connection, int]]:
+        try:
+            if not self.file.exists():
+                self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            connection = sqlite3.connect(self.file, _LOCK_WAIT_SECONDS, isolation_level=None)
+            with closing(connection) as database:
+                database.execute("PRAGMA secure_delete = ON")
+                database.execute(begin)
+                (version,) = database.execute("PRAGMA user_version").fetchone()
+                if version > FORMAT_VERSION:
+                    raise SergeantError(f"A newer Sergeant wrote {self.file}; upgrade to read it.")
+                yield database, version
+                database.execute("COMMIT")
+        except (sqlite3.Error, OSError, zlib.error, msgspec.DecodeError) as error:
+            raise SergeantError(f"The edit log {self.file} cannot be used: {error}") from None
+
+
+def _recently() -> float:
+    return time.time() - AGENT_EDIT_HOURS * 3600
+
+
+def _packed(masked: Text, original: Text) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(masked_file(masked, original)))
+
+
+def _unpacked(content: bytes) -> MaskedFile:
+    return msgspec.msgpack.decode(zlib.decompress(content), type=MaskedFile)

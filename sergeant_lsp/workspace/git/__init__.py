@@ -1,0 +1,1 @@
+"""Reads repositories through the git program, and never changes them."""

@@ -1,0 +1,1 @@
+"""Reads pull requests. Nothing here writes to GitHub."""

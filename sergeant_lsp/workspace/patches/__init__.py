@@ -1,0 +1,1 @@
+"""Reads unified diffs, and applies them in memory."""
