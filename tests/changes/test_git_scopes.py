@@ -437,3 +437,30 @@ def test_only_changed_files_are_read_from_git_although_all_were_touched(repo, mo
     )
     assert list(repo.changed()) == ["f0.py"]
     assert len(asked) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_new_file_whose_name_is_not_utf8_makes_the_review_incomplete(repo):
+    repo.commit({"old\udce9.py": "o\n"})
+    assert not repo.change().after.failures
+    repo.write({"new\udce9.py": "n\n"})
+    assert [gap.path for gap in repo.change().after.failures] == ["new?.py"]
+    repo.git("add", "--all")
+    assert [gap.path for gap in repo.change(staged=True).after.failures] == ["new?.py"]
+
+
+def test_a_file_replaced_by_a_folder_and_the_reverse(repo):
+    repo.commit({"x": "file\n", "y/a.py": "a\n"})
+    repo.write({"x": None, "y/a.py": None})
+    (repo.root / "y").rmdir()
+    repo.write({"x/b.py": "b\n", "y": "now a file\n"})
+    statuses = {path: status for path, (status, _) in repo.changed().items()}
+    assert statuses == {"x": "deleted", "x/b.py": "added", "y": "added", "y/a.py": "deleted"}
+
+
+def test_a_file_removed_from_the_index_and_then_ignored_is_deleted(repo):
+    repo.commit({"local.py": "a\n"})
+    repo.git("rm", "--cached", "local.py")
+    assert repo.changed() == {}
+    repo.write({".gitignore": "local.py\n"})
+    assert repo.changed()["local.py"] == ("deleted", [])

@@ -51,6 +51,7 @@ def test_a_patch_fits_at_an_offset_either_way_and_writes_nothing(folder, applied
     ("hunk", "old", "new"),
     [
         ("@@ -1 +1,2 @@\n a\n+b\n", "a\n", "a\nb\n"),
+        ("@@ -1 +1 @@\n-a \n+a\n", "a \n", "a\n"),
         ("@@ -1,2 +1 @@\n a\n-b\n", "a\nb\n", "a\n"),
         ("@@ -0,0 +1 @@\n+x\n", "a\nx\n", "x\na\nx\n"),
         ("@@ -1 +1 @@\n-\ufeffa\n+\ufeffA\n", "a\n", "A\n"),
@@ -85,9 +86,9 @@ def test_gits_own_patches_give_both_commits(repo, applied, command):
 
 def test_a_patch_that_does_not_apply_gives_fragments_at_their_true_lines(folder):
     folder.write({"f.py": "something else\n"})
-    change = folder.change(diff=b"--- a/f.py\n+++ b/f.py\n@@ -40,2 +40,3 @@\n a\n+new\n c\n")
+    change = folder.change(diff=b"--- a/f.py\n+++ b/f.py\n@@ -40,2 +55,3 @@\n a\n+new\n c\n")
     assert contents(change.before) == {"f.py": "\n" * 39 + "a\nc\n"}
-    assert contents(change.after) == {"f.py": "\n" * 39 + "a\nnew\nc\n"}
+    assert contents(change.after) == {"f.py": "\n" * 54 + "a\nnew\nc\n"}
     assert change.fragments == {"f.py"}
     assert "does not apply" in change.limits[0].reason
 
@@ -100,6 +101,14 @@ def test_a_series_that_does_not_apply_is_one_fragment(folder):
 def test_a_hunk_at_an_absurd_line_is_an_error(folder):
     with pytest.raises(SergeantError, match="past line"):
         folder.change(diff=b"--- a/f.py\n+++ b/f.py\n@@ -9999999999 +9999999999 @@\n-a\n+b\n")
+
+
+@pytest.mark.parametrize("end", [b"\n", b"   \n"])
+def test_a_patch_whose_line_ends_were_stripped_or_padded_still_applies(folder, end):
+    folder.write({"f.py": "a \nb\nc\n"})
+    change = folder.change(diff=(PATCHES / "format_patch.diff").read_bytes().replace(b"\n", end))
+    assert [(f.path, f.additions) for f in change.files] == [("f.py", 1), ("n.py", 1)]
+    assert not change.fragments
 
 
 def test_a_copy_is_a_new_file_and_leaves_its_source(folder):

@@ -121,6 +121,20 @@ def test_a_pull_request_cannot_hide_files_from_its_own_review(repo, github, else
     assert ProjectSettings(change.standard).for_path("a.py").exclude == ("legacy",)
 
 
+def test_a_new_package_is_not_taken_for_a_vendored_folder(repo, github):
+    open_pull(repo, edits={"vendor/views.py": "v\n", "third_party/x.py": "x\n"})
+    change = repo.change(pr="o/r#7")
+    assert [file.skipped for file in change.files] == ["vendored", None]
+    assert "vendor/views.py" in change.after.versions
+
+
+def test_a_pull_request_that_its_base_already_holds_is_not_empty(repo, github):
+    _, head = open_pull(repo)
+    pull = {"base": {"sha": head}, "head": {"sha": head}}
+    github.overrides["/pulls/7 application/vnd.github+json"] = (200, pull, {})
+    assert repo.changed(pr="o/r#7")["app/views.py"] == ("modified", [(2, "new")])
+
+
 def test_a_filter_keeps_the_bases_settings(repo, github):
     open_pull(repo, {"a.py": "a\n"}, {"a.py": "A\n", "sergeant.toml": 'exclude = ["a.py"]\n'})
     change = repo.change(pr="o/r#7", files=("a.py",))

@@ -22,9 +22,10 @@ from sergeant_lsp.workspace.changes.sides import (
     Side,
     Sides,
     WorkingTree,
+    reportable,
     whole_snapshot,
 )
-from sergeant_lsp.workspace.exclusions import IGNORED, passed_over
+from sergeant_lsp.workspace.exclusions import EXCLUDED, IGNORED, passed_over
 from sergeant_lsp.workspace.snapshot import Snapshot, content_version
 
 
@@ -68,7 +69,7 @@ class _Assembly:
             steers(item.path) or steers(item.old_path) for item in found
         )
         like_disk = sides.judge == "listing" or not (self.by_base or self._steered_apart())
-        own_rules = Admission(after, listing, like_disk)
+        self.own_rules = own_rules = Admission(after, listing, like_disk)
         self.old_rules = Admission(before, listing, False) if steered or self.by_base else own_rules
         self.new_rules = self.old_rules if self.by_base else own_rules
         if steered:
@@ -88,6 +89,14 @@ class _Assembly:
         kind = kind_of(item.path, item.latest)
         rules = self.new_rules if item.new else self.old_rules
         skipped = rules.leaves_out(item.path)
+        # A folder that is new may only look vendored to the base, which has none of its files.
+        if (
+            skipped not in (None, EXCLUDED)
+            and item.new
+            and not self.own_rules.leaves_out(item.path)
+        ):
+            self._exempt.add(item.path)
+            skipped = None
         reviewed_before = bool(item.old) and not self.old_rules.leaves_out(item.old_path)
         if skipped and reviewed_before and item.status == "renamed" and kind == "text":
             self._note_hiding(item, skipped)
@@ -108,9 +117,11 @@ class _Assembly:
     def _unread(self, item: Difference) -> str | None:
         """Data that is too large is a known limit; source is a hole in the review."""
         reason = item.latest.unread
-        known = any(gap.path == item.path for gap in self.working.listing.skipped if reason)
+        if not reason:
+            return None
+        known = any(gap.path == item.path for gap in self.working.listing.skipped)
         harmless = reason == TOO_LARGE and (known or not kinds.is_source(item.path))
-        if reason and item.new and not harmless:
+        if item.new and not harmless:
             self.sides.failures.append(Gap(item.path, reason))
         return reason
 
@@ -199,9 +210,9 @@ def _set_aside_unprintable(sides: Sides) -> None:
     """A name that is not UTF-8 cannot be put in a report."""
     before, after = sides.before, sides.after
     for path in [path for path in before.keys() | after.keys() if not path.isascii()]:
-        if (printable := path.encode(errors="replace").decode()) != path:
+        if reportable(path) != path:
             if path in after and (path not in before or before[path] != after[path]):
-                sides.failures.append(Gap(printable, "its name is not valid UTF-8"))
+                sides.failures.append(Gap(reportable(path), "its name is not valid UTF-8"))
             before.pop(path, None)
             after.pop(path, None)
 

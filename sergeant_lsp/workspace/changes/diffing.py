@@ -68,9 +68,12 @@ def _anchors(old: Lines, new: Lines) -> list[tuple[int, int]]:
 
 
 def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    places = [place for _, place in pairs]
+    if places == sorted(places):
+        return pairs
     ends: list[int] = []
     lengths: list[int] = []
-    for _, place in pairs:
+    for place in places:
         length = bisect_left(ends, place)
         ends[length : length + 1] = [place]
         lengths.append(length)

@@ -16,6 +16,7 @@ from sergeant_lsp.workspace.changes.sides import (
     Sides,
     WorkingTree,
     fetched,
+    reportable,
 )
 from sergeant_lsp.workspace.exclusions import IGNORED
 from sergeant_lsp.workspace.git import objects
@@ -173,23 +174,26 @@ class _Checkout:
 
 
 def _add_untracked(sides: Sides, git: Git, working: WorkingTree) -> None:
+    """The listing has walked the disk already. Git only confirms that it ignores none of these."""
     listing, after = working.listing, sides.after
-    reasons = {gap.path: gap.reason for gap in listing.skipped}
+    reasons = {gap.path: gap.reason for gap in (*listing.skipped, *listing.failures)}
     folders = tuple(path for path in reasons if path.endswith("/"))
-    passed = {path for path, reason in reasons.items() if reason == "nested repository"}
-    unsaved = (path for path in listing.buffers if not os.path.lexists(listing.root / path))
-    for path in (*untracked_files(git), *unsaved):
-        on_list = path in listing.versions and path not in listing.buffers
+    candidates = (listing.versions.keys() | reasons.keys()) - after.keys()
+    passed = {folder for folder in folders if reasons[folder] == "nested repository"}
+    unsaved = [path for path in listing.buffers if not os.path.lexists(listing.root / path)]
+    for path in (*untracked_files(git, candidates - passed), *unsaved):
         if path in after or path.endswith("/"):
             continue
-        if not on_list and path.startswith(folders):
+        if path in listing.buffers and why_unlisted(listing.root, path) == IGNORED:
+            continue
+        if path in candidates:
+            after[path] = None
+        elif path.startswith(folders):
             # An installed folder that nobody ignored is one line, not thousands of added files.
             passed.add(next(folder for folder in folders if path.startswith(folder)))
-        elif on_list or path in reasons or why_unlisted(listing.root, path) != IGNORED:
-            after[path] = None
     sides.limits += (Gap(folder, reasons[folder]) for folder in sorted(passed))
-    unknown = (gap for gap in listing.failures if gap.path not in after)
-    sides.failures += (gap for gap in unknown if (listing.root / gap.path).is_dir())
+    tracked = {reportable(path) for path in after} if listing.failures else ()
+    sides.failures += (gap for gap in listing.failures if gap.path not in tracked)
 
 
 def _bring_in_merges(repository: Repository, base: Tree) -> Side:

@@ -55,7 +55,8 @@ def _local_sides(client: Client, pull: Pull, working: WorkingTree) -> Sides | No
         if repository and repository.commit(head) == head:
             known = repository.commit(tip) == tip and not repository.shallow
             base = repository.merge_base(tip, head) if known else merge_base(client, pull)
-            if base and repository.commit(base) == base:
+            # A base that holds the head, as after a merge, would make the change look empty.
+            if base and base != head and repository.commit(base) == base:
                 return commit_sides(repository, working, _source(client, pull, base), base, head)
     return None
 

@@ -34,7 +34,7 @@ def default_base(repository: Repository) -> Base:
     tips = _default_branch(repository)
     if not tips:
         if not repository.shallow:
-            return Base("HEAD", head)
+            return Base("HEAD", head, "there is no default branch, so commits were not reviewed")
         caveat = "this shallow clone lacks the default branch, so commits were not reviewed"
         return Base("HEAD", head, caveat, blind=True)
     name, tip = next(iter(tips.items()))

@@ -1,7 +1,9 @@
 """The index, and where the working tree may differ from it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from sergeant_lsp.core.limits import MAX_ARGUMENT_CHARACTERS
 from sergeant_lsp.workspace.git.command import Git
 from sergeant_lsp.workspace.git.objects import Entry, Tree
 
@@ -47,6 +49,10 @@ def find_suspects(git: Git) -> Suspects:
     return suspects
 
 
-def untracked_files(git: Git) -> list[str]:
-    """Those that git does not ignore. A nested repository is one entry, which ends with `/`."""
-    return git.fields("ls-files", "--others", "--exclude-standard")
+def untracked_files(git: Git, places: Collection[str]) -> list[str]:
+    """Those that git does not ignore, in at least these files and folders."""
+    if not places:
+        return []
+    # Git's settings can change how it spells a name that is not ASCII.
+    few = sum(map(len, places)) <= MAX_ARGUMENT_CHARACTERS and all(map(str.isascii, places))
+    return git.fields("ls-files", "--others", "--exclude-standard", "--", *(places if few else ()))

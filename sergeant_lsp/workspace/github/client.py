@@ -45,7 +45,11 @@ class Client:
         self.address = address
         self._checkpoint = checkpoint
         headers = {"User-Agent": f"sergeant/{__version__}"}
-        self._http = httpx.Client(headers=headers, timeout=_TIMEOUT_SECONDS)
+        try:
+            self._http = httpx.Client(headers=headers, timeout=_TIMEOUT_SECONDS)
+        except (ImportError, OSError, ValueError, httpx.InvalidURL):
+            # The error is not repeated: a proxy's URL may hold a password.
+            raise self.failure("the environment's proxy or certificate is not usable") from None
 
     def close(self) -> None:
         self._http.close()

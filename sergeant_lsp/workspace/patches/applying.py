@@ -16,7 +16,7 @@ Series = Sequence[Sequence[Hunk]]
 class Applied(NamedTuple):
     lines: list[str]
     exact: bool
-    """Every hunk fitted at the line that it names."""
+    """Every hunk fitted to the letter, at the line that it names."""
     matched: int
     """How many of the file's lines the hunks recognised."""
 
@@ -37,15 +37,20 @@ def apply(lines: list[str], series: Series, *, reverse: bool = False) -> Applied
     for hunks in reversed(series) if reverse else series:
         result: list[str] = []
         taken = offset = 0
+        # Editors and terminals strip and pad the ends of a patch's lines.
+        trimmed = [line.rstrip() for line in lines]
         for hunk in hunks:
             old, new = _side(hunk, new=reverse), _side(hunk, new=not reverse)
             named = _index(hunk, new=reverse)
-            found = _nearest(lines, old, named + offset, taken)
+            found = _nearest(trimmed, [line.rstrip() for line in old], named + offset, taken)
             if found is None:
                 return None
-            result += lines[taken:found] + new
+            present = lines[found : found + len(old)]
+            spelling = dict(zip(old, present, strict=True))
+            result += lines[taken:found] + [spelling.get(line, line) for line in new]
             taken, offset = found + len(old), found - named
-            exact, matched = exact and not offset, matched + len(old)
+            exact = exact and not offset and present == old
+            matched += sum(map(str.__eq__, present, old))
         lines = result + lines[taken:]
     return Applied(lines, exact, matched)
 
@@ -85,6 +90,30 @@ class _Line:
 
 def fragments(series: Series) -> tuple[list[str], list[str]]:
     """The file before and after, with blank lines wherever the hunks show nothing."""
+    for hunk in (hunk for hunks in series for hunk in hunks):
+        if max(hunk.old_start, hunk.new_start) > MAX_FRAGMENT_LINES:
+            raise SergeantError(f"The patch has a hunk past line {MAX_FRAGMENT_LINES:,}.")
+    if len(series) == 1:
+        sides = _placed(series[0], new=False), _placed(series[0], new=True)
+    else:
+        sides = _replayed(series)
+    # An editor would end a line at a lone \r, and so miscount the lines after it.
+    old, new = ([line.replace("\r", " ") for line in side] for side in sides)
+    return old, new
+
+
+def _placed(hunks: Sequence[Hunk], *, new: bool) -> list[str]:
+    """By the side's own numbers, which hold even if some of the file's hunks were left out."""
+    lines: list[str] = []
+    for hunk in sorted(hunks, key=lambda hunk: _index(hunk, new=new)):
+        start = _index(hunk, new=new)
+        if start < len(lines):
+            raise SergeantError(f"The patch is damaged: its hunks overlap at line {start + 1}.")
+        lines += [""] * (start - len(lines)) + _side(hunk, new=new)
+    return lines
+
+
+def _replayed(series: Series) -> tuple[list[str], list[str]]:
     before: list[_Line] = []
     after: list[_Line] = []
     for hunks in series:
@@ -92,8 +121,6 @@ def fragments(series: Series) -> tuple[list[str], list[str]]:
         for hunk in hunks:
             start = max(_index(hunk, new=False) + shift, 0)
             end = start + hunk.old_lines
-            if end > MAX_FRAGMENT_LINES:
-                raise SergeantError(f"The patch has a hunk past line {MAX_FRAGMENT_LINES:,}.")
             unseen = [_Line() for _ in range(end - len(after))]
             before += unseen
             after += unseen
@@ -101,6 +128,4 @@ def fragments(series: Series) -> tuple[list[str], list[str]]:
                 line.content = content
             after[start:end] = map(_Line, _side(hunk, new=True))
             shift += hunk.new_lines - hunk.old_lines
-    # An editor would end a line at a lone \r, and so miscount the lines after it.
-    old, new = ([line.content.replace("\r", " ") for line in side] for side in (before, after))
-    return old, new
+    return [line.content for line in before], [line.content for line in after]

@@ -11,7 +11,7 @@ from sergeant_lsp.core.errors import SergeantError
 
 _HEADER = re.compile(r"@@ -\d{1,15}(?:,(\d{1,15}))? \+\d{1,15}(?:,(\d{1,15}))? @@")
 _COMBINED_HEADER = re.compile(r"(@@@+) (?:-\d+(?:,\d+)? )+\+(\d{1,15})(?:,(\d{1,15}))? \1")
-_MAIL_SIGNATURE = ("-- ", "--")
+_MAIL_SIGNATURE = "--"
 
 
 def read_hunk(lines: Sequence[str], start: int, earlier: Sequence[Hunk]) -> tuple[Hunk, int]:
@@ -58,8 +58,8 @@ def _end(lines: Sequence[str], start: int) -> int:
 def _refuse_surplus(lines: Sequence[str], start: int, end: int) -> None:
     """Changed lines past the counted ones would go unreviewed."""
     for index in range(end, len(lines)):
-        line = lines[index]
-        if line in _MAIL_SIGNATURE or line.startswith("--- ") or line[:1] not in " +-\\":
+        line = lines[index].rstrip()
+        if line == _MAIL_SIGNATURE or line.startswith("--- ") or line[:1] not in " +-\\":
             return
         # After a blank line, a dash more likely starts a list in the text around the patch.
         if line.startswith("+") or (line.startswith("-") and lines[index - 1]):
@@ -75,7 +75,7 @@ def _flattened(
     end, missing = start + 1, new
     while end < len(lines):
         marks, content = lines[end][:parents], lines[end][parents:]
-        removed = "-" in marks and lines[end] not in _MAIL_SIGNATURE
+        removed = "-" in marks and lines[end].rstrip() != _MAIL_SIGNATURE
         if marks.strip(" +-") or not (missing or removed):
             break
         if not removed:

@@ -8,7 +8,7 @@ from sergeant_lsp.core.text import decode
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abtnvfr"\\])*)"')
 _ROOTED = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
-_TIMESTAMP = re.compile(r"\t.*| +\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[ .\d+-]*$")
+_TIMESTAMP = re.compile(r"\t.*| \d{4}-\d\d-\d\d \d\d:\d\d:\d\d[ .\d+-]*$")
 # Git's own prefixes: a/ and b/, the mnemonic ones, and those of --no-index.
 _GIT_PREFIX = re.compile(r"^[abciow12]/")
 
@@ -23,8 +23,10 @@ def unquote(name: str) -> str:
 
 def label_name(label: str) -> str | None:
     """The name on a `---` or `+++` line; None if it says that there is no file."""
-    name = unquote(_TIMESTAMP.sub("", label))
-    return None if name == "/dev/null" or label.endswith("(nonexistent)") else name
+    name = _TIMESTAMP.sub("", label)
+    # A terminal pads copied lines with spaces. Git ends a name that really has some with a tab.
+    name = unquote(name if "\t" in label else name.rstrip(" "))
+    return None if name == "/dev/null" or "\t(nonexistent)" in label else name
 
 
 def git_header_name(names: str) -> str | None:

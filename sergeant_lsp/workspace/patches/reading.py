@@ -53,7 +53,7 @@ def read_patch(saved: bytes) -> Patch:
     index = promised = 0
     after_message = False
     while index < len(lines):
-        line = lines[index]
+        line = lines[index].rstrip()
         if _GIT_HEADER.match(line) or _has_labels(lines, index):
             file, index = _read_file(lines, index)
             patch.files.append(file)
@@ -126,10 +126,10 @@ def _read_file(lines: list[str], index: int) -> tuple[FilePatch, int]:
     start = index
     name: str | None = None
     details: dict[str, str] = {}
-    if header := _GIT_HEADER.match(lines[index]):
+    if header := _GIT_HEADER.match(lines[index].rstrip()):
         name = paths.git_header_name(header[2]) if header[1] == "git" else paths.unquote(header[2])
         index += 1
-        while index < len(lines) and (detail := _GIT_DETAIL.match(lines[index])):
+        while index < len(lines) and (detail := _GIT_DETAIL.match(lines[index].rstrip())):
             details[detail[1]] = detail[2]
             index += 1
     file = _described(details)
@@ -141,7 +141,8 @@ def _read_file(lines: list[str], index: int) -> tuple[FilePatch, int]:
         file.kind = "binary"
         index += 1
     elif not file.hunks and not _needs_no_hunks(file, details, labels, lines[index : index + 2]):
-        raise SergeantError(f"The patch is cut short: the file at line {start + 1} has no hunks.")
+        fault = "damaged" if following else "cut short"
+        raise SergeantError(f"The patch is {fault}: the file at line {start + 1} has no hunks.")
     if labels:
         old, new = map(paths.label_name, labels)
         name = name or paths.without_prefix(old, new)
