@@ -68,3 +68,4 @@ MAX_KEPT_MISSIONS = 20
 # Workflows: nesting, and how many lines that do not parse are left out in order to read the rest.
 MAX_YAML_DEPTH = 64
 MAX_YAML_REPAIRS = 8
+MAX_SCRIPT_BYTES = 21_000

@@ -41,6 +41,5 @@ def _is_data(source: Source, start: int, end: int) -> bool:
     if source.has_unquoted_values or source.is_markup:
         is_key = not before.strip(b" \t-") and compiled(rb"[ ]{0,40}[:=]").match(data, end)
         return not is_key and not before.endswith((b"<", b"</"))
-    in_string = any(before.count(quote) % 2 for quote in (b'"', b"'", b"`"))
     interpolated = before.endswith(b"{")
-    return (in_string and not interpolated) or source.in_comment(start)
+    return (source.in_string(start) and not interpolated) or source.in_comment(start)

@@ -10,7 +10,8 @@ from sergeant_lsp.rules.security.secrets.secret import compiled
 Kind = Literal["password", "signing key", "credential"]
 
 NAME_KEYWORDS = (b"pass", b"pwd", b"_pw", b"secret", b"token", b"key", b"_auth")
-SUFFIX = rb"(?:value|str|string|bytes|base|hex|b64|base64|prod|production|dev|default|fallback)"
+SUFFIX = rb"""(?:value|str|string|bytes|base|hex|b64|base64|prod|production|live|staging|dev
+    |default|fallback|admin|root|db|jwt)"""
 
 _KINDS: tuple[tuple[Kind, bytes], ...] = (
     ("password", rb"pass_?(?:word|wd|phrase|code)$ | (?:^|_)pw$ | pwd$"),
@@ -34,13 +35,13 @@ _KINDS: tuple[tuple[Kind, bytes], ...] = (
         | token$ | _pass$ | ^auth$""",
     ),
 )
-_NOT_SECRET = rb"""(?:^|_)(?:public|pub|publishable|anon|site|hash|hashed|encrypted|masked|csrf(?=_token)
-    |xsrf|page|next|continuation|sync|cancel|verification(?=_key)|existing|pull)_"""
+_NOT_SECRET = rb"""(?:^|_)(?:public|pub|publishable|anon|site|hash|hashed|encrypted|masked|pull
+    |[cx]srf(?=_token)|page|next|continuation|sync|cancel|verification(?=_key)|existing|search)_"""
 _MADE_UP = rb"(?:^|_)(?:test|testing|fake|dummy|mock|example|sample|placeholder)_"
-_DESCRIBES = rb"""(?:^|_)(?:errors?|err|labels?|msg|messages?|text|title|hint|invalid|wrong|bad|missing
-    |incorrect|empty|no|is|has|use|need|needs|require|forgot|reset|change|confirm|update|show|hide
-    |enter|fields?|params?|header|prop|property|attr|col|column|type|types|icon|icons|route|routes
-    |url|path|action|event|pref|extra|arg|opt|option|tag|mode|kind|scope|grant|method)_"""
+_DESCRIBES = rb"""(?:^|_)(?:errors?|err|labels?|msg|messages?|text|title|hint|invalid|wrong|bad
+    |missing|incorrect|empty|no|is|has|use|needs?|require|forgot|reset|change|confirm|update|show
+    |hide|enter|fields?|params?|header|prop|property|attr|col|column|types?|icons?|routes?|url|path
+    |action|event|pref|extra|arg|opt|option|tag|mode|kind|scope|grant|method)_"""
 
 
 class Name(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """`secret-exposure`. The pipeline calls `scan` itself, since it needs the masked text too."""
 
+from sergeant_lsp.languages.registry import spell
 from sergeant_lsp.rules.rule import Example, Rule
 
 RULE = Rule(
@@ -26,4 +27,5 @@ deleting the line leaves it in the history.
         good='import os\n\nDATABASE_PASSWORD = os.environ["DATABASE_PASSWORD"]\n',
     ),
     in_tests=True,
+    fix=lambda site: spell("secret-from-environment", site),
 )

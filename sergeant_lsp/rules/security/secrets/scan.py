@@ -22,6 +22,8 @@ _FINDERS: dict[bytes, Callable[[Source, int, int], Secret | None]] = {
     **dict.fromkeys(uses.CALL_OPENINGS, uses.call_argument),
     **dict.fromkeys(uses.SESSION_OPENINGS, uses.session_secret),
     **dict.fromkeys((b"bearer ", b"basic "), uses.authorization),
+    b"identified by ": uses.database_account,
+    b"@tcp(": uses.driver_password,
     b"://": uses.url_password,
     b"-----begin ": tokens.private_key,
 }

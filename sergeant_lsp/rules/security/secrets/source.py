@@ -7,8 +7,13 @@ from sergeant_lsp.core.limits import SECRET_CONTEXT_BYTES
 from sergeant_lsp.core.paths import is_test
 from sergeant_lsp.rules.security.secrets.secret import compiled
 
-_PROSE = rb"\.(?:md|mdx|markdown|rst|txt|adoc|asciidoc|rdoc|tex|[1-9])$|(?:^|/)(?:readme|changes)$"
+_PROSE = rb"""
+    \.(?:md|mdx|markdown|rst|txt|adoc|asciidoc|rdoc|tex|[1-9])$
+  | (?:^|/)(?:readme|changes|changelog|pkg-info|metadata)$
+"""
+_MANUAL = rb"(?:^|/)(?:docs?|docs_src|documentation|tutorials?)/"
 _TEMPLATE = rb"[._-](?:example|sample|template|dist|tpl)(?:\.\w+)?$|(?:^|/)(?:example|sample)\.env$"
+_FIXTURE = rb"(?<!la)test(?:s|ing)?[/._-]|fixture|snakeoil|localhost|dummy|(?:^|/)(?:ex|s)amples/"
 _TRANSLATION = rb"""
     \.(?:pot?|xlf|xliff|arb|strings|ftl|resx)$
   | (?:^|/)(?:locales?|i18n|l10n|langs?|translations?)/
@@ -16,16 +21,18 @@ _TRANSLATION = rb"""
   | _[a-z]{2}(?:_[a-z]{2})?\.properties$
 """
 _DISPOSABLE = rb"""
-    (?:^|/)(?:docs?|docs_src|examples|samples|tutorials?|\.github|\.circleci|\.devcontainer)/
+    (?:^|/)(?:examples|samples|fixtures|benchmarks?|\.github|\.circleci|\.devcontainer)/
   | ^(?:example|sample)/
   | (?:compose[\w.-]*|-ci|\.travis|appveyor|pipelines?|openapi|swagger)\.(?:ya?ml|json)$
   | [._/-](?:tests?|testing|ci|e2e)\.(?:env|properties|ya?ml|json|ini|toml)$ | \.env\.(?:test|ci)
+  | compose/ | (?:^|/)makefile$ | \.(?:http|bru)$
 """
 _UNQUOTED = rb"""
     \.(?:env|properties|ini|cfg|cnf|conf|config|ya?ml|sh|bash|zsh|bat|cmd|mk|service|dockerfile)$
   | (?:^|/)(?:\.env[\w.-]*|dockerfile[\w.-]*|\.?[\w-]+)$
 """
-_COMMENT = rb"^[ \t]*(?:\*|;|--[ ]|>>>|\.\.\.[ ]) | (?:^|[ \t])(?:\#|//|/\*|<!--)"
+_COMMENT = rb"^[ \t]*(?:;|--[ ]) | (?:^|[ \t])(?:\#|//|/\*|<!--)"
+_DOC_COMMENT = rb"[ \t]*(?:\*[ ]|/\*\*|///|//!|\#:)"
 
 
 class Source:
@@ -50,7 +57,12 @@ class Source:
     @cached_property
     def is_illustration(self) -> bool:
         """Whether the passwords here are made up: a test, a manual, or settings to be copied."""
-        return self.is_test or self.is_prose or self._path_has(_TEMPLATE)
+        return self.is_test or self.is_prose or self._path_has(_MANUAL + b"|" + _TEMPLATE)
+
+    @cached_property
+    def is_fixture(self) -> bool:
+        """Whether a private key here was generated for tests or for a sample server."""
+        return self.is_test or self._path_has(_FIXTURE)
 
     @cached_property
     def is_translation(self) -> bool:
@@ -71,7 +83,7 @@ class Source:
         return self._path_has(_DISPOSABLE)
 
     @cached_property
-    def _docstring_edges(self) -> list[int]:
+    def _triple_quotes(self) -> list[int]:
         if not self.path.endswith((".py", ".pyi")):
             return []
         return [edge.start() for edge in compiled(rb"\"{3}|'{3}").finditer(self.data)]
@@ -84,9 +96,22 @@ class Source:
     def around(self, offset: int) -> bytes:
         return self.lowered[max(0, offset - SECRET_CONTEXT_BYTES) : offset + SECRET_CONTEXT_BYTES]
 
+    def in_string(self, offset: int, quotes: bytes = b"\"'`") -> bool:
+        before = self.line_before(offset)
+        return any(before.count(quote) % 2 for quote in quotes)
+
+    def in_documentation(self, offset: int) -> bool:
+        edges = bisect_right(self._triple_quotes, offset)
+        if edges % 2 == 0:
+            return bool(compiled(_DOC_COMMENT).match(self.line_before(offset)))
+        opening = self._triple_quotes[edges - 1]
+        before = self.lowered[max(0, opening - SECRET_CONTEXT_BYTES) : opening].rstrip(b" \tru")
+        starts_line = not before or before.endswith((b"\n", b"\r"))
+        return starts_line and not before.rstrip().endswith((b"(", b",", b"=", b"[", b"\\"))
+
     def in_comment(self, offset: int) -> bool:
-        in_docstring = bisect_right(self._docstring_edges, offset) % 2 == 1
-        return in_docstring or bool(compiled(_COMMENT).search(self.line_before(offset)))
+        is_remark = compiled(_COMMENT).search(self.line_before(offset))
+        return bool(is_remark) or self.in_documentation(offset)
 
     def expects_examples(self, offset: int) -> bool:
         """Whether simple values are usual here: a comment, sample code, a throwaway service."""

@@ -1,5 +1,8 @@
 """Credentials that their format gives away: providers' tokens and private keys."""
 
+from collections.abc import Iterator
+
+from sergeant_lsp.core.limits import SECRET_CONTEXT_BYTES
 from sergeant_lsp.rules.security.secrets.secret import CRYPTOGRAPHIC_KEY, Secret, compiled
 from sergeant_lsp.rules.security.secrets.source import Source
 
@@ -61,18 +64,19 @@ TOKEN_PREFIXES = tuple(_BY_PREFIX)
 _TOKEN_START = rb"(?<![A-Za-z0-9+]) | (?<=\\[nrt]) | (?<=%[0-9A-F]{2}) | (?<=/bot)"
 _FILLER = rb"(?i) example | placeholder | redacted | your[_-]?(?:api|key|token) | x{6} | (.)\1{9}"
 _MADE_UP = rb"(?i) abcdef | 123456 | fake | dummy | test | mock"
-_WORDS = rb"[_-]?(?:[A-Za-z][a-z]{2,}[_-]?(?![a-z]))+$"
+_WORDS = rb"(?:(?:[A-Z][a-z]{2,15}|[a-z]{1,15})(?![a-z])[_-]?)+$"
 
 _KEY_HEADER = rb"""
     -----BEGIN[ ](?:[A-Z0-9]{2,10}[ ]){0,2}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----
     (?:[^\w]{0,80}n?(?:Proc-Type|DEK-Info|Version|Comment):[^\r\n\\]{0,100}){0,3}
 """
-# One line of base64, after whatever ends a line or joins two strings in any language.
-_KEY_LINE = rb"""
-    (?:\\{1,2}[rn] | &\#\w{2,3}; | \.append\( | [ ]\+ | \+(?=[\s"']) | //[ ] | b(?=["'])
-      | [\s"'`,.;\\\#*>)]){0,120}
-    ((?:[A-Za-z0-9+/=]|\\/)+)
+# Whatever ends a line or joins two strings, in any language.
+_KEY_GAP = rb"""
+    (?:\\{1,2}[rn] | &\#\w{2,3}; | \w{0,30}\.append\( | (?<=[\s"'])\+(?=\s{0,80}["'])
+      | //[ ] | b(?=["']) | [\s"'`,.;\\\#*>)]){0,120}
 """
+_KEY_LINE = rb"(?:[A-Za-z0-9+/=]|\\/)+"
+_FULL_KEY_LINE = 16
 _SHORTEST_KEY = 60
 
 
@@ -110,25 +114,26 @@ def private_key(source: Source, start: int, end: int) -> Secret | None:
     header = compiled(_KEY_HEADER).match(source.data, start)
     if not header:
         return None
-    pieces: list[tuple[int, int]] = []
-    position = header.end()
-    while line := compiled(_KEY_LINE).match(source.data, position):
-        is_short = len(line[1]) < 16
-        if is_short and not pieces:
-            return None
-        # Only the last line is short. Anything else that is short is the code after the key.
-        if is_short and not compiled(rb"[^A-Za-z0-9]|$").match(source.data, line.end()):
-            break
-        if is_short and b"-----END" not in source.data[line.end() : line.end() + 120]:
-            break
-        if line[1] != b"append":
-            pieces.append(line.span(1))
-        position = line.end()
+    pieces = list(_key_lines(source.data, header.end()))
     if not pieces:
         return None
     first, last = pieces[0][0], pieces[-1][1]
     is_whole = sum(stop - begin for begin, stop in pieces) >= _SHORTEST_KEY
     is_filler = len(set(source.data[first:last])) < 16
-    confidence = 95 if is_whole and not is_filler and not source.is_test else 0
+    confidence = 95 if is_whole and not is_filler and not source.is_fixture else 0
     problem = "A private key is written here"
     return Secret(start, last, problem, confidence, CRYPTOGRAPHIC_KEY, "critical", tuple(pieces))
+
+
+def _key_lines(data: bytes, position: int) -> Iterator[tuple[int, int]]:
+    has_body = False
+    while (gap := compiled(_KEY_GAP).match(data, position)) and (
+        line := compiled(_KEY_LINE).match(data, gap.end())
+    ):
+        position = line.end()
+        # Only a key's last lines are short. Any other short word is the code that follows.
+        is_last = has_body and b"-----END" in data[position : position + SECRET_CONTEXT_BYTES]
+        if len(line[0]) < _FULL_KEY_LINE and not is_last:
+            return
+        has_body = True
+        yield line.span()

@@ -1,6 +1,8 @@
 """Literals that their use gives away: in a URL, an Authorization header or a signing call."""
 
-from sergeant_lsp.core.limits import SECRET_CONTEXT_BYTES
+import re
+
+from sergeant_lsp.core.limits import SECRET_ASSIGNMENT_BYTES, SECRET_CONTEXT_BYTES
 from sergeant_lsp.rules.security.secrets.entries import LITERAL
 from sergeant_lsp.rules.security.secrets.names import Name
 from sergeant_lsp.rules.security.secrets.secret import Secret, compiled
@@ -53,6 +55,8 @@ CALL_OPENINGS = tuple(_CALLS)
 SESSION_OPENINGS = (b"session({", b"jwt({")
 
 _ARGUMENT_PART = rb"""[(\[{] | [)\]}] | , | "[^"\r\n]*" | '[^'\r\n]*' """
+_ARGUMENT = rb"\s{0,80}(?:key[ ]?=[ ]?)?"
+_VARIABLE = rb"(?:\[\]byte\(|buffer\.from\()?(\w{1,60})(?:[,)]|\.(?:getbytes|encode)\()"
 _SESSION_SECRET = rb"[^;]{0,400}?\b(?:secret|keys)[ ]?:[ ]?" + LITERAL
 
 
@@ -65,6 +69,18 @@ def url_password(source: Source, start: int, end: int) -> Secret | None:
     return judged(source, url.span("value"), _PASSWORD, problem, used=True, local=local)
 
 
+def driver_password(source: Source, start: int, end: int) -> Secret | None:
+    """Go's MySQL driver takes `user:password@tcp(host)/database`."""
+    before = source.line_before(start)
+    account = compiled(rb"[\"'`=\s][\w.-]+:([^\s\"'`]+)$").search(before)
+    if not account or compiled(_URL_PLACEHOLDER).fullmatch(account[1]):
+        return None
+    local = bool(compiled(rb"localhost|127\.|[\w-]*[:)]").match(source.lowered, end))
+    problem = "A connection string holds a literal password"
+    span = (start - len(account[1]), start)
+    return judged(source, span, _PASSWORD, problem, used=True, local=local)
+
+
 def authorization(source: Source, start: int, end: int) -> Secret | None:
     token = compiled(rb"[\w.~+/-]{16,4000}={0,2}(?=[\"'`\r\n]|$)").match(source.lowered, end)
     if not token or b"authorization" not in source.line_before(start):
@@ -72,6 +88,14 @@ def authorization(source: Source, start: int, end: int) -> Secret | None:
     return judged(
         source, token.span(), _TOKEN, "An Authorization header holds a literal credential"
     )
+
+
+def database_account(source: Source, start: int, end: int) -> Secret | None:
+    literal = compiled(LITERAL).match(source.lowered, end)
+    if not literal or literal["quote"] != b"'":
+        return None
+    problem = "A database account is given a literal password"
+    return judged(source, literal.span("value"), _PASSWORD, problem)
 
 
 def session_secret(source: Source, start: int, end: int) -> Secret | None:
@@ -83,17 +107,36 @@ def session_secret(source: Source, start: int, end: int) -> Secret | None:
 
 
 def call_argument(source: Source, start: int, end: int) -> Secret | None:
+    if source.in_string(start):
+        return None
     positions, name = _CALLS[source.lowered[start:end]]
     starts = _argument_starts(source.lowered, end)
     for argument in (starts[position] for position in positions if position < len(starts)):
-        literal = compiled(rb"\s{0,80}(?:key[ ]?=[ ]?)?" + LITERAL).match(source.lowered, argument)
+        literal = compiled(_ARGUMENT + LITERAL).match(source.lowered, argument)
+        if not literal and name is _SIGNING_KEY:
+            literal = _assigned_literal(source, argument)
         if literal:
-            problem = f"This call is given a literal {name.kind}"
+            problem = f"This literal is used as a {name.kind}"
             used = name is _SIGNING_KEY
             return judged(source, literal.span("value"), name, problem, used=used)
         # The second argument of Python's hmac.new is the message; in Go it is the key.
         if not source.path.endswith(".go") and len(positions) > 1:
             break
+    return None
+
+
+def _assigned_literal(source: Source, argument: int) -> re.Match[bytes] | None:
+    """The literal last assigned to the variable at this argument, if that was shortly before."""
+    variable = compiled(_ARGUMENT + _VARIABLE).match(source.lowered, argument)
+    if not variable:
+        return None
+    earliest = max(0, argument - SECRET_ASSIGNMENT_BYTES)
+    for operator in (b" = ", b" := "):
+        found = source.data.rfind(
+            source.data[slice(*variable.span(1))] + operator, earliest, argument
+        )
+        if found >= 0 and compiled(rb"\b").match(source.data, found):
+            return compiled(LITERAL).match(source.lowered, found + len(variable[1] + operator))
     return None
 
 
