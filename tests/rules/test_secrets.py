@@ -108,6 +108,25 @@ def test_what_could_be_real_is_masked_though_not_reported(path, source):
     assert KEY_LINES[0][:8] not in masked
 
 
+@pytest.mark.parametrize(
+    ("alphabet", "length"),
+    [
+        (string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)", 50),
+        (string.ascii_letters + string.digits + "+/", 40),
+        (string.ascii_letters + string.digits + "-_", 43),
+        (string.hexdigits[:16], 32),
+    ],
+    ids=["django", "base64", "url-safe", "hex"],
+)
+def test_generated_keys_are_not_mistaken_for_templates_or_paths(alphabet, length):
+    generator = random.Random(0)
+    for _ in range(500):
+        hits, masked = scanned(
+            "a.py", f"SECRET_KEY = '{''.join(generator.choices(alphabet, k=length))}'"
+        )
+        assert (len(hits), masked) == (1, f"SECRET_KEY = '{'*' * length}'")
+
+
 def test_repeats_are_masked_and_urls_keep_their_hosts():
     source = 'log("é Heron55gate")\nurl = "amqp://shop:Heron55gate@mq.shop.io"  # Heron55gate\n'
     (hit,), masked = scanned("app.py", source)

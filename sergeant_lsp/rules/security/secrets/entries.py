@@ -119,7 +119,7 @@ def _quoted(
     if closer and not before.endswith(closer[:1]):
         return None
     # In "password=" + value + "&", the quote after the name closes a string.
-    if not closer and source.in_string(end, quote) and not source.in_comment(end):
+    if not closer and source.in_string(end, quote):
         return None
     if (
         closer in (b"'", b'"')
@@ -169,6 +169,7 @@ def _unquoted(source: Source, end: int, name: Name, shown: str, before: bytes) -
     problem, local = _holds(shown, name), False
     if before.endswith(b"${"):
         form, problem = _DEFAULT, _falls_back(shown, name)
+        local = name.kind == "password" and b"localhost" in source.around(end)
     elif source.lowered.startswith(b"=", end) and compiled(_CONNECTION).search(before):
         form, problem = _TO_SPACE, f"A connection string holds a literal {_noun(name)}"
         local = not compiled(_REMOTE_HOST).search(before)

@@ -8,7 +8,7 @@ from sergeant_lsp.core.paths import is_test
 from sergeant_lsp.rules.security.secrets.secret import compiled
 
 _PROSE = rb"""
-    \.(?:md|mdx|markdown|rst|txt|adoc|asciidoc|rdoc|tex|[1-9])$
+    \.(?:md|mdx|markdown|rst|adoc|asciidoc|rdoc|tex|[1-9])$ | (?<!secrets)(?<!credentials)\.txt$
   | (?:^|/)(?:readme|changes|changelog|pkg-info|metadata)$
 """
 _MANUAL = rb"(?:^|/)(?:docs?|docs_src|documentation|tutorials?)/"
@@ -16,9 +16,9 @@ _TEMPLATE = rb"[._-](?:example|sample|template|dist|tpl)(?:\.\w+)?$|(?:^|/)(?:ex
 _FIXTURE = rb"(?<!la)test(?:s|ing)?[/._-]|fixture|snakeoil|localhost|dummy|(?:^|/)(?:ex|s)amples/"
 _TRANSLATION = rb"""
     \.(?:pot?|xlf|xliff|arb|strings|ftl|resx)$
-  | (?:^|/)(?:locales?|i18n|l10n|langs?|translations?)/
+  | (?:^|/)(?:(?:locales?|i18n|l10n|translations?)/|lang(?:uage)?s?/.*\.(?:json|ya?ml|php|ini)$)
   | (?:messages|labels|strings|bundle)[\w-]*\.(?:properties|json|ya?ml)$
-  | _[a-z]{2}(?:_[a-z]{2})?\.properties$
+  | _(?!db|qa|ci)[a-z]{2}(?:_[a-z]{2})?\.properties$
 """
 _DISPOSABLE = rb"""
     (?:^|/)(?:examples|samples|fixtures|benchmarks?|\.github|\.circleci|\.devcontainer)/
@@ -28,10 +28,15 @@ _DISPOSABLE = rb"""
   | compose/ | (?:^|/)makefile$ | \.(?:http|bru)$
 """
 _UNQUOTED = rb"""
-    \.(?:env|properties|ini|cfg|cnf|conf|config|ya?ml|sh|bash|zsh|bat|cmd|mk|service|dockerfile)$
+    \.(?:env|properties|ini|cfg|cnf|conf|config|ya?ml|sh|bash|zsh|bat|cmd|mk|service|txt|dockerfile)$
   | (?:^|/)(?:\.env[\w.-]*|dockerfile[\w.-]*|\.?[\w-]+)$
 """
-_COMMENT = rb"^[ \t]*(?:;|--[ ]) | (?:^|[ \t])(?:\#|//|/\*|<!--)"
+# A whole string, or else whatever opens a comment or a string that is still open.
+_LINE_PART = rb"""
+    "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*' | `[^`]*`
+  | (?P<opening>["'`] | (?<![^ \t])(?:\#|//|/\*|<!--) | ^[ \t]*(?:;|--[ ]))
+"""
+_QUOTES = b"\"'`"
 _DOC_COMMENT = rb"[ \t]*(?:\*[ ]|/\*\*|///|//!|\#:)"
 
 
@@ -96,9 +101,13 @@ class Source:
     def around(self, offset: int) -> bytes:
         return self.lowered[max(0, offset - SECRET_CONTEXT_BYTES) : offset + SECRET_CONTEXT_BYTES]
 
-    def in_string(self, offset: int, quotes: bytes = b"\"'`") -> bool:
-        before = self.line_before(offset)
-        return any(before.count(quote) % 2 for quote in quotes)
+    def _opening(self, offset: int) -> bytes:
+        parts = compiled(_LINE_PART).finditer(self.line_before(offset))
+        return next((part["opening"] for part in parts if part["opening"]), b"")
+
+    def in_string(self, offset: int, quotes: bytes = _QUOTES) -> bool:
+        opening = self._opening(offset)
+        return bool(opening) and opening in quotes
 
     def in_documentation(self, offset: int) -> bool:
         edges = bisect_right(self._triple_quotes, offset)
@@ -110,8 +119,7 @@ class Source:
         return starts_line and not before.rstrip().endswith((b"(", b",", b"=", b"[", b"\\"))
 
     def in_comment(self, offset: int) -> bool:
-        is_remark = compiled(_COMMENT).search(self.line_before(offset))
-        return bool(is_remark) or self.in_documentation(offset)
+        return self._opening(offset) not in _QUOTES or self.in_documentation(offset)
 
     def expects_examples(self, offset: int) -> bool:
         """Whether simple values are usual here: a comment, sample code, a throwaway service."""

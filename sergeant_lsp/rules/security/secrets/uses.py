@@ -52,7 +52,7 @@ _CALLS = {
     ),
 }
 CALL_OPENINGS = tuple(_CALLS)
-SESSION_OPENINGS = (b"session({", b"jwt({")
+SESSION_OPENINGS = (b"session({", b"jwt({", b"jwtmodule.register({")
 
 _ARGUMENT_PART = rb"""[(\[{] | [)\]}] | , | "[^"\r\n]*" | '[^'\r\n]*' """
 _ARGUMENT = rb"\s{0,80}(?:key[ ]?=[ ]?)?"
@@ -95,7 +95,9 @@ def database_account(source: Source, start: int, end: int) -> Secret | None:
     if not literal or literal["quote"] != b"'":
         return None
     problem = "A database account is given a literal password"
-    return judged(source, literal.span("value"), _PASSWORD, problem)
+    # An account whose password is its own name belongs to a developer's database.
+    local = literal["value"] in source.line_before(start)
+    return judged(source, literal.span("value"), _PASSWORD, problem, local=local)
 
 
 def session_secret(source: Source, start: int, end: int) -> Secret | None:

@@ -12,16 +12,21 @@ from sergeant_lsp.rules.security.secrets.source import Source
 
 _REFERENCE = rb"""
     \$\{ | \$\( | \{\{ | \{% | <% | <\? | \#\{ | %\( | %\{ | \{[\w.\[\]'"]*\} | <[\w .|/-]+>
-  | ^\$(?:[A-Z_][A-Z0-9_]*|[a-z_.:]+|[a-z]+[A-Z][A-Za-z]*|\d)(?![\w@!\#$]) | \$[A-Z_]{3,}$
+  | ^\$(?:[A-Z_][A-Z0-9_]*|[a-z_.:]+|[a-z]+[A-Z][A-Za-z]*|\d)(?![\w@!\#$]) | \$[A-Z_]{5,}$
   | (?:^|\W)%[sdvqr](?![A-Za-z0-9]) | ^%\w+%$ | ^@[\w.]+@$ | ^__\w+__$ | ^\[.*\]$
   | ^[:@\#.&*!-]+[a-zA-Z_-]+$ | ^[\w.]+[(\[].*[)\]][,;]?$ | ^--?[a-z] | ^<[a-z]+$
-  | ^(?i:env|vault|file|ssm|arn|secret|ref|classpath|urn|kms): | ^(?:process\.env|os\.environ)
+  | ^["'`][ ]?[+.] | ^(?i:env|vault|file|ssm|arn|secret|ref|classpath|urn|kms):
+  | ^(?:process\.env|os\.environ)
 """
+# Generated keys hold `$(` or `%s` by chance, so in them a reference has to be unmistakable.
+_WHOLE_REFERENCE = rb"\$\{[A-Za-z_][\w.]{2,}[:}] | \{\{[ .$a-z] | \{[a-z_.]{4,}\} | ^[A-Z]{3}[(\[]"
+_GENERATED_LENGTH = 20
 _OTHER_DATA = rb"""
-    :// | ^(?:~|\.{0,2}|[A-Za-z]:)(?:[/\\]+[a-z_.][\w.-]{0,30})+/?$
+    :// | ^(?:~|\.{0,2})(?:/[a-z_.][a-z0-9_.-]{0,30})+/?$ | ^(?:[A-Z]:\\|/Users/|~/|\.\.?/)
   | \.(?:pem|key|crt|json|txt|ya?ml|html?|jsp|[jt]sx?|py|php|png|svg|p12|jks|env|gpg|xml|md)$
   | ^[\^~<>=v]*\d+\.[\dx]+(?:\.[\dx]+)?(?:[-+ ][\w.|^ -]+)?$ | ^\d+/\d*[smhd]\b
-  | ^\^.*[\]$)}]$ | \(\?[:=!i] | \\[wdsS][+*] | \[[aA]-[zZ] | a-zA-Z | \\u[0-9a-fA-F]{4}
+  | ^\^.{0,6}[\[\\] | \(\?[:=!] | \\[wdsS][+*] | \[[aA]-[zZ] | a-zA-Z | \\u[0-9a-fA-F]{4}
+  | ^[a-z]+(?:/[a-z0-9_.-]{1,20}){2,}$ | ^[a-z]+\|[a-z|:\d]+$ | \\(?:033|x1[bB]|e)\[
   | ^\#[0-9a-fA-F]{3,8}$ | ^0x[0-9a-fA-F]{40}$ | ^-----BEGIN | ^ssh-(?:rsa|ed) | ^\{\s*\\?"
   | ^(?:pk_|pk\.|phc_|pub_|sb_publishable_|AIza|MII[BC]IjAN|MIGfMA0)
 """
@@ -41,15 +46,16 @@ _PLACEHOLDER = rb"""(?i)
     (?<![a-z])(?:your|insert|replace|enter|put|fill)(?:[\W_]|api|pass|secret|key|token|me|this|db)
   | [\W_]here\W?$ | goes[\W_]?here | placeholder | redacted | ^(?:todo|fixme)\b
   | ^\W*(?:please[\W_]?)?(?:change|set)[\W_]?(?:me|it|this)(?:[\W_]?(?:please|now|123))?\W*$
-  | ^not[\W_]?(?:set|used|needed|required) | x{4} | \*{3} | \.{3} | ^(.)\1*$ | ^[\W_]+$
+  | ^not[\W_]?(?:set|used|needed|required) | x{4} | \*{4} | \.{3} | ^(.)\1*$ | ^[\W_]+$
 """
 _MADE_UP = rb"""(?i)
-    example | dummy | (?<![a-z])(?:test|fake|sample|mock|foo(?:bar)?(?![a-z]))
+    example | dummy | (?<![a-z])(?:test|fake|sample|mock|foo(?:bar)?(?![a-z])) | ^ba[rz]$
   | not[\W_]?(?:a[\W_]?)?real | ^[rs]k_test_
 """
 _ASKS_FOR_CHANGE = rb"(?i)change[\W_]?(?:me|it|this|in)"
-_WORDS = rb"[A-Za-z\x80-\xff][A-Za-z\x80-\xff_./:,' -]*[!?]*"
-_SENTENCE = rb"""(?:[(\['"]*(?:[A-Za-z\x80-\xff'/_-]+|\d+|\W)[)\]'".,:;!?]*(?:[ ]+|$)){2}"""
+_WORDS = rb"[A-Za-z\x80-\xff][A-Za-z\x80-\xff_./:,' -]*[!?*]*"
+_SENTENCE = rb"(?<![^ ])(?:[A-Za-z\x80-\xff'-]{3,30}[,:!?]?|[a-z]{2})(?![^ ]) | [\x80-\xff]{4}"
+_ISSUED = rb"(?=.*\d\d)[\w+/=.:!@-]+ | [A-Za-z0-9]+"
 _GRAMMAR = frozenset(
     b"the to be of for must should not or and please cannot was has with in from required invalid"
     b" missing used if when at too".split()
@@ -107,9 +113,10 @@ def judged(
 
 
 def _is_something_else(value: bytes) -> bool:
+    is_generated = len(value) >= _GENERATED_LENGTH and is_random(value)
     return bool(
         compiled(_KEYWORD).fullmatch(value)
-        or compiled(_REFERENCE).search(value)
+        or compiled(_WHOLE_REFERENCE if is_generated else _REFERENCE).search(value)
         or compiled(_OTHER_DATA).search(value)
         or compiled(_HASH).search(value)
     )
@@ -118,14 +125,15 @@ def _is_something_else(value: bytes) -> bool:
 def is_random(value: bytes) -> bool:
     """Whether it changes between letters, digits and cases more often than words do."""
     runs = compiled(rb"[A-Z]?[a-z]+|[A-Z]+|[0-9]+").findall(value)
-    return len(value) >= 12 and len(runs) >= 5 and sum(map(len, runs)) < 3.6 * len(runs)
+    longest_mean = 3.6 if len(value) >= 12 else 2.1
+    return len(value) >= 10 and len(runs) >= 5 and sum(map(len, runs)) < longest_mean * len(runs)
 
 
 def _confidence(source: Source, start: int, name: Name, value: bytes, used: bool) -> int | None:
     is_digest = compiled(_DIGEST).fullmatch(value)
     if is_digest and name.kind == "password" and name.words[-1] != b"secret":
         return _MASKED
-    is_sentence = b" " in value and compiled(_SENTENCE).match(value)
+    is_sentence = b" " in value and compiled(_SENTENCE).search(value)
     if not is_sentence and value.isascii() and (is_digest or is_random(value)):
         return _RANDOM
     is_words = is_sentence or compiled(_WORDS).fullmatch(value)
@@ -152,7 +160,7 @@ def _credential_confidence(name: Name, value: bytes, is_words: bool) -> int | No
     if is_words:
         is_boast = compiled(rb"(?:super|top|very|my).?secret").search(value.lower())
         return _PLAUSIBLE if is_boast else None
-    return _LIKELY if compiled(rb"(?=.*\d.*\d)[\w+/=.:!@-]+").fullmatch(value) else None
+    return _LIKELY if compiled(_ISSUED).fullmatch(value) else None
 
 
 def _words_are_secret(source: Source, start: int, name: Name, value: bytes) -> bool:
@@ -171,6 +179,7 @@ def _words_are_secret(source: Source, start: int, name: Name, value: bytes) -> b
         is_boast = compiled(_BOAST).search(lowered) and words != name.words
         return bool(is_boast) or (signs and words[-len(name.words) :] != name.words)
     is_one_word = value.isalpha() and value.islower() and len(value) > 3 and value != b"password"
-    if signs or is_one_word or len(words) > 2:
+    is_phrase = len(words) > 2 and (len(name.words) > 1 or len(value) >= _GENERATED_LENGTH)
+    if signs or is_phrase or (is_one_word and name.words != (b"pass",)):
         return True
     return bool(compiled(_ACCOUNT).search(source.around(start)))
