@@ -53,6 +53,8 @@ class Finding(Location, frozen=True, kw_only=True):
     """The strongest path, from its source to this place."""
     calls: tuple[Location, ...] = ()
     """The calls in other files through which data reaches this place."""
+    scope: str = ""
+    """The function that it stands in."""
     signature: str = ""
     """What is wrong and with which code, wherever that code stands: the id without its place."""
     sources: tuple[str, ...] = ()

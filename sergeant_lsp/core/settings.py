@@ -10,6 +10,17 @@ SETTINGS_FILES = ("sergeant.toml", "pyproject.toml")
 
 
 @dataclass
+class CustomRule(Strict):
+    """A rule of the project's own. Rows in `models` say where it applies."""
+
+    id: str
+    message: str
+    severity: Severity = "medium"
+    officer: Officer = "security"
+    cwe: tuple[int, ...] = ()
+
+
+@dataclass
 class Settings(Strict):
     exclude: tuple[str, ...] = ()
     """Patterns as in .gitignore, from the folder of the settings file."""
@@ -20,4 +31,5 @@ class Settings(Strict):
     rules: dict[str, Severity | Literal["off"]] = field(default_factory=dict)
     thresholds: dict[Officer, int] = field(default_factory=dict)
     """The least confidence that an officer's findings need."""
+    custom_rules: tuple[CustomRule, ...] = ()
     models: Models = field(default_factory=Models)

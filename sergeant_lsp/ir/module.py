@@ -1,6 +1,6 @@
 """A lowered file: its top level, and the functions in it as separately analysed units."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from msgspec import Struct
 
@@ -9,7 +9,9 @@ from sergeant_lsp.ir.nodes import Body, Function
 TOP_LEVEL = "<module>"
 """The unit that stands for the code outside any function. Its offsets count from 0."""
 EXPORT = "<export>"
-"""The variable that holds a module's default export, or what replaced its exports."""
+"""The variable that holds a module's default export. `<export>.name` holds a named one."""
+SUPER = "<super>"
+"""The name of the current object, seen as an instance of its class's bases."""
 
 
 class Unit(Struct):
@@ -26,6 +28,8 @@ class Unit(Struct):
     """Whether code outside the project could call it, by the language's conventions."""
     broken: bool = False
     """Whether it holds a syntax error, so that its text alone does not decide its meaning."""
+    context: str = ""
+    """Whatever else outside its text its lowering depends on."""
 
 
 class Module(Struct):
@@ -35,5 +39,7 @@ class Module(Struct):
     """Modules whose names are all in scope: star imports, and the file's own package."""
     reexports: Sequence[str] = ()
     """Modules whose names this one exports without having them in scope."""
+    reassigned: Collection[str] = ()
+    """Top-level variables that a function may assign, so that their first value proves nothing."""
     unparsed: Sequence[tuple[int, int]] = ()
     """The spans with syntax errors."""

@@ -11,6 +11,8 @@ from typing import Literal
 from msgspec import Struct
 
 Scalar = str | int | float | bool
+ParameterKind = Literal["positional", "keyword", "rest", "keywords"]
+FunctionKind = Literal["plain", "static", "class", "getter", "setter"]
 
 
 class Node(Struct, gc=False):
@@ -141,6 +143,8 @@ class Do(Node):
 
     body: Body
     result: Node
+    scoped: bool = False
+    """Whether the names that it declares end with it."""
 
 
 class Unknown(Node):
@@ -154,7 +158,7 @@ class Unknown(Node):
 
 class Parameter(Node):
     name: str
-    kind: Literal["positional", "keyword", "rest", "keywords"] = "positional"
+    kind: ParameterKind = "positional"
     """`keyword` is passed by name only; `rest` and `keywords` collect the other arguments."""
     type: Node | None = None
     default: Node | None = None
@@ -169,11 +173,13 @@ class Function(Node):
     body: Body
     receiver: str | None = None
     """What the body calls its object (`self`, `this`). It is not among the parameters."""
-    kind: Literal["plain", "static", "class", "getter", "setter"] = "plain"
+    kind: FunctionKind = "plain"
     decorators: Sequence[Node] = ()
     returns: Node | None = None
     is_async: bool = False
     is_generator: bool = False
+    is_abstract: bool = False
+    """Declared with no body, for other classes to implement."""
 
 
 class UnitRef(Node):
@@ -266,8 +272,7 @@ class Handler(Node):
     types: Sequence[Node]
     name: str | None
     body: Body
-    commented: bool = False
-    """Whether a comment stands in the clause."""
+    comments: str = ""
 
 
 class Try(Node):

@@ -10,7 +10,7 @@ from sergeant_lsp.core.text import Text
 
 if TYPE_CHECKING:
     from sergeant_lsp.analysis.flows import Flow
-    from sergeant_lsp.analysis.observed import Observed
+    from sergeant_lsp.analysis.observed import Invocation, Observed
     from sergeant_lsp.languages.fixing import FixSite
 
 
@@ -60,9 +60,13 @@ class Rule(Struct, frozen=True, kw_only=True):
     """Shown only on changed lines, or when its officer is asked for."""
     in_tests: bool = False
     """Whether it applies to test files too."""
+    compares: bool = False
+    """Whether it needs both sides of a change."""
 
     judge_flow: "Callable[[Flow], Judgement | None] | None" = None
     check_unit: "Callable[[Observed], Iterable[Hit]] | None" = None
+    judge_misuse: "Callable[[Observed, Invocation, Hit], Hit | None] | None" = None
+    """Weighs what a `misuse` row found. Without it, the row's own hit stands."""
     check_text: Callable[[str, Text], Iterable[Hit]] | None = None
     """Given the path and the masked text of any text file."""
     fix: "Callable[[FixSite], Fix | None] | None" = None

@@ -1,0 +1,89 @@
+"""Data that reaches a sink, and the summaries that carry it between functions."""
+
+from msgspec import Struct
+
+from sergeant_lsp.analysis.values import Checks, Hop, Key, Site, Taint, Value
+from sergeant_lsp.core.models import Reading
+from sergeant_lsp.ir.nodes import FunctionKind, ParameterKind
+
+
+class SinkUse(Struct, frozen=True, gc=False, array_like=True):
+    """One sink at one place."""
+
+    rule: str
+    site: Site
+    operand: Site
+    label: str
+    """What the code calls it, such as `execute`."""
+    name: str
+    """Its resolved name."""
+    reads: Reading = "all"
+    looks: str | None = None
+    guessed: bool = False
+    style: str = ""
+    fields: tuple[str, ...] = ()
+
+
+class Flow(Struct, frozen=True, gc=False, array_like=True):
+    sink: SinkUse
+    taint: Taint
+    """Its hops lead from the source, or from an exported function's parameter, to the sink."""
+    calls: tuple[Hop, ...] = ()
+    """The calls that carried the data to the sink's function."""
+    parameter: str | None = None
+    """The parameter's name, where the data comes from no source."""
+
+
+class Exposure(Struct, frozen=True, array_like=True):
+    """A parameter's data reaches a sink."""
+
+    sink: SinkUse
+    value: Value
+    calls: tuple[Hop, ...] = ()
+
+
+class Effect(Struct, frozen=True, array_like=True):
+    """A write to a field of a parameter."""
+
+    parameter: int
+    path: tuple[Key, ...]
+    value: Value
+
+
+class Formal(Struct, frozen=True, gc=False, array_like=True):
+    name: str
+    kind: ParameterKind = "positional"
+    optional: bool = False
+    type: str = ""
+
+
+class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
+    """What a function does for its callers, in terms of its parameters."""
+
+    parameters: tuple[Formal, ...] = ()
+    returns: Value | None = None
+    """None if it never returns."""
+    kind: FunctionKind = "plain"
+    is_method: bool = False
+    reacts: bool = False
+    """Whether data from a source could do anything there, so that a closer look is worth it."""
+    invokes: tuple[int, ...] = ()
+    """The parameters that it calls, or calls unresolved methods of."""
+    effects: tuple[Effect, ...] = ()
+    exposures: tuple[Exposure, ...] = ()
+    checks: Checks = ()
+    """What it has proved of its parameters whenever it returns."""
+    needs_inlining: bool = False
+    """Closures or tainted globals outlive it, which a summary cannot hold."""
+    is_async: bool = False
+    is_abstract: bool = False
+
+
+class Role(Struct, frozen=True, array_like=True):
+    """How a framework calls a function."""
+
+    parameters: tuple[str, ...] = ()
+    others: str = ""
+    returns: str = ""
+    typed: tuple[str, ...] = ()
+    """The parameters that the route converts to something other than text."""

@@ -1,0 +1,8 @@
+"""The abstract interpreter. It walks one unit's IR, and calls use the callee's summary or body.
+
+Evaluating, calling and reading fields need each other, so its modules import each other whole.
+"""
+
+from sergeant_lsp.analysis.interpreter import units
+
+__all__ = ["units"]

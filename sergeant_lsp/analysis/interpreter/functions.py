@@ -1,0 +1,229 @@
+"""Running a function's body in a frame of its own."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis.checks import common
+from sergeant_lsp.analysis.flows import Formal, Role
+from sergeant_lsp.analysis.interpreter import apis, objects, roles, statements, types
+from sergeant_lsp.analysis.interpreter.run import Closure, Frame, Run, Scope
+from sergeant_lsp.analysis.interpreter.state import Path
+from sergeant_lsp.analysis.observed import Invocation
+from sergeant_lsp.analysis.values import (
+    GENERATOR,
+    MAPPING,
+    NOTHING,
+    PROTOTYPE,
+    REST,
+    UNKNOWN,
+    Checks,
+    Evidence,
+    Hop,
+    Key,
+    Symbol,
+    Value,
+    join_all,
+    new_list,
+    taints_in,
+    truth,
+)
+from sergeant_lsp.core import limits
+from sergeant_lsp.ir import nodes as ir
+
+
+def match_arguments(
+    run: Run, parameters: Sequence[Formal | ir.Parameter], call: Invocation
+) -> list[Value | None]:
+    """Each parameter's argument, or None where it has none."""
+    given, keywords = call.arguments, call.keywords
+    matched: list[Value | None] = []
+    for index, parameter in enumerate(parameters):
+        kind = parameter.kind
+        if kind == "positional" and index < len(given):
+            matched.append(given[index])
+        elif kind == "rest":
+            matched.append(new_list(given[index:], call.more))
+        elif kind == "keywords":
+            named = {other.name for other in parameters}
+            fields: dict[Key, Value] = {k: v for k, v in keywords.items() if k not in named}
+            if call.spread is not None:
+                fields[REST] = objects.element(run, call.spread, call.node)
+            matched.append(Value((), MAPPING, fields=fields))
+        elif parameter.name in keywords:
+            matched.append(keywords[parameter.name])
+        elif call.more is not None and kind == "positional":
+            matched.append(call.more)
+        elif call.spread is not None:
+            matched.append(objects.read_key(run, call.spread, parameter.name, call.node))
+        else:
+            matched.append(None)
+    return matched
+
+
+def can_inline(run: Run, path: str, unit: str, function: ir.Function) -> bool:
+    if run.calls_left <= 0 or len(run.frames) > limits.MAX_INLINE_DEPTH:
+        return False
+    running = [(f.path, f.unit, f.function.start, f.function.end) for f in run.frames]
+    return (path, unit, function.start, function.end) not in running
+
+
+def call_closure(run: Run, closure: Closure, call: Invocation) -> Value:
+    function = closure.function
+    # A closure's first call is the only look that its code gets, so no limit stops that.
+    is_first = not closure.called and closure.frame.unit == run.seen.unit
+    if not is_first and not can_inline(run, closure.frame.path, closure.frame.unit, function):
+        return apis.unknown_call(run, replace(call, arguments=_without_functions(call)))
+    closure.called = True
+    run.calls_left -= not is_first
+    return _call(run, _closure_frame(closure), call)
+
+
+def _without_functions(call: Invocation) -> list[Value]:
+    return [UNKNOWN if given.closure is not None else given for given in call.arguments]
+
+
+def _closure_frame(closure: Closure) -> Frame:
+    outer, scope = closure.frame, Scope({}, closure.scope)
+    return Frame(outer.path, outer.unit, closure.function, scope, closure.home, outer.receiver)
+
+
+def call_unit(run: Run, symbol: Symbol, call: Invocation) -> Value | None:
+    """Follows a call into the body of a function. None if that cannot be done."""
+    if run.calls_left <= 0:
+        return None
+    found = run.program.function(symbol.path, symbol.name)
+    if found is None or not can_inline(run, symbol.path, symbol.name, found[0]):
+        return None
+    run.calls_left -= 1
+    return _call(run, unit_frame(run, symbol.path, symbol.name, found[0], found[1]), call)
+
+
+def unit_frame(run: Run, path: str, unit: str, function: ir.Function, owner: str | None) -> Frame:
+    home = None
+    if owner is not None and run.dialect.detached_methods:
+        home = run.names.binding(path, owner)
+    elif owner is not None:
+        home = Value(symbol=Symbol("class", path, owner))
+    return Frame(path, unit, function, Scope({}, run.top_level(path)), home)
+
+
+def _call(run: Run, frame: Frame, call: Invocation) -> Value:
+    function, names = frame.function, frame.scope.names
+    arguments = match_arguments(run, function.parameters, call)
+    label = function.name or call.label
+    if function.receiver is not None:
+        frame.receiver = names[function.receiver] = _receiver(frame, call.receiver)
+    if run.has_source:
+        frame.carried = taints_in(filter(None, [call.receiver, *arguments]))
+        frame.call = Hop(run.site(call.node), f"passed to `{label}`" if label else "passed on")
+        arguments = [a and run.noted(a, call.node, frame.call.note) for a in arguments]
+
+    def bind() -> None:
+        for index, (parameter, value) in enumerate(
+            zip(function.parameters, arguments, strict=True)
+        ):
+            if value is None:
+                value = run.evaluate(parameter.default) if parameter.default else UNKNOWN
+            if parameter.type is not None and parameter.kind != "rest":
+                value = types.declared(run, value, parameter.type)
+            elif value is UNKNOWN:
+                value = types.initial(run, function, index, UNKNOWN, None)
+            names[parameter.name] = value
+
+    result = run_frame(run, frame, bind)
+    if result is None:
+        # A method that only fails is usually there to be overridden.
+        run.dead = function.receiver is None
+        return UNKNOWN
+    if run.has_source and label and result.taints:
+        return run.noted(result, call.node, f"returned by `{label}`")
+    return result
+
+
+def _receiver(frame: Frame, given: Value | None) -> Value:
+    home = frame.home.symbol if frame.home else None
+    if given is not None and (given.symbol is not None or given.fields is not None):
+        return given
+    if home is None:
+        return given or UNKNOWN
+    symbol = home if frame.function.kind == "class" else objects.instance_of(home)
+    return replace(given or UNKNOWN, symbol=symbol)
+
+
+def run_frame(run: Run, frame: Frame, bind: Callable[[], None]) -> Value | None:
+    """What the function returns, or None if it never does. `bind` gives its parameters values."""
+    outside = run.frame, run.scope, run.own
+    run.frame, run.scope = frame, frame.scope
+    run.own = frame.unit == run.seen.unit and frame.path == run.seen.path
+    run.frames.append(frame)
+    bind()
+    frame.mark = mark = run.mark()
+    function = frame.function
+    run.execute(function.body)
+    if not run.dead:
+        statements.finish(run, NOTHING)
+    if function.is_generator and not frame.exits:
+        frame.exits.append((NOTHING, run.capture(mark)))
+    result = _result(frame.exits, mark.checks) if frame.exits else None
+    if function.is_generator:
+        yielded = new_list((), join_all(frame.yields))
+        result = replace(yielded, flags=yielded.flags | GENERATOR)
+    elif result is not None and function.returns is not None:
+        result = types.declared(run, result, function.returns)
+    run.rewind(mark)
+    run.merge([path for _, path in frame.exits])
+    run.frames.pop()
+    run.frame, run.scope, run.own = outside
+    return result
+
+
+def _result(exits: list[tuple[Value, Path]], before: Checks) -> Value:
+    """Any of the returned values, with what a true and a false one prove."""
+    result = join_all([value for value, _ in exits])
+    if len(exits) == 1 or all(path.checks is before and not v.evidence for v, path in exits):
+        return result
+    proved: dict[bool, Checks] = {}
+    for value, path in exits:
+        evidence = value.evidence or Evidence()
+        for holds, own in ((True, evidence.when_true), (False, evidence.when_false)):
+            if truth(value) is not (not holds):
+                checks = path.checks + own
+                proved[holds] = common(proved[holds], checks) if holds in proved else checks
+    if not any(proved.values()):
+        return result
+    return replace(result, evidence=Evidence(proved.get(True, ()), proved.get(False, ())))
+
+
+def run_leftovers(run: Run) -> None:
+    """Runs the handlers that the unit registered, and the closures that nothing called."""
+    run.late = True
+    done: set[tuple[int, Role | None]] = set()
+    while run.handlers or run.closures:
+        closure, role = run.handlers.pop(0) if run.handlers else (run.closures.pop(0), None)
+        key = id(closure.function), role
+        if key in done or (role is None and closure.called and not closure.function.decorators):
+            continue
+        done |= {key, (key[0], None)}
+        run.dead, run.calls_left = False, limits.MAX_INLINED_CALLS
+        mark, paths = run.mark(), [run.capture(run.mark())]
+        _run_uncalled(run, closure, role)
+        run.checks, run.disarmed = mark.checks, mark.disarmed
+        run.rejoin(mark, paths)
+
+
+def _run_uncalled(run: Run, closure: Closure, role: Role | None) -> None:
+    frame, function = _closure_frame(closure), closure.function
+    closure.called = True
+
+    def bind() -> None:
+        frame.role = role or roles.of_function(run, frame)
+        if function.receiver is not None:
+            home = closure.home
+            local = Value(fields={PROTOTYPE: home}) if home and home.fields is not None else None
+            frame.receiver = frame.scope.names[function.receiver] = _receiver(frame, local)
+        for index, parameter in enumerate(function.parameters):
+            value = types.initial(run, function, index, UNKNOWN, frame.role)
+            frame.scope.names[parameter.name] = value
+
+    run_frame(run, frame, bind)

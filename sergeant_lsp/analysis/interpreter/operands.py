@@ -1,0 +1,115 @@
+"""Picking out the operands that a library row names, and testing its conditions on them."""
+
+from fnmatch import fnmatchcase
+from functools import cache
+
+from sergeant_lsp.analysis.library import expanded, listed
+from sergeant_lsp.analysis.observed import Invocation
+from sergeant_lsp.analysis.values import NULL, Value, new_list, slots, text_of
+from sergeant_lsp.core.models import Expected, Operand, Operands, Row
+from sergeant_lsp.ir import nodes as ir
+
+
+@cache
+def _spellings(operand: Operand) -> tuple[int | str, ...]:
+    words = str(operand).split("|")
+    return tuple(int(word) if word.lstrip("-").isdecimal() else word for word in words)
+
+
+def _node(call: Invocation, key: int | str) -> ir.Node:
+    node = call.node
+    if type(node) is ir.Assign:
+        return node.value or node
+    if type(node) is not ir.Call:
+        return node
+    if key == "self":
+        return node.callee.target if type(node.callee) is ir.Attribute else node
+    if type(key) is int:
+        return node.arguments[min(key, len(node.arguments) - 1)] if node.arguments else node
+    return next((given for name, given in node.keywords if name in (key, None)), node)
+
+
+def _keys(call: Invocation, spelling: int | str) -> list[tuple[int | str, Value]]:
+    arguments = call.arguments
+    if type(spelling) is int:
+        if -len(arguments) <= spelling < len(arguments):
+            return [(spelling % len(arguments), arguments[spelling])]
+        return [(len(arguments), call.more)] if call.more else []
+    assert type(spelling) is str
+    if spelling == "self":
+        return [("self", call.receiver)] if call.receiver else []
+    if spelling == "**":
+        return [("", call.spread)] if call.spread else []
+    if spelling == "*" or spelling.endswith(".."):
+        first = int(spelling[:-2] or 0)
+        found: list[tuple[int | str, Value]] = [*enumerate(arguments[first:], first)]
+        found += [(len(arguments), call.more)] if call.more else []
+        return [*found, *call.keywords.items(), *_keys(call, "**")] if spelling == "*" else found
+    if spelling in call.keywords:
+        return [(spelling, call.keywords[spelling])]
+    # Where a language has no keywords, options come in an object.
+    for index in reversed(range(len(arguments))):
+        held: Value | None = arguments[index]
+        for word in spelling.split("."):
+            held = held.fields.get(word) if held and held.fields else None
+        if held is not None:
+            return [(index, held)]
+    return []
+
+
+def _found(call: Invocation, operands: Operands) -> list[tuple[int | str, Value]]:
+    found = []
+    for operand in listed(operands):
+        for spelling in _spellings(operand):
+            if matches := _keys(call, spelling):
+                found += matches
+                break
+    return found
+
+
+def select(call: Invocation, operands: Operands) -> list[tuple[Value, ir.Node]]:
+    return [(value, _node(call, key)) for key, value in _found(call, operands)]
+
+
+def values(call: Invocation, operands: Operands) -> list[Value]:
+    return [value for _, value in _found(call, operands)]
+
+
+def command_line(given: list[Value]) -> Value:
+    """A program and its arguments as one list, however the call spells them."""
+    words: list[Value] = []
+    for value in given:
+        items = slots(value)
+        words += items if items is not None else (value.fields or {0: value}).values()
+    return new_list(words)
+
+
+def applies(row: Row, call: Invocation) -> bool:
+    return all(_holds(call, *condition) for condition in row.when.items()) and not any(
+        _holds(call, *condition) for condition in row.unless.items()
+    )
+
+
+def _holds(call: Invocation, operand: str, expected: Expected | tuple[Expected, ...]) -> bool:
+    given = [
+        held
+        for value in values(call, operand)
+        for held in (value, *value.options, *(slots(value) or ()))
+    ]
+    return any(_is(value, wanted) for value in given for wanted in listed(expected))
+
+
+def _is(value: Value, wanted: Expected) -> bool:
+    if not isinstance(wanted, str):
+        return value.const is not None and type(value.const) is not str and value.const == wanted
+    if wanted in ("*", "<null>"):
+        return bool(value.flags & NULL) == (wanted == "<null>")
+    if wanted == "<constant>":
+        return value.const is not None
+    text = text_of(value)
+    for pattern in expanded(wanted):
+        if text is not None and fnmatchcase(text.lower(), pattern.lower()):
+            return True
+        if value.name is not None and fnmatchcase(value.name, pattern):
+            return True
+    return False

@@ -1,0 +1,170 @@
+"""Operations that call functions, or change where control goes."""
+
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis.interpreter import apis, calls, objects, statements
+from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
+from sergeant_lsp.analysis.values import (
+    REST,
+    UNKNOWN,
+    Value,
+    is_function,
+    join,
+    join_all,
+    new_list,
+    slots,
+    unsure,
+)
+from sergeant_lsp.ir import nodes as ir
+
+SETTLE = "<settle>"
+"""The library name of the function that gives a promise its value."""
+
+
+@operation
+def _same(use: Use) -> Value:
+    """The operand itself: a resolved promise, an optional, a wrapped function."""
+    return use[0]
+
+
+@operation
+def _either(use: Use) -> Value:
+    """Any of the operands, or what one that is a function returns."""
+    found = [apis.call_back(use.run, v, [], use.node) if is_function(v) else v for v in use.values]
+    return unsure(join_all(found))
+
+
+@operation
+def _exit(use: Use) -> Value:
+    """Never returns."""
+    statements.throw(use.run, use[0])
+    return UNKNOWN
+
+
+def _for_items(use: Use) -> Value:
+    whole, function = use[0], use[1]
+    arguments = [objects.element(use.run, whole, use.node), objects.keys(whole)]
+    return apis.call_back(use.run, function, arguments, use.node)
+
+
+@operation
+def _map(use: Use) -> Value:
+    """Operands: a collection, and a function of an item and its key. Gives the results."""
+    items = slots(use[0])
+    if items and len(items) <= 2 and use.run.has_source:
+        return new_list([apis.call_back(use.run, use[1], [item], use.node) for item in items])
+    return new_list((), _for_items(use))
+
+
+@operation
+def _flat_map(use: Use) -> Value:
+    return new_list((), objects.element(use.run, _for_items(use), use.node))
+
+
+@operation
+def _filter(use: Use) -> Value:
+    """Gives the items for which the function holds, with what that proves of them."""
+    item = objects.element(use.run, use[0], use.node)
+    test = apis.call_back(use.run, use[1], [item], use.node)
+    checks = use.run.checks
+    use.run.checks += test.evidence.when_true if test.evidence else ()
+    kept, use.run.checks = use.run.vouched(item), checks
+    return new_list((), kept)
+
+
+@operation
+def _find(use: Use) -> Value:
+    return objects.element(use.run, _filter(use), use.node)
+
+
+@operation
+def _each(use: Use) -> Value:
+    """Calls the function for each item, and gives nothing of theirs."""
+    _for_items(use)
+    return UNKNOWN
+
+
+@operation
+def _each_entry(use: Use) -> Value:
+    """As `each`, for a function that takes the key first where it takes two parameters."""
+    closure = use[1].closure
+    if closure is None or len(closure.function.parameters) != 2:
+        return _each(use)
+    arguments = [objects.keys(use[0]), objects.element(use.run, use[0], use.node)]
+    apis.call_back(use.run, use[1], arguments, use.node)
+    return UNKNOWN
+
+
+@operation
+def _reduce(use: Use) -> Value:
+    """Operands: a collection, a function of a total and an item, and a first total."""
+    item = objects.element(use.run, use[0], use.node)
+    total = use[2] if len(use.values) > 2 else item
+    return join(total, apis.call_back(use.run, use[1], [unsure(total), item], use.node))
+
+
+@operation
+def _then(use: Use) -> Value:
+    """Operands: a promise or an optional, and a function of its value."""
+    for other in use.values[2:]:
+        apis.call_back(use.run, other, [UNKNOWN], use.node)
+    return unsure(apis.call_back(use.run, use[1], [use[0]], use.node))
+
+
+@operation
+def _recover(use: Use) -> Value:
+    """Operands: a promise, and a function of its failure."""
+    caught = apis.read(use.run, use.run.library.api(statements.CAUGHT), None, use.node)
+    return join(use[0], apis.call_back(use.run, use[1], [caught], use.node))
+
+
+@operation
+def _promise(use: Use) -> Value:
+    """Operand: a function that is given the means to settle the promise."""
+    box = Value(fields={})
+    apis.call_back(use.run, use[0], [Value(name=SETTLE, bound=box), UNKNOWN], use.node)
+    return objects.read_key(use.run, box, REST, use.node)
+
+
+@operation
+def _settle(use: Use) -> Value:
+    objects.write_key(use.run, use[0], REST, use[1])
+    return UNKNOWN
+
+
+def _invoked(use: Use, receiver: Value | None, arguments: list[Value], more: Value | None) -> Value:
+    site = ir.Unknown(use.node.start, use.node.end)
+    call = replace(use.call, node=site, receiver=receiver, arguments=arguments, more=more, name="")
+    if type(use.node) is ir.Call:
+        call.label = use[0].name.rpartition(".")[2] if use[0].name else call.label
+    return calls.invoke(use.run, use[0], call)
+
+
+@operation
+def _call(use: Use) -> Value:
+    """Operands: a function and its arguments."""
+    mark = use.run.mark()
+    result = _invoked(use, None, use.values[1:], None)
+    if use.run.dead:
+        use.run.rewind(mark)
+    return result
+
+
+@operation
+def _call_on(use: Use) -> Value:
+    """Operands: a function, its receiver and its arguments."""
+    return _invoked(use, use[1], use.values[2:], None)
+
+
+@operation
+def _apply(use: Use) -> Value:
+    """Operands: a function, its receiver and a list of its arguments."""
+    items = slots(use[2])
+    more = objects.element(use.run, use[2], use.node) if items is None else None
+    return _invoked(use, use[1], items or [], more)
+
+
+@operation
+def _bind(use: Use) -> Value:
+    """Operands: a function and its receiver."""
+    return replace(use[0], bound=use[1]) if is_function(use[0]) else use[0]

@@ -1,0 +1,313 @@
+"""Following control flow: branches, loops, exceptions and returns."""
+
+from collections.abc import Callable
+
+from sergeant_lsp.analysis.interpreter import apis, objects, operators, sinks, variables
+from sergeant_lsp.analysis.interpreter.run import Catcher, Run, Target, evaluates
+from sergeant_lsp.analysis.interpreter.state import Mark, Path
+from sergeant_lsp.analysis.values import (
+    GENERATOR,
+    NOTHING,
+    NULL,
+    UNKNOWN,
+    Value,
+    all_taints,
+    constant,
+    from_source,
+    join_all,
+    slots,
+    truth,
+    unsure,
+)
+from sergeant_lsp.core import limits
+from sergeant_lsp.ir import nodes as ir
+
+CAUGHT = "<caught>"
+"""The library name of a caught exception."""
+
+
+@evaluates(ir.If)
+def _if(run: Run, node: ir.If) -> Value:
+    test = run.evaluate(node.test)
+    holds = truth(test)
+    if holds is not None:
+        run.folded += 1
+        run.execute(node.then if holds else node.otherwise)
+        return NOTHING
+    if run.dead:
+        return NOTHING
+    mark, paths = run.mark(), list[Path]()
+    operators.assume(run, test, True)
+    run.execute(node.then)
+    run.leave(mark, paths)
+    operators.assume(run, test, False)
+    run.execute(node.otherwise)
+    run.rejoin(mark, paths)
+    return NOTHING
+
+
+@evaluates(ir.Switch)
+def _switch(run: Run, node: ir.Switch) -> Value:
+    subject = run.evaluate(node.subject)
+    target = Target(node.label, run.mark())
+    tests = [
+        [operators.equals(run, subject, run.evaluate(t), t) for t in c.tests] for c in node.cases
+    ]
+    is_decided = any(truth(test) for case in tests for test in case)
+    run.folded += is_decided
+    run.frame.targets.append(target)
+    falling: list[Path] = []
+    for case, found in zip(node.cases, tests, strict=True):
+        entries = falling
+        for test in found:
+            if truth(test) is not False:
+                operators.assume(run, test, True)
+                run.leave(target.mark, entries)
+        if not case.tests and not is_decided:
+            run.leave(target.mark, entries)
+        run.merge(entries)
+        run.execute(case.body)
+        falling = []
+        run.leave(target.mark, falling if case.falls_through else target.breaks)
+    run.frame.targets.pop()
+    run.dead = is_decided or any(not case.tests for case in node.cases)
+    run.rejoin(target.mark, target.breaks + falling)
+    return NOTHING
+
+
+def _pass(run: Run, target: Target, body: ir.Body, step: ir.Body = ()) -> None:
+    target.repeat, target.continues = run.mark(), []
+    run.execute(body)
+    run.rejoin(target.repeat, target.continues)
+    run.execute(step)
+
+
+def _repeat(
+    run: Run, node: ir.Loop | ir.ForEach, enter: Callable[[bool], Value], step: ir.Body = ()
+) -> None:
+    """Runs a loop's body until another pass would show nothing new. `enter` gives its test."""
+    target, ends = Target(node.label, run.mark()), list[Path]()
+    run.frame.targets.append(target)
+    for count in range(limits.MAX_LOOP_PASSES + 1):
+        start = run.mark()
+        test = enter(count == 0)
+        holds = truth(test)
+        if holds is not True and not run.dead:
+            checks = run.checks
+            operators.assume(run, test, False)
+            ends.append(run.capture(target.mark))
+            run.checks = checks
+        if holds is False:
+            break
+        folded = run.folded
+        operators.assume(run, test, True)
+        _pass(run, target, node.body, step)
+        if run.dead:
+            break
+        again = _widen(run, start, run.folded != folded, count)
+        if not again or count + 1 == limits.MAX_LOOP_PASSES or not run.repeats_left:
+            if not _is_endless(node):
+                ends.append(run.capture(target.mark))
+            break
+        run.repeats_left -= 1
+    run.frame.targets.pop()
+    run.rewind(target.mark)
+    run.merge(ends)
+    run.execute(node.otherwise)
+    run.rejoin(target.mark, target.breaks)
+
+
+def _is_endless(node: ir.Loop | ir.ForEach) -> bool:
+    if type(node) is not ir.Loop:
+        return False
+    return node.test is None or (type(node.test) is ir.Const and bool(node.test.value))
+
+
+def _widen(run: Run, start: Mark, decided: bool, count: int) -> bool:
+    """Forgets the constants that a pass changed. Says whether another pass could differ."""
+    first: dict[tuple[int, object], tuple[dict[object, Value], Value | None]] = {}
+    for table, key, old in run.trail[start.position :]:
+        first.setdefault((id(table), key), (table, old))
+    again = False
+    for (_, key), (table, old) in first.items():
+        new = table[key]
+        if old is None:
+            again |= run.has_source and count == 0 and table is not run.scope.names
+            continue
+        if old.const is not None or old.flags & NULL:
+            if old.const == new.const and old.flags == new.flags:
+                continue
+            again |= decided or (run.has_source and count == 0)
+        if run.has_source and new.taints:
+            known = {(taint.origin, taint.path) for taint in old.taints}
+            again |= any(t.hops and (t.origin, t.path) not in known for t in new.taints)
+        if new.const is not None or new.flags & NULL:
+            run.write(table, key, unsure(new))
+    return again
+
+
+@evaluates(ir.Loop)
+def _loop(run: Run, node: ir.Loop) -> Value:
+    def enter(first: bool) -> Value:
+        skips_test = node.test is None or (first and not node.tests_first)
+        return constant(True) if skips_test or not node.test else run.evaluate(node.test)
+
+    _repeat(run, node, enter, node.step)
+    return NOTHING
+
+
+@evaluates(ir.ForEach)
+def _for_each(run: Run, node: ir.ForEach) -> Value:
+    whole = run.evaluate(node.iterable)
+
+    def bind(key: Value, item: Value) -> None:
+        if node.key is not None:
+            variables.assign(run, node.key, key, True, node.key)
+        if node.target is not None:
+            variables.assign(run, node.target, item, True, node.target)
+
+    items = slots(whole)
+    if items and len(items) <= limits.MAX_UNROLLED_ITEMS and run.has_source and run.repeats_left:
+        run.repeats_left -= 1
+        target = Target(node.label, run.mark())
+        run.frame.targets.append(target)
+        for index, item in enumerate(items):
+            if not run.dead:
+                bind(constant(index), item)
+                _pass(run, target, node.body)
+        run.frame.targets.pop()
+        run.execute(node.otherwise)
+        run.rejoin(target.mark, target.breaks)
+        return NOTHING
+
+    def enter(first: bool) -> Value:
+        if first or run.has_source:
+            read = objects.element if node.key else objects.iterated
+            bind(objects.keys(whole) if node.key else UNKNOWN, read(run, whole, node.iterable))
+        return constant(True) if first and items else UNKNOWN
+
+    _repeat(run, node, enter)
+    return NOTHING
+
+
+def _target(run: Run, label: str | None, repeats: bool) -> Target | None:
+    for target in reversed(run.frame.targets):
+        if label in (None, target.label) and (target.repeat is not None or not repeats):
+            return target
+    return None
+
+
+@evaluates(ir.Break)
+def _break(run: Run, node: ir.Break) -> Value:
+    if target := _target(run, node.label, False):
+        target.breaks.append(run.capture(target.mark))
+        run.dead = True
+    return NOTHING
+
+
+@evaluates(ir.Continue)
+def _continue(run: Run, node: ir.Continue) -> Value:
+    target = _target(run, node.label, True)
+    if target and target.repeat:
+        target.continues.append(run.capture(target.repeat))
+        run.dead = True
+    return NOTHING
+
+
+@evaluates(ir.Return)
+def _return(run: Run, node: ir.Return) -> Value:
+    value = run.evaluate(node.value) if node.value else NOTHING
+    if run.dead:
+        return NOTHING
+    frame = run.frame
+    if frame.role is not None and frame.role.returns and node.value:
+        sinks.returned(run, frame.role.returns, value, node.value)
+    if run.has_source and run.own and from_source(value.taints):
+        run.seen.named_data.append((node, value))
+    finish(run, value)
+    return NOTHING
+
+
+def finish(run: Run, value: Value) -> None:
+    """Ends the current path by leaving the function."""
+    frame = run.frame
+    for call in reversed(frame.deferred):
+        run.evaluate(call)
+    if frame.mark is not None:
+        own = None if frame.scope.captured else frame.scope.names
+        frame.exits.append((run.vouched(value), run.capture(frame.mark, own)))
+        run.dead = True
+
+
+@evaluates(ir.Defer)
+def _defer(run: Run, node: ir.Defer) -> Value:
+    if not any(call is node.call for call in run.frame.deferred):
+        run.frame.deferred.append(node.call)
+    return NOTHING
+
+
+@evaluates(ir.Throw)
+def _throw(run: Run, node: ir.Throw) -> Value:
+    throw(run, run.evaluate(node.value) if node.value else UNKNOWN)
+    return NOTHING
+
+
+def throw(run: Run, value: Value) -> None:
+    if run.catchers and not run.dead:
+        catcher = run.catchers[-1]
+        catcher.paths.append(run.capture(catcher.mark))
+        catcher.thrown.append(value)
+    elif value.taints or value.fields:
+        run.reacts |= bool(all_taints(value))
+    run.dead = True
+
+
+@evaluates(ir.Assert)
+def _assert(run: Run, node: ir.Assert) -> Value:
+    operators.assume(run, run.evaluate(node.test), True)
+    return NOTHING
+
+
+@evaluates(ir.Try)
+def _try(run: Run, node: ir.Try) -> Value:
+    if run.own:
+        run.seen.tries.append((node, run.frame.function))
+    mark, ends = run.mark(), list[Path]()
+    catcher = Catcher(mark, [run.capture(mark)])
+    if node.handlers:
+        run.catchers.append(catcher)
+    run.execute(node.body)
+    # Any call may fail, so a handler can start from before the body or from the end of it.
+    reached = run.capture(mark)
+    catcher.paths.append(Path(reached.writes, mark.checks, mark.disarmed))
+    if node.handlers:
+        run.catchers.pop()
+    run.execute(node.otherwise)
+    for handler in node.handlers:
+        run.leave(mark, ends)
+        run.merge(catcher.paths)
+        if handler.name is not None:
+            caught = apis.read(run, run.library.api(CAUGHT), None, handler)
+            name = ir.Name(handler.start, handler.end, handler.name)
+            variables.assign(run, name, join_all([caught, *catcher.thrown]), True, handler)
+        run.execute(handler.body)
+    run.rejoin(mark, ends)
+    if node.final:
+        is_over = run.dead
+        if is_over:
+            run.rewind(mark)
+            run.merge(catcher.paths)
+        run.execute(node.final)
+        run.dead |= is_over
+    return NOTHING
+
+
+@evaluates(ir.With)
+def _with(run: Run, node: ir.With) -> Value:
+    for resource, target in node.resources:
+        value = run.evaluate(resource)
+        if target is not None:
+            held = objects.element(run, value, resource) if value.flags & GENERATOR else value
+            variables.assign(run, target, held, True, target)
+    run.execute(node.body)
+    return NOTHING

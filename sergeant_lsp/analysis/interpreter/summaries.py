@@ -1,0 +1,248 @@
+"""Calling a project's function: by its summary, or by its body where that would show more."""
+
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis.checks import discounted, subject_of
+from sergeant_lsp.analysis.flows import Summary
+from sergeant_lsp.analysis.interpreter import apis, functions, objects, sinks
+from sergeant_lsp.analysis.interpreter.run import Run
+from sergeant_lsp.analysis.kinds import CUSTOM, EVERYTHING, INJECTIONS
+from sergeant_lsp.analysis.observed import Invocation
+from sergeant_lsp.analysis.values import (
+    CLASS,
+    EXACT,
+    NORMALISED,
+    PARTIAL,
+    RECEIVER,
+    REST,
+    UNKNOWN,
+    Checks,
+    Evidence,
+    Hop,
+    Key,
+    Symbol,
+    Taint,
+    Taints,
+    Value,
+    all_taints,
+    altered,
+    from_source,
+    is_function,
+    join_all,
+    taints_in,
+    union,
+    unsure,
+)
+from sergeant_lsp.core import limits
+from sergeant_lsp.ir import nodes as ir
+
+
+def call(run: Run, symbol: Symbol, summary: Summary | None, call: Invocation) -> Value:
+    receiver = call.receiver
+    if summary is None:
+        run.reacts = True
+        found = functions.call_unit(run, symbol, call) if _brings_source(run, call) else None
+        return found or apis.unknown_call(run, call)
+    arguments = functions.match_arguments(run, summary.parameters, call)
+    actuals = _Actuals(run, [*arguments, receiver], call.node)
+    result = None
+    if summary.needs_inlining or _is_worth_inlining(run, summary, actuals, call):
+        result = functions.call_unit(run, symbol, call)
+    if result is None:
+        result = _apply(run, summary, actuals, call)
+    # An object that this run did not make may be of a class that overrides the method.
+    if summary.is_method and receiver is not None and receiver.fields is None:
+        return unsure(result)
+    return result
+
+
+def _brings_source(run: Run, call: Invocation) -> bool:
+    if not run.has_source:
+        return False
+    given = [call.receiver, *call.arguments, *call.keywords.values(), call.more, call.spread]
+    taints = taints_in(filter(None, given))
+    if run.stores and taints:
+        roots = {taint.origin for taint in taints}
+        taints += taints_in([v for (origin, _), v in run.stores.items() if origin in roots])
+    return any(taint.hops and taint.kinds & (INJECTIONS | CUSTOM) for taint in taints)
+
+
+def _is_worth_inlining(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) -> bool:
+    if run.tainted_globals or (summary.reacts and _brings_source(run, call)):
+        return True
+    for position in summary.invokes:
+        given = actuals.values[position]
+        if given is None:
+            continue
+        if is_function(given) or given.flags & CLASS or _is_library_object(run, given):
+            return True
+        if given.fields and any(is_function(held) for held in given.fields.values()):
+            return True
+        run.note_invoked(given)
+    return False
+
+
+def _is_library_object(run: Run, value: Value) -> bool:
+    if value.name is None:
+        return False
+    api = run.library.api(value.name)
+    return bool(api.called) or (api.has_members and not api.data)
+
+
+def _apply(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) -> Value:
+    if summary.reacts and any(given and (given.taints or given.fields) for given in actuals.values):
+        run.reacts |= bool(summary.exposures or summary.invokes or summary.needs_inlining)
+    if summary.exposures:
+        hop = Hop(run.site(call.node), f"passed to `{call.label}`")
+        for exposure in summary.exposures:
+            value = actuals.fill(exposure.value)
+            if value.taints or value.fields:
+                sinks.reach(run, exposure.sink, value, (hop, *exposure.calls))
+    written = [(effect, actuals.fill(effect.value)) for effect in summary.effects]
+    for effect, value in written:
+        holder = actuals.at(effect.parameter, effect.path[:-1])
+        if effect.path[-1] == REST and holder.fields is not None:
+            objects.refill(
+                run, holder, None, join_all([objects.element(run, holder, call.node), value])
+            )
+        else:
+            objects.write_key(run, holder, effect.path[-1], value, not effect.value.flags & PARTIAL)
+    if summary.checks:
+        run.checks = (*run.checks, *actuals.checks(summary.checks))[-limits.MAX_TAINTS :]
+    for given in actuals.values:
+        if given is not None and given.closure is not None and not given.closure.called:
+            apis.call_back(run, given, [], call.node)
+    if summary.returns is None:
+        run.dead = not summary.is_method
+        return UNKNOWN
+    result = actuals.fill(summary.returns)
+    if run.has_source and result.taints:
+        return run.noted(result, call.node, f"returned by `{call.label}`")
+    return result
+
+
+class _Actuals:
+    """A call's arguments, with its receiver last, to put in the place of a summary's parameters."""
+
+    def __init__(self, run: Run, values: list[Value | None], node: ir.Node) -> None:
+        self.run, self.values, self.node = run, values, node
+
+    def at(self, position: int, path: tuple[Key, ...]) -> Value:
+        value = self.values[position] or UNKNOWN
+        for key in path:
+            if value is UNKNOWN:
+                break
+            if key == REST:
+                value = objects.element(self.run, value, self.node)
+            elif type(key) is str and value.name is not None:
+                value = objects.read_attribute(
+                    self.run, replace(value, symbol=None), key, self.node
+                )
+            else:
+                value = objects.read_key(self.run, value, key, self.node)
+        return value
+
+    def checks(self, checks: Checks) -> Checks:
+        found: Checks = ()
+        for check in checks:
+            if type(check.origin) is int:
+                found += subject_of(self.at(check.origin, check.path), check.kinds)
+        return found
+
+    def fill(self, template: Value) -> Value:
+        if not (
+            template.taints or template.fields is not None or template.options or template.evidence
+        ):
+            return template
+        if template.options:
+            return join_all([self.fill(option) for option in template.options])
+        taint = template.taints[0] if template.flags & EXACT else None
+        if taint is not None and type(taint.origin) is int:
+            return self._same(template, taint, self.at(taint.origin, taint.path))
+        taints: Taints = ()
+        for taint in template.taints:
+            taints = union(taints, self._derived(taint))
+        self.run.has_source |= from_source(taints)
+        fields, evidence = template.fields, template.evidence
+        if fields is not None:
+            fields = {key: self.fill(held) for key, held in fields.items()}
+        if evidence is not None:
+            parts = evidence.when_true, evidence.when_false, evidence.subject
+            evidence = Evidence(*map(self.checks, parts))
+        return replace(template, taints=taints, fields=fields, evidence=evidence)
+
+    def _same(self, template: Value, taint: Taint, actual: Value) -> Value:
+        """The argument itself, with what the callee proved or declared of it."""
+        if template.flags & PARTIAL:
+            actual = unsure(actual)
+        if taint.kinds != EVERYTHING and actual.taints:
+            safer = tuple([replace(t, kinds=t.kinds & taint.kinds) for t in actual.taints])
+            actual = replace(actual, taints=safer)
+        if (template.name or template.symbol) and not (
+            actual.name or actual.symbol or actual.options
+        ):
+            actual = replace(actual, name=template.name, symbol=template.symbol)
+        return actual
+
+    def _derived(self, taint: Taint) -> Taints:
+        if type(taint.origin) is not int:
+            return (taint,)
+        found = all_taints(self.at(taint.origin, taint.path))
+        return altered(found, ~taint.kinds, taint.flags, NORMALISED) if found else ()
+
+
+def thaw(run: Run, value: Value) -> Value:
+    """A remembered value that mentions no parameter, with objects of its own."""
+    if value.fields is None and not value.taints and not value.options:
+        return value
+    return _Actuals(run, [], run.frame.function).fill(value)
+
+
+class Freezer:
+    """Copies values out of a run, for a summary or another remembered answer."""
+
+    def __init__(self, checks: Checks = (), settled: bool = True) -> None:
+        self.checks = checks
+        self.settled = settled
+        """False where other code may write to the objects before they are read."""
+        self.met_closure = False
+        self.met_parameter = False
+        self._fields_left = limits.MAX_FROZEN_FIELDS
+
+    def freeze(self, value: Value, depth: int = limits.MAX_OBJECT_DEPTH) -> Value:
+        if value.closure is not None or value.flags & CLASS:
+            self.met_closure = True
+            return UNKNOWN
+        taints, fields = value.taints, value.fields
+        if fields is not None and (not depth or self._fields_left < len(fields)):
+            self.met_closure |= any(held.closure is not None for held in fields.values())
+            return self.freeze(Value(all_taints(value), name=value.name, symbol=value.symbol))
+        if not (taints or fields or value.options or value.evidence or value.bound):
+            return value if fields is None else replace(value, fields=self._fields({}, depth))
+        self.met_parameter |= any(not taint.hops for taint in taints)
+        evidence = value.evidence
+        if evidence is not None:
+            parts = evidence.when_true, evidence.when_false, evidence.subject
+            kept = [of_parameters(checks) for checks in parts]
+            evidence = Evidence(*kept) if any(kept) else None
+            self.met_parameter |= evidence is not None
+        return replace(
+            value,
+            taints=discounted(taints, self.checks),
+            fields=None if fields is None else self._fields(fields, depth),
+            options=tuple([self.freeze(option, depth) for option in value.options]),
+            evidence=evidence,
+            bound=None,
+        )
+
+    def _fields(self, fields: dict[Key, Value], depth: int) -> dict[Key, Value]:
+        self._fields_left -= len(fields)
+        frozen = {key: self.freeze(held, depth - 1) for key, held in fields.items()}
+        if self.settled:
+            return frozen
+        # Strings are kept, as settings and templates rarely change; flags and counts do.
+        return {k: v if type(v.const) is str else unsure(v) for k, v in frozen.items()}
+
+
+def of_parameters(checks: Checks) -> Checks:
+    return tuple([c for c in checks if type(c.origin) is int and c.origin != RECEIVER])

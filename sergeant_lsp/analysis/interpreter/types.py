@@ -1,0 +1,122 @@
+"""Declared types, and the values that parameters start with."""
+
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis.flows import Role
+from sergeant_lsp.analysis.interpreter import apis, objects
+from sergeant_lsp.analysis.interpreter.run import Run
+from sergeant_lsp.analysis.kinds import INJECTIONS
+from sergeant_lsp.analysis.library import expanded
+from sergeant_lsp.analysis.values import (
+    CLASS,
+    GUESSED_TYPE,
+    UNKNOWN,
+    Value,
+    altered,
+    new_list,
+)
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import last_name
+
+_WRAPPERS = frozenset({"Optional", "Union", "Final", "Promise", "Awaitable", "Readonly", "Mono"})
+
+
+def instance(run: Run, node: ir.Node) -> Value:
+    """Any value of a declared type. `Index(collection, item)` is a collection of those."""
+    match node:
+        case ir.Name() | ir.Attribute() | ir.Import():
+            named = run.resolve(node)
+            if named.symbol is not None and named.symbol.kind == "class":
+                return Value(symbol=objects.instance_of(named.symbol))
+            return Value(name=named.name) if named.name and not named.flags & CLASS else UNKNOWN
+        case ir.Index(key=ir.Items(items=[first, *_]) | first) if last_name(node) in _WRAPPERS:
+            return instance(run, first)
+        case ir.Index():
+            return instance(run, node.target)
+        case ir.Binary(operator="|"):
+            return instance(run, node.right if type(node.left) is ir.Const else node.left)
+    return UNKNOWN
+
+
+def is_scalar(run: Run, typed: Value) -> bool:
+    return typed.name is not None and run.library.api(typed.name).scalar
+
+
+def declared(run: Run, value: Value, node: ir.Node) -> Value:
+    """A value that is declared, or cast, to be of a type."""
+    enforced = run.dialect.static_types
+    if value.symbol is not None or value.closure is not None or value.options:
+        return value
+    if value.name is not None and run.library.api(value.name).has_members and not enforced:
+        return value
+    typed = instance(run, node)
+    if enforced and is_scalar(run, typed):
+        taints = altered(value.taints, INJECTIONS)
+        return Value(taints, 0, value.const, evidence=value.evidence)
+    if typed is UNKNOWN or (value.name and run.library.api(value.name).has_members):
+        return value
+    return replace(value, name=typed.name, symbol=typed.symbol)
+
+
+def initial(run: Run, function: ir.Function, index: int, base: Value, role: Role | None) -> Value:
+    """A parameter of a function whose caller is unknown. `base` stands for its argument."""
+    parameter, library = function.parameters[index], run.library
+    typed = instance(run, parameter.type) if parameter.type else UNKNOWN
+    is_known = typed.name is not None and library.api(typed.name).has_members
+    scalar = is_scalar(run, typed)
+    if row := library.parameter_sources.get(parameter.name):
+        return _typed(apis.source(run, row, parameter.name, parameter), typed)
+    given = _marked(run, parameter)
+    if given is None and role is not None:
+        given = _by_role(role, index, parameter.name)
+        if is_known and not library.api(typed.name or "").data:
+            given = None
+        if parameter.name in role.typed:
+            given = ""
+    if given is not None:
+        if not given or scalar:
+            return typed
+        value = apis.read(run, library.api(given), None, parameter, None, parameter.name)
+        return _typed(value, typed) if value.taints else value
+    if scalar:
+        return replace(base, taints=altered(base.taints, INJECTIONS), name=typed.name)
+    if typed.name is not None and library.api(typed.name).read and role is not None:
+        return apis.read(run, library.api(typed.name), None, parameter, None, parameter.name)
+    if not is_known and typed.symbol is None and (guess := _guessed(run, function, parameter)):
+        return replace(base, name=guess, flags=base.flags | GUESSED_TYPE)
+    if parameter.kind == "rest" and not base.taints:
+        return new_list((), UNKNOWN)
+    return _typed(base, typed)
+
+
+def _typed(value: Value, typed: Value) -> Value:
+    return value if typed is UNKNOWN else replace(value, name=typed.name, symbol=typed.symbol)
+
+
+def _by_role(role: Role, index: int, name: str) -> str | None:
+    named = dict(entry.split("=") for entry in role.parameters if "=" in entry)
+    positional = [entry for entry in role.parameters if "=" not in entry]
+    if name in named:
+        return named[name]
+    return (positional[index] if index < len(positional) else role.others) or None
+
+
+def _marked(run: Run, parameter: ir.Parameter) -> str | None:
+    """The type that a decorator, an annotation or a framework's default gives a parameter."""
+    default = [parameter.default] if type(parameter.default) is ir.Call else []
+    for mark in [*parameter.decorators, *default]:
+        name = run.resolve(mark.callee if type(mark) is ir.Call else mark).name
+        for row in run.library.api(name or "").marks:
+            return row.type
+    return None
+
+
+def _guessed(run: Run, function: ir.Function, parameter: ir.Parameter) -> str | None:
+    for row in run.library.guesses.get(parameter.name, ()):
+        others = {other.name for other in function.parameters}
+        if row.beside and others.isdisjoint(expanded(row.beside)):
+            continue
+        modules = list(expanded(row.imports))
+        if not modules or any(run.names.imports(run.frame.path, name) for name in modules):
+            return row.type
+    return None

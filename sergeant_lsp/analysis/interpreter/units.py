@@ -1,0 +1,217 @@
+"""The interpreter's entry points: a whole unit, a top-level variable, a constructor's fields."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis.flows import Effect, Formal, Role, Summary
+from sergeant_lsp.analysis.interpreter import functions, objects, roles, summaries, types
+from sergeant_lsp.analysis.interpreter.run import Frame, Run, Scope
+from sergeant_lsp.analysis.kinds import EVERYTHING
+from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.analysis.outline import Outline
+from sergeant_lsp.analysis.values import (
+    EXACT,
+    RECEIVER,
+    UNKNOWN,
+    Key,
+    Symbol,
+    Taint,
+    Value,
+    all_taints,
+    unsure,
+)
+from sergeant_lsp.core import limits
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.module import TOP_LEVEL
+from sergeant_lsp.ir.walk import last_name
+
+if TYPE_CHECKING:
+    from sergeant_lsp.analysis.program import Program
+
+_NO_CODE = ir.Function(0, 0, TOP_LEVEL, (), ())
+
+
+def analyse(
+    program: Program, path: str, unit: str, role: Role | None
+) -> tuple[Summary, Observed] | None:
+    found = program.function(path, unit)
+    if found is None:
+        return None
+    function, owner, is_public = found
+    run = Run(program, path, unit, function)
+    if unit == TOP_LEVEL:
+        run.outline = program.outline(path)
+        for node in function.body:
+            # One statement that cannot return must not hide those after it.
+            run.dead, run.calls_left = False, limits.MAX_INLINED_CALLS
+            run.evaluate(node)
+        run.outline = None
+        summary = Summary()
+    else:
+        frame = functions.unit_frame(run, path, unit, function, owner)
+        result = _run_alone(run, frame, role, is_public)
+        summary = _summarise(run, function, result)
+    functions.run_leftovers(run)
+    return summary, run.seen
+
+
+def _symbolic(position: int) -> Value:
+    return Value((Taint(position, (), EVERYTHING),), EXACT)
+
+
+def _run_alone(run: Run, frame: Frame, role: Role | None, is_public: bool) -> Value | None:
+    function, names = frame.function, frame.scope.names
+
+    def bind() -> None:
+        frame.role = role or roles.of_function(run, frame)
+        if function.receiver is not None:
+            home = frame.home.symbol if frame.home else None
+            symbol = objects.instance_of(home) if home and function.kind != "class" else home
+            frame.receiver = names[function.receiver] = replace(_symbolic(RECEIVER), symbol=symbol)
+        for index, parameter in enumerate(function.parameters):
+            value = types.initial(run, function, index, _symbolic(index), frame.role)
+            names[parameter.name] = value
+            is_object = value.name and run.library.api(value.name).has_members
+            if (
+                is_public
+                and not frame.role
+                and (not is_object or run.library.api(value.name or "").data)
+            ):
+                run.exported[index] = parameter
+
+    return functions.run_frame(run, frame, bind)
+
+
+def _summarise(run: Run, function: ir.Function, result: Value | None) -> Summary:
+    freezer = summaries.Freezer(run.checks)
+    returns = None if result is None else freezer.freeze(result)
+    if function.decorators and function.kind == "plain":
+        # A decorator may change what comes back.
+        returns = unsure(returns or UNKNOWN)
+    effects = [
+        Effect(origin, path, freezer.freeze(value))
+        for (origin, path), value in run.stores.items()
+        if type(origin) is int
+    ]
+    checks = summaries.of_parameters(run.checks)
+    formals = [
+        Formal(p.name, p.kind, p.default is not None, last_name(p.type))
+        for p in function.parameters
+    ]
+    effects.sort(key=lambda effect: not all_taints(effect.value))
+    return Summary(
+        tuple(formals),
+        returns,
+        function.kind,
+        function.receiver is not None,
+        run.reacts or freezer.met_parameter or bool(run.invoked or checks or effects),
+        tuple(sorted(run.invoked)),
+        tuple(sorted(effects[: limits.MAX_SUMMARY_EFFECTS], key=lambda effect: len(effect.path))),
+        tuple(run.exposures),
+        checks,
+        freezer.met_closure or run.tainted_globals,
+        function.is_async,
+        function.is_abstract,
+    )
+
+
+def _quiet_run(program: Program, path: str) -> Run:
+    run = Run(program, path, TOP_LEVEL, _NO_CODE)
+    run.own = False
+    run.seen.unit = ""
+    return run
+
+
+def _variable(run: Run, path: str, name: str, outline: Outline) -> Value:
+    """Runs only the top-level assignments to a name, or to a class's member."""
+    owner, _, member = name.rpartition(".")
+    if owner not in outline.classes:
+        owner, member = "", name
+    scope = Scope({}, run.top_level(path))
+    home = Value(symbol=Symbol("class", path, owner)) if owner else None
+    frame = Frame(path, TOP_LEVEL, _NO_CODE, scope, home)
+
+    def bind() -> None:
+        for node in outline.assignments[name]:
+            mark = run.mark()
+            is_optional = id(node) in outline.conditional and member in scope.names
+            skipped = [run.capture(mark)] if is_optional else []
+            run.evaluate(replace(node, declares=True))
+            run.dead = False
+            run.rejoin(mark, skipped)
+
+    functions.run_frame(run, frame, bind)
+    value = scope.names.get(member, UNKNOWN)
+    return unsure(value) if name in outline.module.reassigned else value
+
+
+def evaluate_variable(
+    program: Program, path: str, name: str, outline: Outline, field: str | None = None
+) -> Value | None:
+    """A top-level variable, or a field of one, as any function may find it."""
+    run = _quiet_run(program, path)
+    value = _variable(run, path, name, outline)
+    if field is not None:
+        value = objects.read_attribute(run, value, field, _NO_CODE)
+    freezer = summaries.Freezer(settled=False)
+    frozen = freezer.freeze(value)
+    if freezer.met_closure:
+        return Value(symbol=Symbol("variable", path, f"{name} {field or ''}"))
+    return frozen
+
+
+def evaluate_inline(run: Run, variable: Symbol) -> Value:
+    """A variable that holds closures, which no remembered answer can."""
+    name, field = variable.name.split(" ")
+    key, known = f"<value> {name}", run.top_level(variable.path).names
+    outline = run.program.outline(variable.path)
+    if key not in known and outline is not None and name in outline.assignments:
+        known[key] = UNKNOWN
+        flows, entries, handlers = len(run.seen.flows), len(run.seen.entries), len(run.handlers)
+        known[key] = _variable(run, variable.path, name, outline)
+        # What that code does by itself is found where its own file is reviewed.
+        del run.seen.flows[flows:], run.seen.entries[entries:], run.handlers[handlers:]
+    value = known.get(key, UNKNOWN)
+    return objects.read_attribute(run, value, field, _NO_CODE) if field else value
+
+
+def evaluate_types(program: Program, path: str, owner: str, nodes: ir.Body) -> tuple[Value, ...]:
+    run = _quiet_run(program, path)
+    outer = owner.rpartition(".")[0]
+    run.frame.home = Value(symbol=Symbol("class", path, outer)) if outer else None
+    found = [run.resolve(node.target if type(node) is ir.Index else node) for node in nodes]
+    return tuple(
+        Value(
+            name=base.name,
+            symbol=base.symbol if base.symbol and base.symbol.kind == "class" else None,
+        )
+        for base in found
+    )
+
+
+def constructed_fields(program: Program, constructor: Symbol) -> dict[Key, Value]:
+    """What a constructor stores by itself. Following its methods would tie a class in one cycle."""
+    found = program.function(constructor.path, constructor.name)
+    if found is None:
+        return {}
+    run = _quiet_run(program, constructor.path)
+    run.follows_receiver = False
+    frame = functions.unit_frame(run, constructor.path, constructor.name, found[0], found[1])
+    _run_alone(run, frame, None, False)
+    stored = {
+        path[0]: v
+        for (origin, path), v in run.stores.items()
+        if origin == RECEIVER and len(path) == 1
+    }
+    kept = {key: _without_parameters(value) for key, value in stored.items()}
+    return {key: value for key, value in kept.items() if value != UNKNOWN}
+
+
+def _without_parameters(value: Value) -> Value:
+    known = next((option for option in value.options if option.name or option.symbol), value)
+    taints = tuple([taint for taint in all_taints(value) if taint.hops])
+    text = value.const if type(value.const) is str else value.text
+    return Value(taints, 0, None, text, known.name, known.symbol)

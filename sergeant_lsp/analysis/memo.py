@@ -1,0 +1,279 @@
+"""Remembered answers that are worked out again only when something that they used has changed.
+
+A question is a kind, a path and a name. Each answer records the questions that it asked. After a
+change it still stands if each of those has the same answer, so work stops where a summary is
+unchanged. Questions that ask each other are solved together, in a way that does not depend on
+which of them was asked first.
+"""
+
+from collections.abc import Callable, Container, Iterable
+from typing import Any
+
+from msgspec import Struct
+
+from sergeant_lsp.core import limits
+
+Question = tuple[str, str, str]
+Table = dict[Question, "Record"]
+Answer = Callable[[str, str], tuple[Any, Any]]
+"""From a path and a name to a value, and to any output that its askers do not depend on."""
+
+_CYCLE = "cycle"
+_BUCKETS = 509
+
+
+class Record(Struct, gc=False):
+    value: Any
+    output: Any
+    needs: tuple[Question, ...]
+    changed: int
+    """The revision at which the value last differed."""
+    altered: int
+    """The revision at which the value or the output did."""
+    computed: int
+    verified: int = -1
+    reach: int = 0
+    """A bit for each input that it rests on, by hash, to pass over edits elsewhere at once."""
+
+
+class _Open:
+    """A question that is being answered, or that waits for the rest of its cycle."""
+
+    __slots__ = ("index", "low", "needs", "output", "question", "shown", "value", "verifying")
+
+    def __init__(self, question: Question, index: int) -> None:
+        self.question = question
+        self.index = index
+        self.low = index + 1
+        self.needs: dict[Question, None] = {}
+        self.value: Any = None
+        self.output: Any = None
+        self.shown: Any = None
+        self.verifying = False
+
+
+class _Unverifiable(BaseException):
+    """A question came up again while its old answer was being verified."""
+
+    def __init__(self, entry: _Open) -> None:
+        self.entry = entry
+
+
+def _bit(path: str) -> int:
+    return 1 << hash(path) % _BUCKETS
+
+
+class Memo:
+    def __init__(
+        self,
+        answers: dict[str, Answer],
+        inputs: frozenset[str],
+        readers: frozenset[str],
+        revision: int = 0,
+        load: Callable[[str], Table] = lambda path: {},
+    ) -> None:
+        """`inputs` and `readers` are the kinds that read the world, and others' outputs."""
+        self.readers = readers
+        self.answers: dict[str, Answer] = {**answers, _CYCLE: self._cycle}
+        self.inputs = inputs
+        self.revision = revision
+        self.tables: dict[str, Table] = {}
+        self.rewritten: set[str] = set()
+        """The paths with records that were computed since they were loaded."""
+        self._load = load
+        self._consulted: dict[str, set[str]] = {}
+        self._current: dict[Question, Record] = {}
+        self._edits: dict[int, int] = {}
+        self._edited_since: dict[int, int] = {}
+        self._stale: set[Question] = set()
+        self._stack: list[_Open] = []
+        self._open: dict[Question, _Open] = {}
+        self._asker = _Open(("", "", ""), -1)
+
+    def _cycle(self, path: str, name: str) -> tuple[int, None]:
+        """Asked again only when something that the cycle used has changed, so it always differs."""
+        return self.revision, None
+
+    def advance(self, paths: Iterable[str]) -> None:
+        """Starts a revision in which the inputs at these paths may differ."""
+        self.revision += 1
+        self._edits |= {_bit(path): self.revision for path in paths}
+        self._current, self._edited_since, self._stale = {}, {}, set()
+        self._asker.needs.clear()
+
+    def table(self, path: str) -> Table:
+        table = self.tables.get(path)
+        if table is None:
+            table = self.tables[path] = self._load(path)
+        return table
+
+    def ask(self, question: Question) -> Any:
+        self._asker.needs[question] = None
+        record = self._current.get(question) or self._refresh(question)
+        if record is not None:
+            return record.value
+        entry = self._open[question]
+        self._asker.low = min(self._asker.low, entry.index, entry.low)
+        return entry.shown
+
+    def record(self, question: Question) -> Record:
+        """The current record of a question that nothing can ask in a cycle with the caller."""
+        self.ask(question)
+        return self._current[question]
+
+    def is_affected(self, path: str, by: Container[str]) -> bool:
+        """Whether any answer for a path used one, for those other paths, that has changed."""
+        for (kind, _, _), record in list(self.table(path).items()):
+            for need in record.needs:
+                if need[1] in by and need[1] != path:
+                    now = self.record(need)
+                    if (now.altered if kind in self.readers else now.changed) > record.computed:
+                        return True
+        return False
+
+    def take_consulted(self) -> dict[str, set[str]]:
+        """For each path, the others that its answers have asked about since the last call."""
+        consulted, self._consulted = self._consulted, {}
+        return {path: others - {path} for path, others in consulted.items() if others != {path}}
+
+    def tidy(self, path: str) -> None:
+        """Forgets a path's unused answers once they pile up, as half-typed names make them do."""
+        table = self.table(path)
+        unused = [question for question in table if question not in self._current]
+        if len(unused) > max(len(table) // 2, limits.MAX_UNUSED_ANSWERS):
+            for question in unused:
+                is_cyclic = [question[0], *(need[0] for need in table[question].needs[:1])]
+                if _CYCLE not in is_cyclic:
+                    del table[question]
+
+    def _refresh(self, question: Question) -> Record | None:
+        """None while the question is open."""
+        if question in self._open:
+            if self._open[question].verifying:
+                raise _Unverifiable(self._open[question])
+            return None
+        old = self.table(question[1]).get(question)
+        if old is not None and old.verified >= 0 and not old.reach & self._edited(old.verified):
+            old.verified = self.revision
+            self._current[question] = old
+            return old
+        entry = self._open[question] = _Open(question, len(self._stack))
+        self._stack.append(entry)
+        try:
+            if old is not None and self._still_holds(entry, old):
+                self._drop(entry.index)
+                self._current[question] = old
+                return old
+            self._run(entry)
+            if entry.low == entry.index:
+                self._solve(entry)
+        except BaseException:
+            self._drop(entry.index)
+            raise
+        if entry.low < entry.index:
+            return None
+        self._close(entry)
+        return self._current[question]
+
+    def _edited(self, since: int) -> int:
+        bits = self._edited_since.get(since)
+        if bits is None:
+            bits = sum(bit for bit, revision in self._edits.items() if revision > since)
+            self._edited_since[since] = bits
+        return bits
+
+    def _still_holds(self, entry: _Open, old: Record) -> bool:
+        if entry.question[0] in self.inputs or entry.question in self._stale:
+            return False
+        entry.verifying = True
+        reach, current, computed = 0, self._current, old.computed
+        reads_output = entry.question[0] in self.readers
+        try:
+            for need in old.needs:
+                record = current.get(need) or self._refresh(need)
+                if (
+                    record is None
+                    or (record.altered if reads_output else record.changed) > computed
+                ):
+                    break
+                reach |= record.reach
+            else:
+                old.reach, old.verified = reach, self.revision
+                return True
+        except _Unverifiable as signal:
+            if signal.entry is not entry:
+                raise
+        # The new answer may not ask what the old one did, so what stayed open is no part of it.
+        self._drop(entry.index + 1)
+        self._stale.add(entry.question)
+        entry.verifying = False
+        return False
+
+    def _run(self, entry: _Open) -> None:
+        asker, self._asker = self._asker, entry
+        kind, path, name = entry.question
+        try:
+            entry.value, entry.output = self.answers[kind](path, name)
+        finally:
+            self._asker = asker
+
+    def _solve(self, head: _Open) -> None:
+        """Each round shows every member the answers of the round before, and the first, none."""
+        while True:
+            members = self._stack[head.index :]
+            for _ in range(limits.MAX_CYCLE_ROUNDS):
+                moved = {m.question for m in members if m.shown != m.value}
+                for member in members:
+                    member.shown = member.value
+                for member in members:
+                    if not moved.isdisjoint(member.needs):
+                        self._run(member)
+            grown = self._stack[head.index :]
+            head.low = min(member.low for member in grown)
+            if len(grown) == len(members) and head.low == head.index:
+                return
+            for member in grown:
+                member.shown = None
+            for member in grown:
+                self._run(member)
+            if head.low < head.index:
+                return
+
+    def _close(self, head: _Open) -> None:
+        members = self._stack[head.index :]
+        self._drop(head.index)
+        if head.low > head.index:
+            self._keep(head.question, head.value, head.output, tuple(head.needs))
+            return
+        # One record stands for the cycle, so that what is stored has none.
+        needs = {need: None for member in members for need in member.needs}
+        for member in members:
+            needs.pop(member.question, None)
+        kind, path, name = min(member.question for member in members)
+        cycle = (_CYCLE, path, f"{kind} {name}")
+        self._keep(cycle, self.revision, None, tuple(needs))
+        for member in members:
+            self._keep(member.question, member.value, member.output, (cycle,))
+
+    def _keep(
+        self, question: Question, value: Any, output: Any, needs: tuple[Question, ...]
+    ) -> None:
+        kind, path, _ = question
+        reach = _bit(path) if kind in self.inputs else 0
+        for need in needs:
+            reach |= self._current[need].reach
+        table, now = self.table(path), self.revision
+        old = table.get(question)
+        same = old is not None and old.value == value
+        changed = old.changed if old is not None and same else now
+        altered = old.altered if old is not None and same and old.output == output else now
+        record = Record(value, output, needs, changed, altered, now, now, reach)
+        table[question] = self._current[question] = record
+        if not (same and kind in self.inputs):
+            self.rewritten.add(path)
+        if needs:
+            self._consulted.setdefault(path, set()).update([need[1] for need in needs])
+
+    def _drop(self, index: int) -> None:
+        while len(self._stack) > index:
+            del self._open[self._stack.pop().question]

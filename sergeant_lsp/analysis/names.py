@@ -1,0 +1,282 @@
+"""Resolving top-level names, imports and class members across files."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from sergeant_lsp.analysis.interpreter import units
+from sergeant_lsp.analysis.memo import Answer
+from sergeant_lsp.analysis.values import Symbol, Value, join_all
+from sergeant_lsp.core import limits
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.module import EXPORT
+from sergeant_lsp.ir.walk import last_name
+from sergeant_lsp.languages.registry import language_for, language_name, language_named
+
+if TYPE_CHECKING:
+    from sergeant_lsp.analysis.program import Program
+    from sergeant_lsp.languages.language import Language
+
+
+class Index(Struct, array_like=True, tag=3):
+    entries: dict[str, tuple[str, ...]]
+
+
+def _language(path: str) -> Language:
+    language = language_for(path)
+    assert language, path
+    return language
+
+
+class Names:
+    """Every method that answers with a Value answers None for a name that is not there."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    def answers(self) -> dict[str, Answer]:
+        methods = {
+            "resolve": self._resolve, "declared": self._declared, "binding": self._binding,
+            "export": self._export, "package": self._package, "bases": self._bases,
+            "member": self._member, "fields": self._fields, "imports": self._imports,
+            "contents": self._contents, "subtypes": self._subtypes, "hierarchy": self._hierarchy,
+            "layout": self._layout,
+        }  # fmt: skip
+        return {
+            kind: lambda path, name, method=method: (method(path, name), None)  # type: ignore[misc]
+            for kind, method in methods.items()
+        }
+
+    def _value(self, kind: str, path: str, name: str) -> Value | None:
+        value: Value | None = self._program.ask((kind, path, name))
+        return value
+
+    def binding(self, path: str, name: str) -> Value | None:
+        """What a name means at a file's top level."""
+        return self._value("binding", path, name)
+
+    def imported(self, importer: str, module: str, name: str | None) -> Value | None:
+        """A module or one of its exports. None leaves the name to the libraries."""
+        target: str | None = self._program.ask(("resolve", importer, module))
+        if target is None:
+            return None
+        symbol = Symbol("module", target, _language(importer).name)
+        if name is None and self._only_default(symbol):
+            name = "default"
+        if name is None:
+            return Value(symbol=symbol)
+        return self.export(symbol, name) or Value(symbol=symbol if name == "default" else None)
+
+    def export(self, module: Symbol, name: str) -> Value | None:
+        if module.path.endswith("/"):
+            return self._value("package", module.path, f"{module.name} {name}")
+        return self._value("export", module.path, name)
+
+    def member(self, owner: Symbol, name: str) -> Value | None:
+        """A class's own or inherited method or attribute."""
+        return self._value("member", owner.path, f"{owner.name} {name}")
+
+    def bases(self, owner: Symbol) -> tuple[Value, ...]:
+        found = self._value("bases", owner.path, owner.name)
+        return found.options if found else ()
+
+    def fields(self, owner: Symbol) -> Value | None:
+        """An object with what the class's constructor stores."""
+        return self._value("fields", owner.path, owner.name)
+
+    def field_names(self, owner: Symbol) -> tuple[str, ...]:
+        """The fields that a class declares with a type, in order."""
+        found: Index = self._program.ask(("layout", owner.path, owner.name))
+        return tuple(found.entries)
+
+    def imports(self, path: str, module: str) -> bool:
+        return bool(self._program.ask(("imports", path, module)))
+
+    def implementations(self, owner: Symbol, method: str) -> list[Value]:
+        """The methods that may run when one that has no body is called."""
+        language = _language(owner.path)
+        index: Index = self._program.ask(("hierarchy", "/", language.name))
+        by_method = language.dialect.detached_methods
+        found: list[Value] = []
+        queue = [method if by_method else owner.name.rpartition(".")[2]]
+        for key in queue:
+            for entry in index.entries.get(key, ())[: limits.MAX_FIELDS]:
+                name, path = entry.split(" ", 1)
+                simple = name.rpartition(".")[2]
+                queue += [simple] if not by_method and simple not in queue else []
+                if own := self._value("declared", path, f"{name}.{method}"):
+                    found += own.options or [own]
+        return found if len(found) <= limits.MAX_IMPLEMENTATIONS else []
+
+    def _only_default(self, module: Symbol) -> bool:
+        if module.path.endswith("/") or not _language(module.path).dialect.explicit_exports:
+            return False
+        return bool(self._program.ask(("imports", module.path, EXPORT)))
+
+    def _resolve(self, importer: str, module: str) -> str | None:
+        target = _language(importer).resolve(importer, module, self._program)
+        return target if target and (target.endswith("/") or language_name(target)) else None
+
+    def _imports(self, path: str, module: str) -> str | None:
+        """Whether the file imports a module or, asked of EXPORT, has that export alone."""
+        outline = self._program.outline(path)
+        if outline is None:
+            return None
+        if module == EXPORT:
+            exports = [name for name in outline.assignments if name.startswith(EXPORT)]
+            return module if exports == [EXPORT] and not outline.module.reexports else None
+        spell = _language(path).library_name
+        found = any(f"{spell(name)}.".startswith(f"{module}.") for name in outline.imported)
+        return module if found else None
+
+    def _declared(self, path: str, name: str) -> Value | None:
+        """What the file itself declares under a name."""
+        outline = self._program.outline(path)
+        assignments = outline and outline.assignments.get(name)
+        if not outline or not assignments:
+            return None
+        values = [a.value for a in assignments if type(a.target) is ir.Name]
+        if not values:
+            return None
+        if all(type(value) is ir.UnitRef for value in values):
+            found = [Value(symbol=Symbol("function", path, v.name)) for v in values]  # type: ignore[union-attr]
+            if len(found) > 1 and _language(path).dialect.overloads:
+                return Value(options=tuple(found))
+            return found[0] if self._is_property(path, found) else found[-1]
+        if type(values[-1]) is ir.Class:
+            return Value(symbol=Symbol("class", path, values[-1].name))
+        return units.evaluate_variable(self._program, path, name, outline)
+
+    def _is_property(self, path: str, definitions: list[Value]) -> bool:
+        """A getter comes before its setter, where otherwise the last definition wins."""
+        first = definitions[0].symbol
+        found = len(definitions) > 1 and first and self._program.function(path, first.name)
+        return bool(found and found[0].kind == "getter")
+
+    def _binding(self, path: str, name: str) -> Value | None:
+        outline = self._program.outline(path)
+        if outline is None:
+            return None
+        if name in outline.assignments and (own := self._declared(path, name)):
+            return own
+        language, library = _language(path), self._program.files.library(path)
+        for module in outline.module.open_imports:
+            target: str | None = self._program.ask(("resolve", path, module))
+            if target is not None:
+                if found := self.export(Symbol("module", target, language.name), name):
+                    return found
+            elif (api := library.member(language.library_name(module), name)).known:
+                return Value(name=api.name)
+        return None
+
+    def _export(self, path: str, name: str) -> Value | None:
+        outline, dialect = self._program.outline(path), _language(path).dialect
+        if outline is None:
+            return None
+        if not dialect.explicit_exports:
+            is_package = dialect.submodules and path.rpartition("/")[2].startswith("__init__.")
+            imported = [a.value for a in outline.assignments.get(name, ())]
+            # A package that imports its own submodule would otherwise ask itself for it.
+            names_itself = any(type(v) is ir.Import and v.name == name for v in imported)
+            submodule = self.imported(path, f".{name}", None) if is_package else None
+            if submodule and names_itself and self._imports_own(path, imported):
+                return submodule
+            return self.binding(path, name) or submodule
+        found = self._declared(path, EXPORT if name == "default" else f"{EXPORT}.{name}")
+        if found or name == "default":
+            return found
+        for module in outline.module.reexports:
+            target = self._program.ask(("resolve", path, module))
+            if target and (found := self._value("export", target, name)):
+                return found
+        if EXPORT in outline.assignments:
+            return units.evaluate_variable(self._program, path, EXPORT, outline, name)
+        return None
+
+    def _imports_own(self, path: str, imports: list[ir.Node | None]) -> bool:
+        modules = [node.module for node in imports if type(node) is ir.Import]
+        return any(self._program.ask(("resolve", path, module)) == path for module in modules)
+
+    def _package(self, folder: str, question: str) -> Value | None:
+        language_id, name = question.split(" ", 1)
+        language = language_named(language_id)
+        if language.dialect.submodules:
+            return self.imported(f"{folder.removeprefix('./')}__init__.py", f".{name}", None)
+        for path in language.package_files(folder, name, self._program):
+            contents: Index = self._program.ask(("contents", path, ""))
+            if name in contents.entries:
+                return self._value("declared", path, name)
+        return None
+
+    def _contents(self, path: str, _: str) -> Index:
+        outline = self._program.outline(path)
+        assignments = outline.assignments.items() if outline else ()
+        return Index(
+            {name: () for name, made in assignments if type(made[0].value) is not ir.Import}
+        )
+
+    def _bases(self, path: str, name: str) -> Value | None:
+        outline = self._program.outline(path)
+        declared = outline and outline.classes.get(name)
+        if not declared or not declared.bases:
+            return None
+        return Value(options=units.evaluate_types(self._program, path, name, declared.bases))
+
+    def _member(self, path: str, question: str) -> Value | None:
+        owner, name = question.split(" ", 1)
+        if _language(path).dialect.detached_methods:
+            own = self.binding(path, f"{owner}.{name}")
+        else:
+            own = self._declared(path, f"{owner}.{name}")
+        return own or self.inherited(self.bases(Symbol("class", path, owner)), name, path)
+
+    def inherited(self, bases: tuple[Value, ...], name: str, path: str) -> Value | None:
+        library = self._program.files.library(path)
+        for base in bases:
+            if base.symbol and (found := self.member(base.symbol, name)):
+                return found
+            if base.name and (api := library.member(base.name, name)).known:
+                return Value(name=api.name)
+        return None
+
+    def _fields(self, path: str, name: str) -> Value | None:
+        owner = Symbol("class", path, name)
+        stored = {}
+        for base in reversed(self.bases(owner)):
+            inherited = base.symbol and self.fields(base.symbol)
+            stored.update(inherited.fields or {} if inherited else {})
+        made = self._declared(path, f"{name}.{_language(path).dialect.constructor}")
+        for constructor in (made.options or [made]) if made else ():
+            if constructor.symbol and constructor.symbol.kind == "function":
+                own = units.constructed_fields(self._program, constructor.symbol)
+                stored |= {k: join_all([v, stored.get(k, v)]) for k, v in own.items()}
+        return Value(fields=stored) if stored else None
+
+    def _layout(self, path: str, name: str) -> Index:
+        outline = self._program.outline(path)
+        declared = outline and outline.classes.get(name)
+        members = [node for node in declared.body if type(node) is ir.Assign] if declared else []
+        return Index({last_name(member.target): () for member in members if member.type})
+
+    def _subtypes(self, path: str, _: str) -> Index:
+        """For each base's name, or each method's where types match by methods, the classes."""
+        outline = self._program.outline(path)
+        pairs: list[tuple[str, str]] = []
+        if outline and _language(path).dialect.detached_methods:
+            methods = [unit for unit in outline.module.units.values() if unit.owner]
+            pairs = [(unit.name.rpartition(".")[2], unit.owner or "") for unit in methods]
+        elif outline:
+            pairs = [(last_name(b), name) for name, c in outline.classes.items() for b in c.bases]
+        entries: dict[str, tuple[str, ...]] = {}
+        for key, name in pairs:
+            entries[key] = (*entries.get(key, ()), f"{name} {path}")
+        return Index(entries)
+
+    def _hierarchy(self, _: str, language: str) -> Index:
+        entries: dict[str, list[str]] = {}
+        for path in self._program.named(f"*{language}"):
+            for key, found in self._program.ask(("subtypes", path, "")).entries.items():
+                entries.setdefault(key, []).extend(found)
+        return Index({key: tuple(found) for key, found in entries.items()})

@@ -1,0 +1,362 @@
+"""Abstract values: what is known of a value, and where the data in it came from."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sergeant_lsp.core import limits
+from sergeant_lsp.ir.nodes import Scalar
+
+Key = str | int
+Origin = str | int
+"""A source's library name, or the position of a parameter of the function being summarised."""
+RECEIVER = -1
+
+# Keys and characters that no program spells.
+HOLE = "\0"
+REST = "\0rest"
+KEYS = "\0keys"
+LENGTH = "\0length"
+CONTENT = "\0content"
+PROTOTYPE = "\0prototype"
+
+# Flags of a taint.
+UNKNOWN_CALL = 1
+GUESSED_SOURCE = 2
+REMOTE = 4
+BUILT = 8
+AS_VALUE = 16
+"""It stands where a query or a command has a value, and not a name."""
+AS_ARGUMENT = 32
+NORMALISED = 64
+
+# Flags of a value.
+EXACT = 1
+"""It is its one taint's parameter or source itself, and not something made from it."""
+PARTIAL = 2
+"""On some paths it is something else."""
+NULL = 4
+LIST = 8
+MAPPING = 16
+GENERATOR = 32
+CLASS = 64
+GUESSED_TYPE = 128
+SUPER = 256
+BY_TAINTED_KEY = 512
+
+
+class Site(Struct, frozen=True, gc=False, array_like=True):
+    """A span, counted from the start of its unit so that edits elsewhere leave it equal."""
+
+    path: str
+    unit: str
+    start: int
+    end: int
+
+
+class Hop(Struct, frozen=True, gc=False, array_like=True):
+    site: Site
+    note: str
+
+
+class Taint(Struct, frozen=True, gc=False, array_like=True):
+    origin: Origin
+    path: tuple[Key, ...]
+    """The keys and fields that lead from the origin to the data."""
+    kinds: int
+    flags: int = 0
+    hops: tuple[Hop, ...] = ()
+    """Its way from a source. Only data from a source has any."""
+
+
+Taints = tuple[Taint, ...]
+
+
+class Check(Struct, frozen=True, gc=False, array_like=True):
+    """Some data, and all that is made from it, is safe for these kinds."""
+
+    origin: Origin
+    path: tuple[Key, ...]
+    hops: tuple[Hop, ...]
+    kinds: int
+
+
+Checks = tuple[Check, ...]
+
+
+class Evidence(Struct, frozen=True, gc=False, array_like=True):
+    when_true: Checks = ()
+    when_false: Checks = ()
+    subject: Checks = ()
+    """What a test of this value would vouch for."""
+
+
+class Symbol(Struct, frozen=True, gc=False, array_like=True):
+    """Something that the project declares. A `variable` has to be evaluated by its reader."""
+
+    kind: Literal["function", "class", "instance", "module", "variable"]
+    path: str
+    name: str = ""
+
+
+class Value(Struct, array_like=True, omit_defaults=True, tag=0):
+    """Never changed once made, except for `fields`, which all aliases of an object share."""
+
+    taints: Taints = ()
+    flags: int = 0
+    const: Scalar | None = None
+    text: str | None = None
+    """A string's literal pieces, with a HOLE for each unknown one."""
+    name: str | None = None
+    """The library name of the value or of its type."""
+    symbol: Symbol | None = None
+    fields: "dict[Key, Value] | None" = None
+    options: "tuple[Value, ...]" = ()
+    """It is one of these objects."""
+    evidence: Evidence | None = None
+    bound: "Value | None" = None
+    """The object that a method was read from."""
+    closure: Any = None
+
+
+UNKNOWN = Value()
+NOTHING = Value((), NULL)
+TRUE = Value((), 0, True)
+FALSE = Value((), 0, False)
+
+
+def constant(value: Scalar | None) -> Value:
+    if value is None:
+        return NOTHING
+    if type(value) is str and len(value) > limits.MAX_STRING:
+        return Value(text=value[: limits.MAX_STRING] + HOLE)
+    return Value((), 0, value)
+
+
+def carrying(taints: Taints) -> Value:
+    return Value(taints) if taints else UNKNOWN
+
+
+def text_of(value: Value) -> str | None:
+    return value.const if type(value.const) is str else value.text
+
+
+def truth(value: Value) -> bool | None:
+    if value.const is not None:
+        return bool(value.const)
+    return False if value.flags & NULL else None
+
+
+def is_function(value: Value) -> bool:
+    symbol = value.symbol
+    return value.closure is not None or (symbol is not None and symbol.kind == "function")
+
+
+def union(first: Taints, second: Taints) -> Taints:
+    if not second or first is second:
+        return first
+    if not first:
+        return second
+    merged = first
+    for new in second:
+        for old in first:
+            if (
+                old.origin == new.origin
+                and old.path == new.path
+                and old.kinds == new.kinds
+                and old.flags == new.flags
+            ):
+                break
+        else:
+            merged += (new,)
+    return merged if len(merged) <= limits.MAX_TAINTS else _condensed(merged)
+
+
+def _condensed(taints: Taints) -> Taints:
+    """Keeps one taint for each origin, dangerous for all that any of them was."""
+    kept: dict[Origin, Taint] = {}
+    for taint in taints:
+        old = kept.setdefault(taint.origin, taint)
+        kept[taint.origin] = replace(
+            old, path=old.path if old.path == taint.path else (), kinds=old.kinds | taint.kinds
+        )
+    return tuple(sorted(kept.values(), key=lambda taint: not taint.hops))[: limits.MAX_TAINTS]
+
+
+def all_taints(value: Value, depth: int = limits.MAX_OBJECT_DEPTH) -> Taints:
+    """The data in a value and in everything that it holds."""
+    taints = value.taints
+    if depth and (value.fields or value.options):
+        seen: set[int] = set()
+        level = [value]
+        for _ in range(depth):
+            below: list[Value] = []
+            for holder in level:
+                below += holder.options
+                if holder.fields and id(holder.fields) not in seen:
+                    seen.add(id(holder.fields))
+                    below += [v for key, v in holder.fields.items() if key != PROTOTYPE]
+            for inner in below:
+                if inner.taints:
+                    taints = union(taints, inner.taints)
+            level = [inner for inner in below if inner.fields or inner.options]
+            if not level:
+                break
+    return taints
+
+
+def taints_in(values: Iterable[Value]) -> Taints:
+    taints: Taints = ()
+    for value in values:
+        found = all_taints(value) if value.fields or value.options else value.taints
+        if found:
+            taints = union(taints, found) if taints else found
+    return taints
+
+
+def altered(taints: Taints, clear: int = 0, flag: int = 0, unflag: int = 0) -> Taints:
+    """The same data, safe for the kinds in `clear`."""
+    result: Taints = ()
+    for taint in taints:
+        kinds, flags = taint.kinds & ~clear, taint.flags & ~unflag | flag
+        if kinds == taint.kinds and flags == taint.flags:
+            result += (taint,)
+        elif kinds:
+            result += (Taint(taint.origin, taint.path, kinds, flags, taint.hops),)
+    return result
+
+
+def with_hop(taints: Taints, hop: Hop) -> Taints:
+    return tuple(
+        [
+            Taint(t.origin, t.path, t.kinds, t.flags, (*t.hops, hop))
+            if 0 < len(t.hops) < limits.MAX_TRACE_STEPS and t.hops[-1].site != hop.site
+            else t
+            for t in taints
+        ]
+    )
+
+
+def from_source(taints: Taints) -> bool:
+    return any(taint.hops for taint in taints)
+
+
+def unsure(value: Value, flag: int = 0) -> Value:
+    """The value, no longer known to be a constant."""
+    if value.const is None and not value.flags & NULL and not flag:
+        return value
+    return replace(value, const=None, text=text_of(value), flags=value.flags & ~NULL | flag)
+
+
+def _has_identity(value: Value) -> bool:
+    return (
+        value.fields is not None
+        or value.symbol is not None
+        or value.closure is not None
+        or bool(value.options)
+    )
+
+
+def join(first: Value, second: Value) -> Value:
+    """A value that is one or the other."""
+    if first is second:
+        return first
+    identities = _has_identity(first), _has_identity(second)
+    if identities[0] or identities[1]:
+        if first.fields is second.fields and first.symbol == second.symbol and (
+            first.closure is second.closure and first.options is second.options
+        ):  # fmt: skip
+            return _merged(first, second)
+        if not identities[1] and not second.taints:
+            return replace(first, flags=first.flags & ~NULL | second.flags & PARTIAL, evidence=None)
+        if not identities[0] and not first.taints:
+            return join(second, first)
+        return _either(first, second)
+    if first.name and second.name and first.name != second.name:
+        return _either(first, second)
+    if first.const is not None and first == second:
+        return first
+    return _merged(first, second)
+
+
+def _merged(first: Value, second: Value) -> Value:
+    if not first.taints and second.taints:
+        first, second = second, first
+    taints = union(first.taints, second.taints)
+    both = first.flags | second.flags
+    flags = both & ~(EXACT | NULL) | first.flags & second.flags & NULL
+    if first.flags & EXACT and len(taints) == 1:
+        if not second.taints:
+            flags |= EXACT | PARTIAL
+        elif second.flags & EXACT:
+            flags |= EXACT
+    texts = text_of(first), text_of(second)
+    text = texts[0] if texts[0] and (first.taints or not texts[1]) else _common(*texts)
+    return Value(
+        taints, flags, None, text, first.name or second.name, first.symbol, first.fields,
+        first.options, None, first.bound, first.closure,
+    )  # fmt: skip
+
+
+def _common(first: str | None, second: str | None) -> str | None:
+    """Either text can stand for both: the longer says more about what kind of text it is."""
+    return first if len(first or "") >= len(second or "") else second
+
+
+def _either(first: Value, second: Value) -> Value:
+    options = list(first.options or (first,))
+    for new in second.options or (second,):
+        for index, old in enumerate(options):
+            if (
+                old.fields is new.fields
+                and old.symbol == new.symbol
+                and old.closure is new.closure
+                and old.name == new.name
+            ):
+                options[index] = join(old, new)
+                break
+        else:
+            options.append(new)
+    flags = (first.flags | second.flags) & PARTIAL
+    if len(options) > limits.MAX_ALTERNATIVES:
+        kept = options[: limits.MAX_ALTERNATIVES - 1]
+        options = [*kept, carrying(taints_in(options[len(kept) :]))]
+    text = text_of(first) or text_of(second)
+    return Value(union(first.taints, second.taints), flags, None, text, options=tuple(options))
+
+
+def join_all(values: Iterable[Value]) -> Value:
+    result = None
+    for value in values:
+        result = value if result is None else join(result, value)
+    return UNKNOWN if result is None else result
+
+
+def new_list(items: Iterable[Value] = (), rest: Value | None = None) -> Value:
+    """A list that starts with these items, and may go on with any number of `rest`."""
+    fields: dict[Key, Value] = {}
+    for index, item in enumerate(items):
+        if index < limits.MAX_FIELDS:
+            fields[index] = item
+        elif rest is None or item.taints or item.fields:
+            rest = unsure(item) if rest is None else join(rest, item)
+    if rest is None:
+        fields[LENGTH] = Value((), 0, len(fields))
+    else:
+        fields[REST] = unsure(rest)
+    return Value((), LIST, fields=fields)
+
+
+def length_of(value: Value) -> int | None:
+    length = value.fields.get(LENGTH) if value.fields else None
+    return length.const if length is not None and type(length.const) is int else None
+
+
+def slots(value: Value) -> list[Value] | None:
+    """A list's items, if all of them are known."""
+    length = length_of(value)
+    if length is None or value.fields is None or REST in value.fields:
+        return None
+    return [value.fields.get(index, UNKNOWN) for index in range(length)]

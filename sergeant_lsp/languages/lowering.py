@@ -1,0 +1,119 @@
+"""What every language's lowering shares: dispatch, offsets, and the keeping of units."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, Self
+
+from tree_sitter import Node as Syntax
+
+from sergeant_lsp.core import limits
+from sergeant_lsp.ir.module import Unit
+from sergeant_lsp.ir.nodes import Const, Do, Function, Node, UnitRef, Unknown
+
+
+@cache
+def _handlers(lowering: type) -> dict[str, Callable[[Any, Syntax], Node]]:
+    return {
+        name.removeprefix("on_"): getattr(lowering, name)
+        for name in dir(lowering)
+        if name.startswith("on_")
+    }
+
+
+class Lowering:
+    """Lowers one unit. A method `on_<kind>` lowers the syntax nodes of that kind."""
+
+    def __init__(self, source: bytes, base: int = 0) -> None:
+        self.source = source
+        self.base = base
+        self.units: dict[str, Unit] = {}
+        kind: type = type(self)
+        self._handlers = _handlers(kind)
+
+    def lower(self, node: Syntax | None) -> Node:
+        """Half-typed code may lack any child, so None is an Unknown."""
+        if node is None:
+            return Unknown(0, 0)
+        handler = self._handlers.get(node.type)
+        return handler(self, node) if handler else self.unknown(node)
+
+    def optional(self, node: Syntax | None) -> Node | None:
+        return None if node is None else self.lower(node)
+
+    def each(self, nodes: Iterable[Syntax]) -> list[Node]:
+        """Comments are left out."""
+        return [self.lower(node) for node in nodes if not node.is_extra or node.is_error]
+
+    def field(self, node: Syntax, name: str) -> Node:
+        return self.lower(node.child_by_field_name(name))
+
+    def text(self, node: Syntax | None) -> str:
+        if node is None:
+            return ""
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def span(self, node: Syntax) -> tuple[int, int]:
+        return node.start_byte - self.base, node.end_byte - self.base
+
+    def unknown(self, node: Syntax) -> Node:
+        return Unknown(*self.span(node), self.each(node.named_children))
+
+    def opaque(self, node: Syntax) -> Node:
+        """For syntax in which nothing runs."""
+        return Unknown(*self.span(node))
+
+    def number(self, node: Syntax, digits: str) -> Node:
+        """A numeric literal, given without its language's suffixes."""
+        for read in (lambda: int(digits, 0), lambda: float(digits)):
+            try:
+                value = read()
+            except ValueError:
+                continue
+            if abs(value) < limits.MAX_INTEGER:
+                return Const(*self.span(node), value)
+        return self.opaque(node)
+
+    def group(self, node: Syntax, body: list[Node]) -> Node:
+        """Several statements where one node is wanted."""
+        return body[0] if len(body) == 1 else Do(*self.span(node), body, Unknown(0, 0))
+
+    def nested(self, base: int) -> Self:
+        """The lowering of a unit of this file. Override it to hand on what is known of the file."""
+        return type(self)(self.source, base)
+
+    def unit(
+        self,
+        name: str,
+        node: Syntax,
+        lower: Callable[[Self], Function],
+        owner: str | None = None,
+        public: bool = True,
+    ) -> UnitRef:
+        """Keeps a function for later. `node` holds all the syntax that `lower` reads."""
+        unique, count = name, 1
+        while unique in self.units:
+            count += 1
+            unique = f"{name}#{count}"
+        start = node.start_byte
+        self.units[unique] = Unit(
+            unique, start, node.end_byte, lambda: lower(self.nested(start)), owner, public,
+            node.has_error,
+        )  # fmt: skip
+        return UnitRef(*self.span(node), unique)
+
+
+def parts(node: Syntax | None) -> list[Syntax]:
+    """A node's named children, without comments."""
+    return [child for child in node.named_children if not child.is_extra] if node else []
+
+
+def error_spans(root: Syntax) -> list[tuple[int, int]]:
+    spans, stack = [], [root]
+    while stack:
+        node = stack.pop()
+        broken = [] if node.is_error else [child for child in node.children if child.has_error]
+        if broken:
+            stack.extend(broken)
+        elif node.has_error:
+            spans.append((node.start_byte, node.end_byte))
+    return sorted(spans)

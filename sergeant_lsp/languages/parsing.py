@@ -1,0 +1,48 @@
+"""Parsing a file, and the questions that others may ask of its syntax."""
+
+from functools import cached_property
+
+from tree_sitter import Node as Syntax
+from tree_sitter import Parser, Tree
+
+from sergeant_lsp.core.text import Text
+from sergeant_lsp.ir.module import Module
+from sergeant_lsp.languages.language import Language
+from sergeant_lsp.languages.lowering import error_spans
+
+
+class Parsed:
+    def __init__(self, language: Language, path: str, text: Text) -> None:
+        self.language = language
+        self.text = text
+        self.source = text.parsable()
+        self.tree: Tree = Parser(language.grammar(path)).parse(self.source)
+
+    @cached_property
+    def module(self) -> Module:
+        module = self.language.lower(self.tree.root_node, self.source)
+        module.unparsed = error_spans(self.tree.root_node)
+        return module
+
+    def in_comment(self, offset: int) -> bool:
+        return "comment" in self._node_at(offset).type
+
+    def statement_at(self, offset: int) -> tuple[int, int]:
+        """The span of the innermost statement or handler, short of any block that it opens."""
+        node = self._node_at(offset)
+        while node.parent and node.parent.type not in self.language.blocks:
+            if node.type in ("except_clause", "catch_clause"):
+                return node.start_byte, node.end_byte
+            node = node.parent
+        blocks = (child for child in node.children if child.type in self.language.blocks)
+        header_end = next((block.prev_sibling for block in blocks), None)
+        return node.start_byte, (header_end or node).end_byte
+
+    def _node_at(self, offset: int) -> Syntax:
+        root = self.tree.root_node
+        return root.descendant_for_byte_range(offset, offset + 1) or root
+
+
+def parse(language: Language, path: str, text: Text, previous: Parsed | None = None) -> Parsed:
+    """`previous` is an earlier version of the file, which is not used again afterwards."""
+    return Parsed(language, path, text)

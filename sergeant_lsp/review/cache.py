@@ -1,0 +1,125 @@
+"""What a Reviewer knows, as it is kept on disk and passed between processes.
+
+The file is named after the engine's own code, so it needs no migration, and losing it costs only
+time. It holds nothing but what was read from masked text.
+"""
+
+import contextlib
+import os
+import sys
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+from zlib import crc32
+
+import msgspec
+from msgspec import Struct
+
+import sergeant_lsp
+from sergeant_lsp.analysis.flows import Summary
+from sergeant_lsp.analysis.memo import Question, Record, Table
+from sergeant_lsp.analysis.names import Index
+from sergeant_lsp.analysis.program import Words
+from sergeant_lsp.analysis.values import Value
+from sergeant_lsp.core import limits
+from sergeant_lsp.review.file_review import FileReview
+from sergeant_lsp.review.inspection import Inspection
+from sergeant_lsp.workspace.home import cache_folder, project_key, write_atomically
+
+_Answer = Value | Summary | Words | Index | FileReview | str | int | None
+_Row = tuple[str, str, _Answer, Inspection | None, tuple[Question, ...], int, int, int]
+_ENGINE_FOLDERS = ("analysis", "core", "ir", "languages", "review", "rules", "workspace")
+
+
+class Knowledge(Struct, array_like=True):
+    settings: str
+    """The digest of the settings that all of this was worked out under."""
+    revision: int = 0
+    versions: dict[str, str] = {}
+    reviews: dict[str, FileReview] = {}
+    pending: set[str] = set()
+    """Files to review again."""
+    touched: set[str] = set()
+    """Files that were reviewed again, whose dependents have not been asked whether they care."""
+    consulted: dict[str, set[str]] = {}
+    """For each file, the others that its answers rest on directly."""
+    tables: dict[str, list[bytes]] = {}
+    """Each path's remembered answers, still encoded. Several processes each add their own."""
+
+
+@cache
+def _rows() -> msgspec.msgpack.Decoder[list[_Row]]:
+    return msgspec.msgpack.Decoder(list[_Row])
+
+
+def encode_table(table: Table) -> bytes:
+    return msgspec.msgpack.encode(
+        [
+            (kind, name, r.value, r.output, r.needs, r.changed, r.altered, r.computed)
+            for (kind, _, name), r in table.items()
+        ]
+    )
+
+
+def decode_table(path: str, layers: list[bytes]) -> Table:
+    table: Table = {}
+    for layer in layers:
+        for kind, name, value, output, needs, changed, altered, computed in _rows().decode(layer):
+            question = kind, path, name
+            if question not in table or table[question].computed < computed:
+                table[question] = Record(value, output, needs, changed, altered, computed)
+    return table
+
+
+def encode(knowledge: Knowledge) -> bytes:
+    return msgspec.msgpack.encode(knowledge)
+
+
+def decode(data: bytes | memoryview) -> Knowledge:
+    return msgspec.msgpack.decode(data, type=Knowledge)
+
+
+@cache
+def _engine() -> str:
+    """Changes with any of the engine's files, and when it is installed again."""
+    digest = blake2b(sys.version.encode(), digest_size=6)
+    package = Path(sergeant_lsp.__file__).parent
+    folders = [str(package / name) for name in _ENGINE_FOLDERS]
+    for folder in folders:
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if entry.name.endswith((".py", ".toml")):
+                status = entry.stat()
+                digest.update(f"{entry.name} {status.st_size} {status.st_mtime_ns}".encode())
+            elif entry.name != "__pycache__" and entry.is_dir():
+                folders.append(entry.path)
+    return digest.hexdigest()
+
+
+def _file(root: Path) -> Path:
+    return cache_folder() / "reviews" / f"{project_key(root)}.{_engine()}"
+
+
+def load(root: Path) -> Knowledge | None:
+    try:
+        data = memoryview(_file(root).read_bytes())
+        return decode(data[4:]) if crc32(data[4:]).to_bytes(4) == data[:4] else None
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def save(root: Path, knowledge: Knowledge) -> None:
+    data, file = encode(knowledge), _file(root)
+    with contextlib.suppress(OSError):
+        is_new = not file.exists()
+        write_atomically(file, crc32(data).to_bytes(4) + data)
+        if is_new:
+            _make_room(file)
+
+
+def _make_room(newest: Path) -> None:
+    """Drops what other engines kept of this project, then the least recently written."""
+    kept = 0
+    for file in sorted(newest.parent.iterdir(), key=lambda file: -file.stat().st_mtime):
+        kept += file.stat().st_size
+        if file != newest and (file.stem == newest.stem or kept > limits.MAX_CACHE_BYTES):
+            file.unlink()

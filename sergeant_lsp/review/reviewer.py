@@ -1,0 +1,219 @@
+"""The incremental engine for one project. Every front end reviews through it."""
+
+import sys
+from collections.abc import Collection, Iterable
+
+from sergeant_lsp.analysis.memo import Table
+from sergeant_lsp.analysis.program import WORD, Program
+from sergeant_lsp.core import limits
+from sergeant_lsp.core.errors import Checkpoint, keep_going
+from sergeant_lsp.core.findings import Finding, Fix, Location, Officer
+from sergeant_lsp.core.settings import SETTINGS_FILES
+from sergeant_lsp.review import cache, fixes
+from sergeant_lsp.review.cache import Knowledge
+from sergeant_lsp.review.file_review import FileReview, review_file
+from sergeant_lsp.review.inspection import inspect
+from sergeant_lsp.review.outcome import Outcome, collect, is_within
+from sergeant_lsp.review.sources import Sources, words_of
+from sergeant_lsp.review.suppressions import suppressing
+from sergeant_lsp.rules.catalogue import RULES
+from sergeant_lsp.workspace.settings import ProjectSettings
+from sergeant_lsp.workspace.snapshot import Snapshot
+
+
+class Reviewer:
+    """Not thread-safe. Once nothing is pending, its outcome equals a cold review's."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        *,
+        cached: bool = True,
+        knowledge: Knowledge | None = None,
+        kept_bytes: int = limits.MAX_PARSED_BYTES_LIVE,
+    ) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION_LIMIT))
+        self._kept_bytes = kept_bytes
+        settings = ProjectSettings(snapshot, RULES)
+        self._start(
+            snapshot, settings, knowledge or (cache.load(snapshot.root) if cached else None)
+        )
+
+    def _start(
+        self, snapshot: Snapshot, settings: ProjectSettings, known: Knowledge | None
+    ) -> None:
+        if known is None or known.settings != settings.digest:
+            known = Knowledge(settings.digest)
+        self._known = known
+        self.settings = settings
+        self.sources = sources = Sources(snapshot, settings, self._kept_bytes)
+        answers = {"review": lambda path, _: (review_file(self.program, sources, path), None)}
+        self.program: Program = Program(sources, inspect, answers, known.revision, self._load)
+        self._reviewed: set[str] = set()
+        self.has_learned = False
+        """Whether it knows anything that the cache it started from does not."""
+        self._advance(snapshot, self._differences(snapshot))
+
+    def _load(self, path: str) -> Table:
+        return cache.decode_table(path, self._known.tables.get(path, []))
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.sources.snapshot
+
+    def _differences(self, snapshot: Snapshot) -> set[str]:
+        before, after = self._known.versions, snapshot.versions
+        changed = {path for path, version in after.items() if before.get(path) != version}
+        added = sum(path not in before for path in changed)
+        return (
+            changed if len(before) + added == len(after) else changed | before.keys() - after.keys()
+        )
+
+    def move_to(self, snapshot: Snapshot) -> None:
+        """Raises SergeantError for bad settings, and then stays where it was."""
+        changed = self._differences(snapshot)
+        if snapshot.unlisted_settings or any(path.endswith(SETTINGS_FILES) for path in changed):
+            settings = ProjectSettings(snapshot, RULES)
+            if settings.digest != self.settings.digest:
+                self._start(snapshot, settings, None)
+                return
+        self._advance(snapshot, changed)
+
+    def _advance(self, snapshot: Snapshot, changed: set[str]) -> None:
+        known, memo, versions = self._known, self.program.memo, snapshot.versions
+        listed = [path for path in changed if (path in versions) != (path in known.versions)]
+        words = {WORD + word for path in listed for word in words_of(path)}
+        self.sources.move_to(snapshot, not listed)
+        if not changed:
+            return
+        memo.advance(changed | words)
+        self._reviewed, self.has_learned = set(), True
+        known.touched |= words
+        for path in changed:
+            if path in versions:
+                known.versions[path] = versions[path]
+                known.pending.add(path)
+                continue
+            for kept in (known.versions, known.reviews, known.consulted, known.tables, memo.tables):
+                kept.pop(path, None)
+            known.pending.discard(path)
+            known.touched.add(path)
+
+    @property
+    def pending(self) -> set[str]:
+        """The files whose findings may be out of date. Reviewing one may bring up its callers."""
+        known, memo = self._known, self.program.memo
+        while touched := known.touched:
+            skipped = known.pending | self._reviewed
+            affected = {
+                path
+                for path, consulted in known.consulted.items()
+                if path not in skipped
+                and not touched.isdisjoint(consulted)
+                and memo.is_affected(path, touched)
+            }
+            # A package has answers but no findings, so it only hands the change on.
+            known.touched = {path for path in affected if path.endswith("/")}
+            self._reviewed |= known.touched
+            known.pending |= affected - known.touched
+            self.has_learned = True
+            self._note_consulted()
+        return known.pending
+
+    def review_file(self, path: str, checkpoint: Checkpoint = keep_going) -> None:
+        """Brings the findings that a file causes up to date. Cancelling loses nothing."""
+        known, program = self._known, self.program
+        if path in self._reviewed or path not in known.versions:
+            return
+        checkpoint()
+        program.checkpoint = checkpoint
+        try:
+            known.reviews[path] = program.ask(("review", path, ""))
+        finally:
+            program.checkpoint = keep_going
+            self._note_consulted()
+        program.memo.tidy(path)
+        self._reviewed.add(path)
+        known.pending.discard(path)
+        known.touched.add(path)
+        self.has_learned = True
+
+    def _note_consulted(self) -> None:
+        consulted = self._known.consulted
+        for path, others in self.program.memo.take_consulted().items():
+            if path in self._known.versions or path.endswith("/"):
+                consulted.setdefault(path, set()).update(others)
+
+    @property
+    def reviews(self) -> dict[str, FileReview]:
+        return self._known.reviews
+
+    def outcome(
+        self,
+        paths: Collection[str] | None = None,
+        officers: Collection[Officer] | None = None,
+        among: Iterable[str] | None = None,
+    ) -> Outcome:
+        """The findings that sit in `paths` or have a call there, as caused by the files `among`."""
+        reviews = self.reviews if among is None else {path: self.reviews[path] for path in among}
+        outcome = collect(reviews, self.settings, paths, officers)
+        for gaps, listed in (
+            (outcome.skipped, self.snapshot.skipped),
+            (outcome.failures, self.snapshot.failures),
+        ):
+            gaps += [gap for gap in listed if is_within(gap.path.rstrip("/"), paths)]
+            gaps.sort()
+        return outcome
+
+    def unparsed(self, path: str) -> list[Location]:
+        """The spans with syntax errors, each widened to the function around it."""
+        source = self.sources.source(path)
+        if source is None or source.outline is None:
+            return []
+        module, found = source.outline.module, []
+        for start, end in module.unparsed:
+            for unit in module.units.values():
+                if unit.start <= start <= unit.end:
+                    start, end = unit.start, max(end, unit.end)
+            found.append(source.text.locate(path, start, end))
+        return found
+
+    def fixes(self, finding: Finding) -> list[Fix]:
+        """Only fixes that were tried in memory: the result parses, and the finding is gone."""
+        return fixes.verified(self, finding)
+
+    def suppression(self, finding: Finding, reason: str) -> Fix | None:
+        source = self.sources.source(finding.path)
+        return suppressing(source, finding, reason) if source else None
+
+    def knowledge(self) -> Knowledge:
+        """All that it knows, to save or to hand to another process."""
+        known, memo = self._known, self.program.memo
+        self._note_consulted()
+        for path in memo.rewritten & memo.tables.keys():
+            known.tables[path] = [cache.encode_table(memo.tables[path])]
+        known.revision, memo.rewritten = memo.revision, set()
+        return known
+
+    def news(self) -> Knowledge:
+        """What it has worked out in this revision, for the Reviewer that it was copied from."""
+        paths = self.program.memo.rewritten & self.program.memo.tables.keys()
+        known = self.knowledge()
+        return Knowledge(
+            known.settings,
+            reviews={path: known.reviews[path] for path in self._reviewed},
+            consulted={path: known.consulted[path] for path in paths & known.consulted.keys()},
+            tables={path: known.tables[path] for path in paths},
+        )
+
+    def absorb(self, news: Knowledge) -> None:
+        known = self.knowledge()
+        known.reviews |= news.reviews
+        known.pending -= news.reviews.keys()
+        known.touched |= news.reviews.keys()
+        self._reviewed |= news.reviews.keys()
+        for path, consulted in news.consulted.items():
+            known.consulted.setdefault(path, set()).update(consulted)
+        for path, layers in news.tables.items():
+            known.tables.setdefault(path, []).extend(layers)
+            self.program.memo.tables.pop(path, None)

@@ -1,0 +1,151 @@
+"""A snapshot's files, read, masked and parsed on demand, with the recent ones kept."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from sergeant_lsp.analysis.library import Library, shipped_library
+from sergeant_lsp.analysis.outline import Outline
+from sergeant_lsp.core.text import Text
+from sergeant_lsp.ir.module import TOP_LEVEL
+from sergeant_lsp.ir.nodes import Function
+from sergeant_lsp.languages.registry import language_for, language_name
+from sergeant_lsp.rules.rule import Hit
+from sergeant_lsp.rules.security.secrets.scan import scan
+from sergeant_lsp.workspace.exclusions import passed_over
+from sergeant_lsp.workspace.settings import ProjectSettings
+from sergeant_lsp.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from sergeant_lsp.languages.parsing import Parsed
+
+
+def masked_text(snapshot: Snapshot, path: str) -> Text | None:
+    """The only form in which a file's text may be shown or sent."""
+    try:
+        return scan(path, snapshot.text(path)).masked
+    except OSError:
+        return None
+
+
+def words_of(path: str) -> tuple[str, ...]:
+    """The words under which an import may look for a file."""
+    folder, _, name = path.rpartition("/")
+    language = language_name(path)
+    return name.partition(".")[0], folder.rpartition("/")[2], f"*{language}"
+
+
+class Source:
+    """One version of one file."""
+
+    def __init__(self, path: str, snapshot: Snapshot, settings: ProjectSettings) -> None:
+        self.path = path
+        self.version = snapshot.versions[path]
+        self.text = Text(b"")
+        self.secrets: tuple[Hit, ...] = ()
+        self.skipped: str | None = None
+        self.failure: str | None = None
+        self.previous: Parsed | None = None
+        self.functions: dict[str, Function] = {}
+        try:
+            text = snapshot.text(path)
+            self.skipped = passed_over(path, text, settings.includes(path))
+            if not self.skipped:
+                scanned = scan(path, text)
+                self.text, self.secrets = scanned.masked, scanned.hits
+        except OSError as error:
+            self.failure = f"could not be read: {error.strerror or type(error).__name__}"
+        except Exception as crash:
+            self.failure = f"the search for secrets failed: {type(crash).__name__}"
+
+    @cached_property
+    def parsed(self) -> "Parsed | None":
+        language = language_for(self.path)
+        if language is None or self.skipped or self.failure:
+            return None
+        from sergeant_lsp.languages.parsing import parse
+
+        previous, self.previous = self.previous, None
+        return parse(language, self.path, self.text, previous)
+
+    @cached_property
+    def outline(self) -> Outline | None:
+        try:
+            return Outline(self.parsed.module) if self.parsed else None
+        except Exception as crash:
+            self.failure = f"could not be lowered: {type(crash).__name__}"
+            return None
+
+
+class Sources:
+    def __init__(self, snapshot: Snapshot, settings: ProjectSettings, kept_bytes: int) -> None:
+        self.snapshot = snapshot
+        self.settings = settings
+        self._kept_bytes = kept_bytes
+        self._kept: dict[str, Source] = {}
+        self._size = 0
+        self._words: dict[str, list[str]] | None = None
+        self._libraries: dict[tuple[str, int], Library] = {}
+
+    def move_to(self, snapshot: Snapshot, is_same_listing: bool) -> None:
+        self.snapshot = snapshot
+        if not is_same_listing:
+            self._words = None
+
+    def source(self, path: str) -> Source | None:
+        version = self.snapshot.versions.get(path)
+        old = self._kept.pop(path, None)
+        if old is not None and old.version == version:
+            self._kept[path] = old
+            return old
+        self._size -= len(old.text.data) if old else 0
+        if version is None:
+            return None
+        source = Source(path, self.snapshot, self.settings)
+        source.previous = vars(old).get("parsed") if old else None
+        if language_name(path) is None:
+            return source
+        while self._size > self._kept_bytes and len(self._kept) > 2:
+            self._size -= len(self._kept.pop(next(iter(self._kept))).text.data)
+        self._kept[path] = source
+        self._size += len(source.text.data)
+        return source
+
+    def version(self, path: str) -> str | None:
+        return self.snapshot.versions.get(path)
+
+    def named(self, word: str) -> Sequence[str]:
+        if self._words is None:
+            self._words = {}
+            for path in sorted(self.snapshot.versions):
+                if language_name(path) or path.endswith((".json", ".mod", ".html", ".ejs")):
+                    for found in dict.fromkeys(words_of(path)):
+                        self._words.setdefault(found, []).append(path)
+        return self._words.get(word, ())
+
+    def text(self, path: str) -> Text | None:
+        source = self.source(path)
+        return source.text if source else None
+
+    def outline(self, path: str) -> Outline | None:
+        source = self.source(path)
+        return source.outline if source else None
+
+    def function(self, path: str, unit: str) -> Function | None:
+        source = self.source(path)
+        if source is None or source.outline is None:
+            return None
+        module = source.outline.module
+        if unit == TOP_LEVEL:
+            return Function(0, 0, TOP_LEVEL, (), module.body)
+        if unit not in source.functions and unit in module.units:
+            source.functions[unit] = module.units[unit].lower()
+        return source.functions.get(unit)
+
+    def library(self, path: str) -> Library:
+        models = self.settings.for_path(path).models
+        key = language_name(path) or "", id(models)
+        if key not in self._libraries:
+            has_rows = any(vars(models).values())
+            self._libraries[key] = Library(key[0], models) if has_rows else shipped_library(key[0])
+        return self._libraries[key]

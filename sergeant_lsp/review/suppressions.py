@@ -1,0 +1,76 @@
+"""Comments of the form `sergeant: ignore[rule-id] reason`."""
+
+import re
+
+from msgspec import Struct
+
+from sergeant_lsp.core.findings import Edit, Finding, Fix
+from sergeant_lsp.review.sources import Source
+
+_SUPPRESSION = re.compile(rb"sergeant:[ \t]*ignore\[([\w, \t-]+)\]([^\r\n]*)", re.IGNORECASE)
+_COMMENT_ONLY = re.compile(r"\s*(?:#|//|\{?/\*|\*|<!--|--|;|\{#|<%#|!)")
+_COMMENT_END = re.compile(r"\*/.*|-->.*|#\}.*|%>.*")
+_COMMENTS = {
+    ("json", "lock", "pem", "key", "txt", "csv"): None,
+    ("html", "htm", "xml", "md", "vue", "ejs", "jinja", "jinja2", "j2"): ("<!--", " -->"),
+    ("c", "h", "cpp", "cs", "kt", "rs", "swift", "php", "scala", "gradle", "jsonc"): ("//", ""),
+    ("sql", "lua"): ("--", ""),
+    ("css",): ("/*", " */"),
+}
+
+
+class Suppression(Struct, frozen=True):
+    line: int
+    rules: tuple[str, ...]
+    reason: str
+    stands_alone: bool
+
+
+def suppressions_in(source: Source) -> list[Suppression]:
+    text, found = source.text, []
+    for match in _SUPPRESSION.finditer(text.data):
+        if source.parsed is None or source.parsed.in_comment(match.start()):
+            line = text.line_of(match.start())
+            rules = tuple(match[1].decode().replace(",", " ").split())
+            reason = _COMMENT_END.sub("", match[2].decode()).strip(" \t:-")
+            found.append(
+                Suppression(line, rules, reason, bool(_COMMENT_ONLY.match(text.line(line))))
+            )
+    return found
+
+
+def _statement_lines(source: Source, start: int, end: int) -> tuple[int, int]:
+    if source.parsed is not None:
+        start, end = source.parsed.statement_at(start)
+    return source.text.line_of(start), source.text.line_of(max(start, end - 1))
+
+
+def is_suppressed(
+    source: Source, found: list[Suppression], rule: str, start: int, end: int
+) -> bool:
+    """A comment covers the statement that it stands in, or the one below it."""
+    if not any(rule in suppression.rules for suppression in found):
+        return False
+    first, last = _statement_lines(source, start, end)
+    alone = {suppression.line for suppression in found if suppression.stands_alone}
+    while first - 1 in alone:
+        first -= 1
+    return any(rule in s.rules and first <= s.line <= last for s in found)
+
+
+def suppressing(source: Source, finding: Finding, reason: str) -> Fix | None:
+    """Adds a comment above the finding's statement, where the file's format has comments."""
+    suffix = source.path.rpartition(".")[2].lower()
+    marks = next((marks for suffixes, marks in _COMMENTS.items() if suffix in suffixes), ("#", ""))
+    if source.parsed is not None:
+        marks = source.parsed.language.comment, ""
+    if marks is None:
+        return None
+    text = source.text
+    line, _ = _statement_lines(source, *text.span(finding))
+    code = text.line(line)
+    indent = code[: len(code) - len(code.lstrip())]
+    words = " ".join(_COMMENT_END.sub("", reason).split())
+    comment = f"{indent}{marks[0]} sergeant: ignore[{finding.rule}] {words}".rstrip() + marks[1]
+    edit = Edit(text.line_start(line), text.line_start(line), comment + text.newline)
+    return Fix(f"Suppress {finding.rule} here, with a reason", source.path, (edit,))

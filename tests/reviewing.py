@@ -1,0 +1,40 @@
+"""Reviewing projects that exist only in memory."""
+
+from pathlib import Path
+
+from sergeant_lsp.core.errors import keep_going
+from sergeant_lsp.core.findings import OFFICERS
+from sergeant_lsp.core.text import Text
+from sergeant_lsp.review.reviewer import Reviewer
+from sergeant_lsp.review.workers import settle
+from sergeant_lsp.workspace.snapshot import Disk, Snapshot
+
+ROOT = Path(Path.cwd().anchor) / "no-such-project"
+# Quality and polish remark on nearly any small example, so only their own cases ask for them.
+USUAL_OFFICERS = [officer for officer in OFFICERS if officer not in ("quality", "polish")]
+
+
+def snapshot_of(files):
+    buffers = {path: Text.of(text) for path, text in files.items()}
+    return Snapshot(ROOT, Disk(ROOT), {}).overlaid(buffers)
+
+
+def reviewer_of(files):
+    reviewer = Reviewer(snapshot_of(files), cached=False)
+    settle(reviewer, keep_going)
+    return reviewer
+
+
+def findings_of(files, officers=USUAL_OFFICERS):
+    outcome = reviewer_of(files).outcome(officers=officers)
+    assert not outcome.failures
+    return outcome.findings
+
+
+def with_all_fixes(reviewer):
+    """Each file's text once no fix is left to apply."""
+    while fix := next((x for f in reviewer.outcome().findings for x in reviewer.fixes(f)), None):
+        text = Text(fix.applied_to(reviewer.snapshot.text(fix.path).data))
+        reviewer.move_to(reviewer.snapshot.overlaid({fix.path: text}))
+        settle(reviewer, keep_going)
+    return {path: str(text) for path, text in reviewer.snapshot.buffers.items()}
