@@ -15,6 +15,7 @@ _MODULES = (
     "security.path_traversal",
     "security.unsafe_deserialization",
     "security.secrets.rule",
+    "security.github_actions.rule",
     "errors.swallowed_error",
 )
 
