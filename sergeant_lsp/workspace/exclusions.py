@@ -13,7 +13,7 @@ from sergeant_lsp.core.limits import HEADER_BYTES, MINIFIED_LINE_LENGTH
 from sergeant_lsp.core.settings import SETTINGS_FILES, Settings
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.workspace import kinds
-from sergeant_lsp.workspace.git_excludes import git_excludes
+from sergeant_lsp.workspace.outer_ignores import git_excludes, ignored_from_above
 from sergeant_lsp.workspace.patterns import NO_PATTERNS, Pattern, Patterns, decided, parse
 from sergeant_lsp.workspace.roots import is_repository
 from sergeant_lsp.workspace.settings import folder_settings, inherited_scope, scope_of
@@ -135,7 +135,8 @@ class Exclusions:
         return self._folders[prefix]
 
     def top(self, entries: Collection[str]) -> Folder:
-        folder = Folder("", Patterns(git_excludes(self._root) if self._in_repository else ()))
+        outer = git_excludes if self._in_repository else ignored_from_above
+        folder = Folder("", Patterns(outer(self._root)))
         if not self._take_settings(folder, entries):
             with suppress(SergeantError):
                 _, folder.exclude, folder.include = inherited_scope(self._root)

@@ -58,6 +58,12 @@ def test_an_ignore_file_works_however_it_was_saved(project, saved):
     assert listed(project({".gitignore": saved, ".env": ""})) == {".gitignore"}
 
 
+def test_ignore_files_above_a_plain_folder_apply_unless_they_ignore_all_of_it(project):
+    ignores = {".gitignore": "*", "app/.gitignore": ".env\n/src/out"}
+    root = project(ignores | empty("app/src/.env", "app/src/out/a.py", "app/src/a.py"))
+    assert listed(root / "app/src") == {"a.py"}
+
+
 def test_patterns_agree_with_git(project):
     chance = random.Random(2)
     names = ["a", "b", "ab", "a.py", "b c", "1", "#a"]

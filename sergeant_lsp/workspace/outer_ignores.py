@@ -1,11 +1,12 @@
-"""The ignore patterns that git keeps outside the working tree, found without running git."""
+"""The ignore patterns that come from outside the root, found without running git."""
 
 import os
 import re
 from pathlib import Path
 
 from sergeant_lsp.core.text import decode
-from sergeant_lsp.workspace.patterns import Pattern, parse
+from sergeant_lsp.workspace.patterns import Pattern, Patterns, parse
+from sergeant_lsp.workspace.roots import is_project
 
 _EXCLUDES_FILE = re.compile(r'(?im)^\s*excludesfile\s*=\s*(?:"([^"\n]*)"|([^#;\n]*))')
 
@@ -24,6 +25,18 @@ def git_excludes(repository: Path) -> list[Pattern]:
         for quoted, bare in _EXCLUDES_FILE.findall(_read(config)):
             users = repository / _expanded(quoted or bare.strip())
     return parse([*_read(users).splitlines(), *_read(git / "info" / "exclude").splitlines()])
+
+
+def ignored_from_above(root: Path) -> list[Pattern]:
+    """With no repository to mark its top, the root may be just one folder of a project."""
+    inherited: list[Pattern] = []
+    for folder in reversed(root.parents):
+        if (text := _read(folder / ".gitignore")) and is_project(folder):
+            patterns, down = Patterns(parse(text.splitlines())), root.relative_to(folder).parts
+            # A file that ignores the root itself, as a `*` does, is about another project.
+            if not patterns.covers("/".join((*down, ""))):
+                inherited += patterns.below(down).patterns
+    return inherited
 
 
 def _expanded(path: str) -> Path:
