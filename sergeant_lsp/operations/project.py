@@ -1,0 +1,250 @@
+"""The live review of one workspace root: what to review next, and when to tell the editor."""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from sergeant_lsp.core import limits
+from sergeant_lsp.core.errors import Checkpoint
+from sergeant_lsp.core.findings import Finding, Fix
+from sergeant_lsp.core.text import Encoding, Text
+from sergeant_lsp.missions.jobs import Job
+from sergeant_lsp.missions.runner import Run
+from sergeant_lsp.operations.carrying import paths_of, touches
+from sergeant_lsp.operations.documents import Document, Place
+from sergeant_lsp.operations.engine import Engine
+from sergeant_lsp.operations.marks import Mark, Remedy, Ruler, Sheet
+from sergeant_lsp.operations.showing import Showing
+from sergeant_lsp.operations.tree import SavedTree
+from sergeant_lsp.review.reviewer import Reviewer
+
+# These decide when things show. None changes what a settled review finds.
+_LISTING_WAIT_SECONDS = 0.3
+_PAUSE_SECONDS = 0.05
+_HALF_TYPED_SECONDS = 2.0
+
+_REASONS = ("false positive", "accepted risk")
+
+
+class Audience(Protocol):
+    def show(self, sheet: Sheet) -> None: ...
+
+    def warn(self, message: str) -> None: ...
+
+
+class LiveProject:
+    """Belongs to the session's thread; `post` hands that thread a job from any other."""
+
+    def __init__(
+        self,
+        root: Path,
+        encoding: Encoding,
+        audience: Audience,
+        post: Callable[[Callable[[], None]], None],
+    ) -> None:
+        self.root = root
+        self.tree = SavedTree(root, lambda: post(self._note_listing))
+        self.documents: dict[str, Document] = {}
+        self.owed: dict[str, None] = {}
+        """The paths, in order, whose opening, edit or closing has had no answer."""
+        self.showing = Showing(encoding)
+        self.warm_up: Run | None = None
+        self._encoding, self._audience, self._post = encoding, audience, post
+        self._engine: Engine | None = None
+        self._moved = True
+        self._settled = False
+        self._swept = False
+        self._may_warm_up = True
+        self._sound = True
+        self._checked: set[str] = set()
+        """The files that have been reviewed since anything last changed."""
+        self._typed_at: dict[str, float] = {}
+        self._fixes: dict[str, list[tuple[Fix, bool]]] = {}
+
+    def put(self, document: Document) -> None:
+        path = document.place.path
+        if path in self.documents:
+            self._typed_at[path] = time.monotonic()
+        self.documents[path] = document
+        self._owe(path)
+
+    def remove(self, path: str) -> None:
+        self.documents.pop(path, None)
+        self.note_saved(path)
+
+    def note_saved(self, path: str) -> None:
+        self._typed_at.pop(path, None)
+        self._owe(path)
+
+    def adopt(self, job: Job, findings: list[Finding]) -> None:
+        self.showing.adopt(job, findings, self._current().reviewer.snapshot)
+        self.tree.refresh([self.root])
+        self._settled = False
+        self._update()
+        self._tell(everywhere=True)
+
+    def close(self) -> None:
+        self.tree.close()
+        if self.warm_up:
+            self.warm_up.cancel()
+        for path in {*self.showing.withdrawn(), *self.owed}:
+            self._audience.show(Sheet(Place(self.root, path), None, ()))
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.showing.findings(self._engine.reviewer.snapshot.buffers if self._engine else ())
+
+    @property
+    def complete(self) -> bool:
+        return self._swept and self._sound and not (self._engine and self._engine.problem)
+
+    def answer(self, checkpoint: Checkpoint) -> None:
+        """Reviews the file that has waited longest, and whatever causes the findings it shows."""
+        path = next(iter(self.owed))
+        self._check(path, checkpoint)
+        self._check_causes(path, checkpoint)
+        self._update()
+        # A file that was just opened has causes that were not known until now.
+        if self._check_causes(path, checkpoint):
+            self._update()
+        del self.owed[path]
+        self._tell(owed=[path])
+
+    def due(self) -> float | None:
+        """When `catch_up` next has work, by the monotonic clock."""
+        typed = self._typed_at.values()
+        if self._moved or self._unchecked():
+            return 0
+        if self._settled or self._is_waiting:
+            return min(typed) + _HALF_TYPED_SECONDS if typed and self.showing.held else None
+        return max(typed, default=0) + _PAUSE_SECONDS
+
+    def catch_up(self, checkpoint: Checkpoint) -> None:
+        """One step towards the results of a cold review."""
+        just_moved = self._moved
+        reviewer = self._current().reviewer
+        if unchecked := self._unchecked():
+            self._check(min(unchecked), checkpoint)
+            if len(unchecked) > 1:
+                return
+        elif not just_moved and not self._is_waiting and not self._sweep(reviewer, checkpoint):
+            return
+        self._update()
+        self._tell(everywhere=self._settled)
+
+    def _sweep(self, reviewer: Reviewer, checkpoint: Checkpoint) -> bool:
+        """Works on the closed files, and says whether that has come to an end."""
+        too_many = len(reviewer.snapshot.versions) > limits.MAX_SWEPT_FILES
+        if too_many or not (pending := reviewer.pending):
+            self._settled = self._swept = True
+            self._may_warm_up = False
+            self.showing.recheck(reviewer)
+        elif self._may_warm_up and len(pending) > limits.MAX_SWEPT_IN_PROCESS:
+            self._may_warm_up = False
+            self.warm_up = Run(Job(self.root), lambda _: self._post(self._start_from_cache))
+        else:
+            for path in sorted(pending):
+                reviewer.review_file(path, checkpoint)
+        return self._settled
+
+    def remedies(self, marks: Sequence[Mark]) -> list[Remedy]:
+        ruler = Ruler(self._current().reviewer.snapshot, self._encoding)
+        showing = {finding.id: finding for finding in self.showing.live}
+        remedies = []
+        for mark in {mark.finding.id: mark for mark in marks}.values():
+            finding = showing.get(mark.finding.id)
+            if finding is None or finding.id in self.showing.held:
+                continue
+            for fix, is_fix in self._fixes_for(finding):
+                elsewhere = "" if fix.path == mark.span.place.path else f" (in {fix.path})"
+                place, document = Place(self.root, fix.path), self.documents.get(fix.path)
+                remedies.append(
+                    Remedy(fix.title + elsewhere, mark, is_fix, place, document, ruler.edits(fix))
+                )
+        return remedies
+
+    def _fixes_for(self, finding: Finding) -> list[tuple[Fix, bool]]:
+        if finding.id not in self._fixes:
+            reviewer = self._current().reviewer
+            fixes = [(fix, True) for fix in reviewer.fixes(finding)]
+            for reason in _REASONS:
+                if comment := reviewer.suppression(finding, reason):
+                    title = f"Suppress {finding.rule}: {reason}"
+                    fixes.append((Fix(title, comment.path, comment.edits), False))
+            self._fixes[finding.id] = fixes
+        return self._fixes[finding.id]
+
+    def _owe(self, path: str) -> None:
+        self.owed[path] = None
+        self._moved, self._settled = True, False
+
+    def _note_listing(self) -> None:
+        if not self._engine or self._engine.listing is not self.tree.listing:
+            self._moved = self._may_warm_up = True
+            self._settled = False
+
+    def _start_from_cache(self) -> None:
+        self.warm_up = None
+        self._current().restart(self._buffers())
+        self._checked.clear()
+        self._settled = False
+
+    def _buffers(self) -> dict[str, Text]:
+        return {path: document.text for path, document in self.documents.items()}
+
+    def _current(self) -> Engine:
+        """The engine, on the latest listing and buffers."""
+        if self._engine is None:
+            # A vast tree must not delay the first answer: its files join in when they are listed.
+            self.tree.current.wait(_LISTING_WAIT_SECONDS)
+            self._engine = Engine(self.tree.listing, self._buffers(), self._audience.warn)
+        elif self._moved:
+            before = self._engine.reviewer.snapshot
+            self._engine.move_to(self.tree.listing, self._buffers())
+            self.showing.follow(before, self._engine.reviewer.snapshot)
+            self._fixes.clear()
+            self._checked.clear()
+        self._moved = False
+        return self._engine
+
+    @property
+    def _is_waiting(self) -> bool:
+        return bool(self.warm_up) or not self.tree.current.is_set()
+
+    def _unchecked(self) -> set[str]:
+        """Open files, and the causes of what they show, come before the rest of the project."""
+        return set(self.documents).union(*self.showing.causes.values()) - self._checked
+
+    def _check(self, path: str, checkpoint: Checkpoint) -> None:
+        self._current().reviewer.review_file(path, checkpoint)
+        self._checked.add(path)
+
+    def _check_causes(self, path: str, checkpoint: Checkpoint) -> bool:
+        causes = sorted(self.showing.causes.get(path, ()))[: limits.MAX_CAUSES_BEFORE_ANSWER]
+        unchecked = [cause for cause in causes if cause not in self._checked]
+        for cause in unchecked:
+            self._check(cause, checkpoint)
+        return bool(unchecked)
+
+    def _update(self) -> None:
+        reviewer = self._current().reviewer
+        buffers = reviewer.snapshot.buffers
+        recently = time.monotonic() - _HALF_TYPED_SECONDS
+        self._typed_at = {path: at for path, at in self._typed_at.items() if at > recently}
+
+        def in_doubt(finding: Finding) -> bool:
+            paths = paths_of(finding)
+            typed = paths & self._typed_at.keys() & buffers.keys()
+            half_typed = (span for path in typed for span in reviewer.unparsed(path))
+            return not paths <= self._checked or touches(finding, half_typed)
+
+        reviewed = frozenset(self.documents.keys() & buffers.keys())
+        self._sound = self.showing.update(reviewer, reviewed, in_doubt)
+
+    def _tell(self, owed: Collection[str] = (), everywhere: bool = False) -> None:
+        snapshot = self._current().reviewer.snapshot
+        for sheet in self.showing.sheets(
+            snapshot, self.documents, owed=owed, unready=self.owed, everywhere=everywhere
+        ):
+            self._audience.show(sheet)

@@ -1,0 +1,233 @@
+"""An editor's live review. One thread does all the analysis, so no caller ever waits for it."""
+
+import logging
+import sys
+import threading
+import time
+import traceback
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from msgspec import Struct
+
+from sergeant_lsp.core.errors import Cancelled
+from sergeant_lsp.core.findings import SEVERITIES, Finding, Severity
+from sergeant_lsp.core.limits import RECURSION_LIMIT
+from sergeant_lsp.core.report import Verdict
+from sergeant_lsp.core.settings import SETTINGS_FILES
+from sergeant_lsp.core.text import Encoding
+from sergeant_lsp.missions.jobs import Job
+from sergeant_lsp.operations.documents import Document, Place
+from sergeant_lsp.operations.marks import Mark, Remedy
+from sergeant_lsp.operations.project import Audience, LiveProject
+from sergeant_lsp.review.verdict import verdict
+
+_STACK_BYTES = 128 * 2**20
+_Answer = TypeVar("_Answer")
+_Task = Callable[[], None]
+
+_log = logging.getLogger(__name__)
+
+
+class Standing(Struct, frozen=True):
+    """The verdict on what the editor shows. It is None until the first review is complete."""
+
+    verdict: Verdict | None
+    counts: dict[Severity, int]
+
+    @classmethod
+    def of(cls, findings: list[Finding], complete: bool) -> "Standing":
+        counts = Counter(finding.severity for finding in findings)
+        return cls(verdict(findings, complete), {level: counts[level] for level in SEVERITIES})
+
+
+class Listener(Audience, Protocol):
+    """Called on the session's thread."""
+
+    def stand(self, standing: Standing) -> None: ...
+
+
+class Session:
+    """In order of priority: news, answers to edits, questions, and the rest of each project."""
+
+    def __init__(self, encoding: Encoding, listener: Listener) -> None:
+        self._encoding, self._listener = encoding, listener
+        self._wake = threading.Condition()
+        self._news: deque[_Task] = deque()
+        self._questions: deque[_Task] = deque()
+        self._projects: dict[Path, LiveProject] = {}
+        self._workspace_roots: Collection[Path] = ()
+        self._watched_by_editor: Collection[Path] = ()
+        self._unwatched: set[Path] = set()
+        self._crashed: set[Path] = set()
+        self._crashes: set[str] = set()
+        self._standing = Standing.of([], complete=False)
+        usual = threading.stack_size(_STACK_BYTES)
+        threading.Thread(target=self._run, name="analysis", daemon=True).start()
+        threading.stack_size(usual)
+
+    def put(self, document: Document) -> None:
+        """A document was opened or edited."""
+        self._post(lambda: self._project(document.place.root).put(document))
+
+    def remove(self, place: Place) -> None:
+        def remove() -> None:
+            project = self._project(place.root)
+            project.remove(place.path)
+            project.tree.refresh([place.root / place.path])
+            self._drop_unused()
+
+        self._post(remove)
+
+    def note_saved(self, place: Place) -> None:
+        self._post(lambda: self._project(place.root).note_saved(place.path))
+        self.note_changed([place.root / place.path])
+
+    def note_changed(self, files: Collection[Path] | None = None) -> None:
+        """These files changed on disk, by their real paths; with None, anything may have."""
+
+        def refresh() -> None:
+            for root, project in self._projects.items():
+                inside = [file for file in files or () if file.is_relative_to(root)]
+                inherited = (it for it in files or () if it.parent in root.parents)
+                wholly = files is None or any(it.name in SETTINGS_FILES for it in inherited)
+                project.tree.refresh([root] if wholly else inside)
+
+        self._post(refresh)
+
+    def set_workspace(self, roots: Collection[Path], watched_by_editor: Collection[Path]) -> None:
+        """The roots to keep warm with no file open, and the folders whose changes get reported."""
+
+        def change() -> None:
+            self._workspace_roots, self._watched_by_editor = roots, watched_by_editor
+            self._unwatched.update(self._projects)
+            self._drop_unused()
+
+        self._post(change)
+
+    def adopt(self, job: Job, findings: list[Finding]) -> Future[None]:
+        """Shows a mission's findings, in place of the last one's."""
+        return self._ask(lambda: self._project(job.root).adopt(job, findings))
+
+    def remedies(self, marks: Sequence[Mark]) -> Future[list[Remedy]]:
+        """For marks of one file."""
+        root = marks[0].span.place.root
+        return self._ask(
+            lambda: self._projects[root].remedies(marks) if root in self._projects else []
+        )
+
+    def answered(self) -> Future[None]:
+        """Done once every edit so far has been answered."""
+        return self._ask(lambda: None)
+
+    def close(self) -> None:
+        """Ends the processes that it started."""
+        for project in list(self._projects.values()):
+            if warm_up := project.warm_up:
+                warm_up.cancel()
+
+    def _post(self, task: _Task) -> None:
+        with self._wake:
+            self._news.append(task)
+            self._wake.notify()
+
+    def _ask(self, question: Callable[[], _Answer]) -> Future[_Answer]:
+        future: Future[_Answer] = Future()
+
+        def answer() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(question())
+                except Exception as error:
+                    future.set_exception(RuntimeError(f"crashed with {type(error).__name__}"))
+                    raise
+
+        with self._wake:
+            self._questions.append(answer)
+            self._wake.notify()
+        return future
+
+    def _project(self, root: Path) -> LiveProject:
+        if root not in self._projects:
+            self._projects[root] = LiveProject(root, self._encoding, self._listener, self._post)
+            self._unwatched.add(root)
+        return self._projects[root]
+
+    def _drop_unused(self) -> None:
+        for root, project in list(self._projects.items()):
+            if not project.documents and root not in self._workspace_roots:
+                self._projects.pop(root).close()
+
+    def _run(self) -> None:
+        sys.setrecursionlimit(RECURSION_LIMIT)
+        while True:
+            root, task = self._next()
+            try:
+                with suppress(Cancelled):
+                    task()
+                self._tell_standing()
+            except Exception as error:
+                self._survive(root, error)
+
+    def _next(self) -> tuple[Path | None, _Task]:
+        with self._wake:
+            while True:
+                if self._news:
+                    self._crashed.clear()
+                    return None, self._news.popleft()
+                projects = [it for it in self._projects.values() if it.root not in self._crashed]
+                if project := next((it for it in projects if it.owed), None):
+                    return project.root, partial(project.answer, self._yield_to_news)
+                if self._questions:
+                    return None, self._questions.popleft()
+                if self._unwatched:
+                    return None, self._start_watching
+                dues = [(due, it) for it in projects if (due := it.due()) is not None]
+                due, project = min(dues, key=lambda pair: pair[0], default=(0, None))
+                if project and due <= time.monotonic():
+                    return project.root, partial(project.catch_up, self._yield_to_anything)
+                self._wake.wait(due - time.monotonic() if project else None)
+
+    def _yield_to_news(self) -> None:
+        if self._news:
+            raise Cancelled
+
+    def _yield_to_anything(self) -> None:
+        if self._news or self._questions:
+            raise Cancelled
+
+    def _start_watching(self) -> None:
+        root = self._unwatched.pop()
+        reported = any(root.is_relative_to(folder) for folder in self._watched_by_editor)
+        if root in self._projects and not reported:
+            self._projects[root].tree.watch()
+
+    def _tell_standing(self) -> None:
+        projects = self._projects.values()
+        if self._news or any(it.owed and it.root not in self._crashed for it in projects):
+            return
+        complete = bool(projects) and not self._crashed and all(it.complete for it in projects)
+        standing = Standing.of([finding for it in projects for finding in it.findings], complete)
+        if standing != self._standing:
+            self._standing = standing
+            self._listener.stand(standing)
+
+    def _survive(self, root: Path | None, error: Exception) -> None:
+        """Rests the project until there is news. The error's own text could quote a secret."""
+        if root:
+            self._crashed.add(root)
+        where = "".join(traceback.format_tb(error.__traceback__, limit=-12))
+        if where not in self._crashes:
+            self._crashes.add(where)
+            _log.error("%s%s", where, type(error).__name__)
+            self._listener.warn(
+                f"The live review crashed with {type(error).__name__}, and will try again at the "
+                "next edit. The server's log has the details."
+            )
+        with suppress(Exception):
+            self._tell_standing()

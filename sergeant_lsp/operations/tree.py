@@ -1,0 +1,102 @@
+"""Keeps the listing of a root's saved files up to date, off the threads that answer typing."""
+
+import logging
+import threading
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from sergeant_lsp.core.limits import MAX_RELISTED_PATHS
+from sergeant_lsp.missions.scope import may_crawl, uncrawled, why_left_out
+from sergeant_lsp.operations.watching import Watch
+from sergeant_lsp.workspace.exclusions import STEERING_FILES
+from sergeant_lsp.workspace.listing import list_files, relisted
+
+_log = logging.getLogger(__name__)
+
+
+class SavedTree:
+    """Any thread may call it. `on_listing` comes on its own, after each change is taken in."""
+
+    def __init__(self, root: Path, on_listing: Callable[[], None]) -> None:
+        self.root = root
+        self.listing = uncrawled(root)
+        self.crawled = False
+        self.current = threading.Event()
+        """Set while the listing reflects every change that has been reported."""
+        self._on_listing = on_listing
+        self._lock = threading.Lock()
+        self._changed: set[Path] = set()
+        self._watch: Watch | None = None
+        self._closed = False
+        self._lister = ThreadPoolExecutor(1, "listing")
+        self.refresh([root])
+
+    def refresh(self, paths: Collection[Path]) -> None:
+        """These files or folders have changed. The root itself stands for anything."""
+        with self._lock:
+            if paths and not self._closed:
+                self._changed.update(paths)
+                self.current.clear()
+                self._lister.submit(self._take_changes)
+
+    def watch(self) -> None:
+        with self._lock:
+            if not self._closed:
+                self._lister.submit(self._start_watching)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._lister.submit(self._stop_watching)
+            self._lister.shutdown(wait=False)
+
+    def _start_watching(self) -> None:
+        if not self._watch:
+            self._watch_anew()
+
+    def _stop_watching(self) -> None:
+        if self._watch:
+            self._watch.stop()
+
+    def _watch_anew(self) -> None:
+        if self.crawled:
+            watch = Watch(self.listing, self.refresh)
+            self._stop_watching()
+            self._watch = watch
+            # Something may have changed after the listing was made and before it was watched.
+            self.listing = list_files(self.root)
+            self._on_listing()
+
+    def _take_changes(self) -> None:
+        with self._lock:
+            changed, self._changed = self._changed, set()
+        if not changed:
+            return
+        try:
+            self._relist(changed)
+        except Exception:
+            _log.exception("Cannot list the files of %s", self.root)
+        with self._lock:
+            if not self._changed:
+                self.current.set()
+        self._on_listing()
+        steered = any(path.name in STEERING_FILES for path in changed)
+        if self._watch and self._watch.outgrown_by(changed, steered):
+            self._watch_anew()
+
+    def _relist(self, changed: Collection[Path]) -> None:
+        if self.root in changed:
+            self.crawled = self.crawled or may_crawl(self.root)
+        if not self.crawled:
+            self.listing = uncrawled(self.root)
+        elif self.root in changed or len(changed) > MAX_RELISTED_PATHS:
+            self.listing = list_files(self.root)
+        elif telling := list(filter(self._may_matter, changed)):
+            self.listing = relisted(self.listing, telling)
+
+    def _may_matter(self, path: Path) -> bool:
+        """An ignored log or database can change all day, and must cost next to nothing."""
+        if path.name in STEERING_FILES or path.parent.match(".git/info"):
+            return True
+        return not why_left_out(self.listing, path.relative_to(self.root).as_posix())

@@ -1,0 +1,86 @@
+"""Hears of changed files from the operating system, for editors that do not report them."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from sergeant_lsp.workspace.listing import why_unlisted
+from sergeant_lsp.workspace.snapshot import Snapshot
+
+# Linux needs a watch for each folder, and a recursive one would spend them all on node_modules.
+_BY_FOLDER = sys.platform == "linux"
+_GATHER_MILLISECONDS = 200
+
+_log = logging.getLogger(__name__)
+
+
+class Watch:
+    """Watches the folders of one listing, from when the constructor returns until `stop`."""
+
+    def __init__(self, listing: Snapshot, on_change: Callable[[Collection[Path]], None]) -> None:
+        self._root = listing.root
+        self._folders = _folders(listing) if _BY_FOLDER else {listing.root}
+        self._stopped = False
+        self._started = threading.Event()
+        threading.Thread(target=self._watch, args=(on_change,), name="watch", daemon=True).start()
+        self._started.wait()
+
+    def stop(self) -> None:
+        self._stopped = True
+
+    def is_set(self) -> bool:
+        """Makes this watchfiles' stop event, which it first consults once every watch is set."""
+        self._started.set()
+        return self._stopped
+
+    def outgrown_by(self, changed: Collection[Path], listing_differs: bool) -> bool:
+        """Whether folders have come, gone, or ceased to be ignored."""
+        return _BY_FOLDER and (
+            listing_differs or any(path in self._folders or path.is_dir() for path in changed)
+        )
+
+    def _watch(self, on_change: Callable[[Collection[Path]], None]) -> None:
+        import watchfiles
+
+        try:
+            while self._folders and not self._stopped:
+                try:
+                    for changes in watchfiles.watch(
+                        *self._folders,
+                        watch_filter=None,
+                        step=_GATHER_MILLISECONDS,
+                        stop_event=self,
+                        rust_timeout=0,
+                        force_polling=False,
+                        recursive=not _BY_FOLDER,
+                        ignore_permission_denied=True,
+                    ):
+                        on_change({Path(path) for _, path in changes})
+                except FileNotFoundError:
+                    remaining = set(filter(Path.is_dir, self._folders))
+                    if remaining == self._folders:
+                        raise
+                    self._folders = remaining
+        except (OSError, RuntimeError, ValueError) as error:
+            _log.warning("Changes made outside the editor in %s go unseen: %s", self._root, error)
+        finally:
+            self._started.set()
+
+
+def _folders(listing: Snapshot) -> set[Path]:
+    """Those that hold a listed file, or could."""
+    root = listing.root
+    listed = {path.rpartition("/")[0] for path in listing.versions}
+    found = set()
+    for folder, names, _ in os.walk(root):
+        found.add(Path(folder))
+        inside = ((Path(folder) / name).relative_to(root).as_posix() for name in names)
+        names[:] = [
+            path.rpartition("/")[2]
+            for path in inside
+            if path in listed or not why_unlisted(root, f"{path}/module.py")
+        ]
+    return found

@@ -1,0 +1,78 @@
+"""Marks as diagnostics."""
+
+from lsprotocol import types
+
+from sergeant_lsp.core.findings import Severity
+from sergeant_lsp.operations.documents import Desk, Place
+from sergeant_lsp.operations.marks import Mark, Sheet
+from sergeant_lsp.server.addresses import range_of, uri_of
+
+_SEVERITIES: dict[Severity, types.DiagnosticSeverity] = {
+    "critical": types.DiagnosticSeverity.Error,
+    "high": types.DiagnosticSeverity.Error,
+    "medium": types.DiagnosticSeverity.Warning,
+    "low": types.DiagnosticSeverity.Information,
+    "info": types.DiagnosticSeverity.Hint,
+}
+
+
+def message_of(mark: Mark) -> str:
+    finding = mark.finding
+    if mark.is_call:
+        return f"This call leads to {finding.path}:{finding.line}. {finding.message}"
+    return finding.message
+
+
+def diagnostic_of(desk: Desk, mark: Mark, version: int | None) -> types.Diagnostic:
+    related = [
+        types.DiagnosticRelatedInformation(
+            location=types.Location(uri=uri_of(desk, span.place), range=range_of(span)),
+            message=note,
+        )
+        for span, note in mark.related
+    ]
+    return types.Diagnostic(
+        range=range_of(mark.span),
+        message=message_of(mark),
+        severity=_SEVERITIES[mark.finding.severity],
+        code=mark.finding.rule,
+        source="sergeant",
+        related_information=related or None,
+        # LSP4IJ can drop diagnostics that arrive mid-edit, and ignores an identical repeat.
+        data={"id": mark.finding.id, "version": version},
+    )
+
+
+class Board:
+    """What the editor is showing."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._sheets: dict[Place, tuple[str, Sheet]] = {}
+
+    def current_marks(self, uri: str) -> tuple[Mark, ...] | None:
+        """None while the document's latest version is still under review."""
+        document = self._desk.documents.get(uri)
+        if document is None:
+            return ()
+        _, sheet = self._sheets.get(document.place, (None, None))
+        return sheet.marks if sheet and sheet.document is document else None
+
+    def post(self, sheet: Sheet) -> list[types.PublishDiagnosticsParams]:
+        """What to send for a sheet: nothing if the file has been edited or closed since."""
+        document = sheet.document
+        if document is not self._desk.document_at(sheet.place):
+            return []
+        uri = uri_of(self._desk, sheet.place)
+        version = document.version if document else None
+        earlier_uri, _ = self._sheets.pop(sheet.place, (uri, None))
+        if document or sheet.marks:
+            self._sheets[sheet.place] = uri, sheet
+        diagnostics = [diagnostic_of(self._desk, mark, version) for mark in sheet.marks]
+        fresh = types.PublishDiagnosticsParams(uri=uri, version=version, diagnostics=diagnostics)
+        if earlier_uri != uri:
+            return [types.PublishDiagnosticsParams(uri=earlier_uri, diagnostics=[]), fresh]
+        # The file's folder was added or removed, and it is shown from its new place.
+        if document is None and uri in self._desk.documents:
+            return []
+        return [fresh]

@@ -1,0 +1,51 @@
+"""Hover: what the rule means, and the path that the data took."""
+
+import re
+
+from lsprotocol import types
+
+from sergeant_lsp.operations.marks import Mark
+from sergeant_lsp.rules.catalogue import RULES
+from sergeant_lsp.server.addresses import position_of, range_of
+from sergeant_lsp.server.diagnostics import message_of
+from sergeant_lsp.server.state import Server
+
+# Text between a pair of single backticks is shown as it stands; elsewhere markup must be escaped.
+_CODE_OR_MARKUP = re.compile(r"((?<!`)`[^`\n]+`(?!`))|[\\`*_\[\]<>&|~$]")
+
+
+async def hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
+    position = position_of(params.position)
+    marks = await ls.marks_at(params.text_document.uri, position, position)
+    if not marks:
+        return None
+    formats = ls.client_supports("text_document.hover.content_format") or ()
+    markdown = types.MarkupKind.Markdown in formats
+    return types.Hover(
+        contents=types.MarkupContent(
+            kind=types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText,
+            value="\n\n---\n\n".join(_explanation(mark, markdown) for mark in marks),
+        ),
+        range=range_of(marks[0].span),
+    )
+
+
+def _explanation(mark: Mark, markdown: bool) -> str:
+    finding = mark.finding
+    rule = RULES.get(finding.rule)  # A project's own rule has only its message.
+    quote = _escaped if markdown else str
+    facts = [quote(f"`{finding.rule}`"), finding.severity, f"confidence {finding.confidence}"]
+    facts += [f"CWE-{number}" for number in finding.cwe]
+    title, explanation = (rule.title, rule.explanation) if rule else ("Project rule", "")
+    title = f"**{title}**" if markdown else title
+    steps = "\n".join(
+        f"{number}. {quote(f'`{step.path}:{step.line}` {step.note}')}"
+        for number, step in enumerate(finding.trace, 1)
+    )
+    parts = [f"{title} ({', '.join(facts)})", quote(message_of(mark)), steps, explanation]
+    return "\n\n".join(filter(None, parts))
+
+
+def _escaped(text: str) -> str:
+    """Names and paths come from the code under review, and must not become links or images."""
+    return _CODE_OR_MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", " ".join(text.split()))

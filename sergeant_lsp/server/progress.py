@@ -1,0 +1,65 @@
+"""A mission as the editor follows it: its progress bar, its status and its closing message."""
+
+from concurrent.futures import Future
+from typing import Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from sergeant_lsp.operations.missions import MissionRecord
+from sergeant_lsp.reports.summary import tally, verdict_of
+
+
+def status_of(record: MissionRecord) -> dict[str, Any]:
+    status: dict[str, Any] = {"id": record.id, "mission": record.mission, "state": record.state}
+    if record.progress:
+        status["progress"] = {"done": record.progress.done, "total": record.progress.total}
+    if record.result:
+        status["verdict"] = record.result.report.verdict
+    if record.error:
+        status["error"] = record.error
+    return status
+
+
+class MissionProgress:
+    """The mission's id is the progress token."""
+
+    def __init__(self, server: LanguageServer, record: MissionRecord, visible: bool) -> None:
+        self._server, self._record = server, record
+        self._begun = False
+        if visible:
+            creation = types.WorkDoneProgressCreateParams(token=record.id)
+            server.window_work_done_progress_create(creation).add_done_callback(self._begin)
+
+    def _begin(self, created: Future[None]) -> None:
+        if created.cancelled() or created.exception() or self._record.state != "running":
+            return
+        self._begun = True
+        title = f"Sergeant: {self._record.mission} mission"
+        begin = types.WorkDoneProgressBegin(title=title, cancellable=True, percentage=0)
+        self._server.work_done_progress.begin(self._record.id, begin)
+        self.update()
+
+    def update(self) -> None:
+        record, bar = self._record, self._server.work_done_progress
+        if record.state != "running":
+            kind, outcome = _outcome(record)
+            if self._begun:
+                bar.end(record.id, types.WorkDoneProgressEnd(message=outcome))
+            message = f"Sergeant's {record.mission} mission: {outcome}"
+            self._server.window_show_message(types.ShowMessageParams(type=kind, message=message))
+        elif self._begun and (step := record.progress):
+            report = types.WorkDoneProgressReport(
+                cancellable=True, message=f"{step.done} of {step.total}", percentage=step.percent
+            )
+            bar.report(record.id, report)
+
+
+def _outcome(record: MissionRecord) -> tuple[types.MessageType, str]:
+    if record.error:
+        return types.MessageType.Error, f"failed. {record.error}"
+    if record.result is None:
+        return types.MessageType.Info, "cancelled."
+    report = record.result.report
+    kind = types.MessageType.Info if report.verdict == "PASS" else types.MessageType.Warning
+    return kind, f"{verdict_of(report)}, {tally(report)}."

@@ -1,0 +1,114 @@
+"""The server object: what its features share, and what it sends unasked."""
+
+import asyncio
+import logging
+from functools import cached_property
+from typing import Any
+
+from lsprotocol import types
+from pygls.capabilities import get_capability  # type: ignore[attr-defined]
+from pygls.lsp.server import LanguageServer
+
+from sergeant_lsp import __version__
+from sergeant_lsp.core.text import Encoding
+from sergeant_lsp.operations.documents import Desk, Position
+from sergeant_lsp.operations.marks import Mark, Sheet
+from sergeant_lsp.operations.missions import MissionControl, MissionRecord
+from sergeant_lsp.operations.session import Session, Standing
+from sergeant_lsp.server.diagnostics import Board
+from sergeant_lsp.server.progress import MissionProgress, status_of
+from sergeant_lsp.server.transport import Connection
+
+STATUS = "sergeant/status"
+
+_log = logging.getLogger(__name__)
+
+
+class Server(LanguageServer):
+    protocol: Connection
+
+    def __init__(self) -> None:
+        # Editors disagree on whether a lone \r ends a line; whole texts are right in all of them.
+        super().__init__(
+            "sergeant", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Connection
+        )
+        self.desk = Desk()
+        self.editor_reports_changes = False
+        self._board = Board(self.desk)
+        self._standing = Standing.of([], complete=False)
+        self._progress: MissionProgress | None = None
+
+    @property
+    def encoding(self) -> Encoding:
+        return types.PositionEncodingKind(self.workspace.position_encoding).value
+
+    @cached_property
+    def session(self) -> Session:
+        return Session(self.encoding, self)
+
+    @cached_property
+    def missions(self) -> MissionControl:
+        return MissionControl(self.desk, self.session, self.protocol.soon, self._follow)
+
+    def client_supports(self, capability: str) -> Any:
+        return get_capability(self.client_capabilities, capability)
+
+    async def marks_at(self, uri: str, start: Position, end: Position) -> list[Mark]:
+        """In the document's latest version, whose review may have to be waited for."""
+        if self._board.current_marks(uri) is None:
+            await asyncio.wrap_future(self.session.answered())
+        return [mark for mark in self._board.current_marks(uri) or () if mark.meets(start, end)]
+
+    def close(self) -> None:
+        """Ends every process that the server started."""
+        if "session" in vars(self):
+            self.session.close()
+            if self.missions.running:
+                self.missions.cancel(None)
+
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """A refused request has its answer already. The error's text could quote a secret."""
+        if trace := getattr(error, "data", None):
+            _log.error("A handler crashed:\n%s", "".join(trace.get("traceback", ())))
+
+    # The session calls these three on its own thread.
+
+    def show(self, sheet: Sheet) -> None:
+        self.protocol.soon(self._publish, sheet)
+
+    def stand(self, standing: Standing) -> None:
+        self.protocol.soon(self._send_status, standing)
+
+    def warn(self, message: str) -> None:
+        shown = types.ShowMessageParams(
+            type=types.MessageType.Error, message=f"Sergeant: {message}"
+        )
+        self.protocol.soon(self.window_show_message, shown)
+
+    def _publish(self, sheet: Sheet) -> None:
+        for diagnostics in self._board.post(sheet):
+            self.text_document_publish_diagnostics(diagnostics)
+
+    def _follow(self, record: MissionRecord) -> None:
+        started = self._progress is None
+        if self._progress is None:
+            visible = bool(self.client_supports("window.work_done_progress"))
+            self._progress = MissionProgress(self, record, visible)
+        self._progress.update()
+        if record.state != "running":
+            self._progress = None
+        if started or record.state != "running":
+            self._send_status(self._standing)
+
+    def _send_status(self, standing: Standing) -> None:
+        self._standing, latest = standing, self.missions.latest
+        mission = status_of(latest) if latest else None
+        self.protocol.notify(
+            STATUS,
+            {
+                "verdict": standing.verdict,
+                "counts": standing.counts,
+                "mission": mission,
+                "route": None,
+            },
+        )

@@ -1,0 +1,25 @@
+"""Loaded by the server and its workers when a test puts this folder on PYTHONPATH."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+FOLDER = Path(os.environ["PROBE_FOLDER"])
+IS_WORKER = "sergeant_lsp.missions.worker" in sys.orig_argv
+
+
+def observe(event, arguments):
+    if event == "os.scandir":
+        with (FOLDER / "listed").open("a", encoding="utf-8") as log:
+            log.write(f"{arguments[0]}\n")
+    elif event == "open" and str(arguments[0]).endswith("db.py"):
+        if IS_WORKER and (FOLDER / "latch").exists():
+            (FOLDER / "held").touch()
+        while IS_WORKER and (FOLDER / "latch").exists():
+            time.sleep(0.02)
+        print("Content-Length: 5\r\n\r\nstray", flush=True)
+        os.write(1, b"Content-Length: 5\r\n\r\nstray")
+
+
+sys.addaudithook(observe)
