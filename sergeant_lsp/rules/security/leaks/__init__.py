@@ -1,0 +1,1 @@
+"""Secrets and internals that reach a log or a response."""
