@@ -62,6 +62,20 @@ class ChangedFile(Struct, frozen=True):
     def deletions(self) -> int:
         return len(self.removed)
 
+    def line_after(self, old_line: int) -> int:
+        """Where a line is after the change; for one that went, what stands in its place."""
+        shift = 0
+        for hunk in self.hunks:
+            if old_line < hunk.old_start + (not hunk.old_lines):
+                break
+            coming = hunk.new_start + (not hunk.new_lines)
+            for line in hunk.lines:
+                if line.old_line == old_line:
+                    return line.new_line or coming
+                coming += line.type != "del"
+            shift += hunk.new_lines - hunk.old_lines
+        return old_line + shift
+
 
 class Source(Struct, frozen=True, rename="camel", omit_defaults=True):
     kind: SourceKind

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sergeant_lsp.analysis.flows import Flow
     from sergeant_lsp.analysis.observed import Invocation, Observed
     from sergeant_lsp.languages.fixing import FixSite
+    from sergeant_lsp.rules.comparing import ChangeHit, Comparison
 
 
 class Hit(Struct, frozen=True, array_like=True):
@@ -44,6 +45,10 @@ class Example(Struct, frozen=True):
     path: str
     bad: str
     good: str
+    before: str = ""
+    """For a rule that compares: the file before a change that makes it the bad or the good one."""
+    others: dict[str, str] = {}
+    """Files beside it, by path, which the change leaves alone."""
 
 
 class Rule(Struct, frozen=True, kw_only=True):
@@ -69,4 +74,6 @@ class Rule(Struct, frozen=True, kw_only=True):
     """Weighs what a `misuse` row found. Without it, the row's own hit stands."""
     check_text: Callable[[str, Text], Iterable[Hit]] | None = None
     """Given the path and the masked text of any text file."""
+    check_change: "Callable[[Comparison], Iterable[ChangeHit]] | None" = None
+    """Runs once in a change review. All that it finds counts as introduced."""
     fix: "Callable[[FixSite], Fix | None] | None" = None
