@@ -65,6 +65,7 @@ class Library:
         """The rows for members of values whose type is unknown."""
         self.guesses: dict[str, list[rows.Parameter]] = {}
         self.parameter_sources: dict[str, rows.Source] = {}
+        self.variable_sources: dict[str, rows.Source] = {}
         self.overridable: set[str] = set()
         self.named_handlers: list[rows.Handler] = []
         self.own_calls: dict[str, list[Api]] = {}
@@ -143,6 +144,7 @@ class Library:
                     self.named_handlers.append(row)
             elif isinstance(row, rows.Source):
                 self.parameter_sources |= dict.fromkeys(expanded(row.parameter), row)
+                self.variable_sources |= dict.fromkeys(expanded(row.variable), row)
             elif isinstance(row, rows.Sink):
                 self.custom_kinds |= kinds.bit(row.rule) & kinds.CUSTOM
 

@@ -63,6 +63,8 @@ class Returns(Row):
 class Source(Row):
     parameter: Names = ()
     """Any function's parameter of this name."""
+    variable: Names = ()
+    """Any variable of this name, where it is assigned."""
     what: str = "untrusted input"
     kind: SourceKind = "request"
     rules: Names = ()

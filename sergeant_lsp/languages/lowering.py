@@ -8,7 +8,7 @@ from tree_sitter import Node as Syntax
 
 from sergeant_lsp.core import limits
 from sergeant_lsp.ir.module import Unit
-from sergeant_lsp.ir.nodes import Const, Do, Function, Node, UnitRef, Unknown
+from sergeant_lsp.ir.nodes import Assign, Class, Const, Do, Function, Node, UnitRef, Unknown
 
 
 @cache
@@ -20,6 +20,10 @@ def _handlers(lowering: type) -> dict[str, Callable[[Any, Syntax], Node]]:
     }
 
 
+def _declares(node: Node) -> bool:
+    return type(node) is Assign and type(node.value) in (Class, UnitRef)
+
+
 class Lowering:
     """Lowers one unit. A method `on_<kind>` lowers the syntax nodes of that kind."""
 
@@ -27,6 +31,7 @@ class Lowering:
         self.source = source
         self.base = base
         self.units: dict[str, Unit] = {}
+        self._salvaged: set[int] = set()
         kind: type = type(self)
         self._handlers = _handlers(kind)
 
@@ -35,7 +40,23 @@ class Lowering:
         if node is None:
             return Unknown(0, 0)
         handler = self._handlers.get(node.type)
+        if node.has_error:
+            return self._salvage(node, handler)
         return handler(self, node) if handler else self.unknown(node)
+
+    def _salvage(self, node: Syntax, handler: Callable[[Any, Syntax], Node] | None) -> Node:
+        """Broken syntax may not have the shape that a handler expects, or hold code it skips."""
+        self._salvaged.add(node.id)
+        try:
+            lowered = handler(self, node) if handler else self.unknown(node)
+        except (IndexError, ValueError, AttributeError, StopIteration):
+            lowered = self.unknown(node)
+        below = [*node.children, *(inner for child in node.children for inner in child.children)]
+        skipped = [c for c in below if c.is_error and c.named_child_count]
+        skipped = [c for c in skipped if c.id not in self._salvaged]
+        if not skipped or type(lowered) in (Function, Class, UnitRef) or _declares(lowered):
+            return lowered
+        return Do(*self.span(node), self.each(skipped), lowered)
 
     def optional(self, node: Syntax | None) -> Node | None:
         return None if node is None else self.lower(node)
@@ -105,15 +126,3 @@ class Lowering:
 def parts(node: Syntax | None) -> list[Syntax]:
     """A node's named children, without comments."""
     return [child for child in node.named_children if not child.is_extra] if node else []
-
-
-def error_spans(root: Syntax) -> list[tuple[int, int]]:
-    spans, stack = [], [root]
-    while stack:
-        node = stack.pop()
-        broken = [] if node.is_error else [child for child in node.children if child.has_error]
-        if broken:
-            stack.extend(broken)
-        elif node.has_error:
-            spans.append((node.start_byte, node.end_byte))
-    return sorted(spans)

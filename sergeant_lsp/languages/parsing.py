@@ -8,20 +8,24 @@ from tree_sitter import Parser, Tree
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.ir.module import Module
 from sergeant_lsp.languages.language import Language
-from sergeant_lsp.languages.lowering import error_spans
+from sergeant_lsp.languages.recovery import Span, recover
+from sergeant_lsp.languages.reparsing import reparse
 
 
 class Parsed:
-    def __init__(self, language: Language, path: str, text: Text) -> None:
+    def __init__(self, language: Language, tree: Tree, source: bytes, unparsed: list[Span]) -> None:
         self.language = language
-        self.text = text
-        self.source = text.parsable()
-        self.tree: Tree = Parser(language.grammar(path)).parse(self.source)
+        self.tree = tree
+        self.source = source
+        """What the tree is of: the text, less any line that had to be blanked."""
+        self.unparsed = unparsed
 
     @cached_property
     def module(self) -> Module:
         module = self.language.lower(self.tree.root_node, self.source)
-        module.unparsed = error_spans(self.tree.root_node)
+        module.unparsed = self.unparsed
+        for unit in module.units.values() if self.unparsed else ():
+            unit.broken |= any(s <= unit.end and unit.start <= e for s, e in self.unparsed)
         return module
 
     def in_comment(self, offset: int) -> bool:
@@ -44,5 +48,14 @@ class Parsed:
 
 
 def parse(language: Language, path: str, text: Text, previous: Parsed | None = None) -> Parsed:
-    """`previous` is an earlier version of the file, which is not used again afterwards."""
-    return Parsed(language, path, text)
+    """`previous` is an earlier version of the file. It changes the time taken, never the tree."""
+    parser, source = Parser(language.grammar(path)), text.parsable()
+    if previous is not None and not previous.tree.root_node.has_error:
+        tree = reparse(parser, previous.tree, previous.source, source)
+        # How the parser recovers from an error depends on what it could reuse.
+        if not tree.root_node.has_error:
+            return Parsed(language, tree, source, [])
+    tree = parser.parse(source)
+    if tree.root_node.has_error:
+        return Parsed(language, *recover(parser, tree, source))
+    return Parsed(language, tree, source, [])

@@ -161,8 +161,15 @@ def _check(settings: Settings, known_rules: Collection[str] | None) -> None:
         except re.error as error:
             raise _BadKey(key, f"is not a regular expression: {error}") from None
     switched = ((("rules", rule), rule) for rule in settings.rules)
+    own = [custom.id for custom in settings.custom_rules]
+    for index, name in enumerate(own):
+        if name in (*(known_rules or ()), *own[:index]) or not re.fullmatch(
+            r"[a-z][a-z0-9-]*", name
+        ):
+            problem = "should be a new rule id, in lower-case letters, digits and dashes"
+            raise _BadKey(("custom-rules", index, "id"), problem)
     for key, rule in (*switched, *_in_rows(settings, "rule", "rules", "harmless")):
-        if known_rules is not None and rule not in known_rules:
+        if known_rules is not None and rule not in known_rules and rule not in own:
             raise _BadKey(key, f"unknown rule {rule!r}; `sergeant rules` lists them")
     for pattern in settings.include:
         if pattern in settings.exclude:

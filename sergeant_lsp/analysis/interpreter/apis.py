@@ -73,7 +73,7 @@ def read(
         result = objects.read_key(run, owner, key, node)
     else:
         result = known or UNKNOWN
-    name: str | None = None if api.name[0] == "*" else api.name
+    name: str | None = None if api.name[:1] == "*" else api.name
     for row in api.read:
         if type(row) is rows.Source:
             is_part = key is not None and (owner is None or api.name.endswith(("*", "[]")))
@@ -117,7 +117,7 @@ def written_at(run: Run, holder: Value, key: Value, value: Value, node: ir.Node)
 
 
 def call(run: Run, api: Api, call: Invocation) -> Value:
-    if api.name[0] != "*" or not call.name:
+    if api.name[:1] != "*" or not call.name:
         call.name = api.name
     result = _apply(run, api, api.called, call) if api.called else None
     if result is not None:
@@ -132,13 +132,13 @@ def call(run: Run, api: Api, call: Invocation) -> Value:
 def _apply(run: Run, api: Api, found: tuple[rows.Row, ...], call: Invocation) -> Value | None:
     """None if no row says anything of the result."""
     receiver = call.receiver
-    guessed = api.name[0] == "*" or bool(receiver and receiver.flags & GUESSED_TYPE)
+    guessed = api.name[:1] == "*" or bool(receiver and receiver.flags & GUESSED_TYPE)
     result: Value | None = None
     name = api.name if api.has_members else None
     clear, is_opaque, is_handled, evidence = 0, False, False, None
     for row in found:
         if (row.when or row.unless) and not operands.applies(row, call):
-            is_opaque |= type(row) is rows.Sink and api.name[0] != "*"
+            is_opaque |= type(row) is rows.Sink and api.name[:1] != "*"
             continue
         match row:
             case rows.Summary():

@@ -74,9 +74,11 @@ def initial(run: Run, function: ir.Function, index: int, base: Value, role: Role
         if parameter.name in role.typed:
             given = ""
     if given is not None:
-        if not given or scalar:
+        if not given:
             return typed
         value = apis.read(run, library.api(given), None, parameter, None, parameter.name)
+        if scalar:
+            return Value(altered(value.taints, INJECTIONS), name=typed.name)
         return _typed(value, typed) if value.taints else value
     if scalar:
         return replace(base, taints=altered(base.taints, INJECTIONS), name=typed.name)

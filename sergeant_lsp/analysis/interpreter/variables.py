@@ -102,6 +102,10 @@ def _assign(run: Run, node: ir.Assign) -> Value:
         value = EVALUATORS[type(given)](run, given)
     if node.type is not None:
         value = types.declared(run, value, node.type)
+    if run.library.variable_sources and type(target) is ir.Name and given is not None:
+        row = run.library.variable_sources.get(target.id)
+        if row is not None and not all_taints(value):
+            value = apis.source(run, row, target.id, target)
     assign(run, target, value, node.declares, node)
     return value
 
