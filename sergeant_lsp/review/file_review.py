@@ -84,7 +84,17 @@ class _Collector:
         for symbol, role in entries if not is_test(path) else ():
             if inspection := self.program.output(symbol.path, symbol.name, role):
                 self._inspection(inspection, symbol.path, symbol.name)
+        self._whole_file(path)
         self.review.unparsed = [source.text.locate(path, *span) for span in module.unparsed]
+
+    def _whole_file(self, path: str) -> None:
+        for rule in RULES.values():
+            if rule.check_file is not None and (rule.in_tests or not is_test(path)):
+                try:
+                    for unit, hit in list(rule.check_file(self.program, path)):
+                        self._hit(rule, path, unit, hit)
+                except Exception as crash:
+                    self.review.crashes.append(Crash(rule.id, describe(crash)))
 
     def _inspection(self, inspection: Inspection, path: str, unit: str) -> None:
         self.review.crashes += inspection.crashes

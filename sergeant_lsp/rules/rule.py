@@ -11,6 +11,7 @@ from sergeant_lsp.core.text import Text
 if TYPE_CHECKING:
     from sergeant_lsp.analysis.flows import Flow
     from sergeant_lsp.analysis.observed import Invocation, Observed
+    from sergeant_lsp.analysis.program import Program
     from sergeant_lsp.languages.fixing import FixSite
     from sergeant_lsp.rules.comparing import ChangeHit, Comparison
 
@@ -74,6 +75,8 @@ class Rule(Struct, frozen=True, kw_only=True):
     """Weighs what a `misuse` row found. Without it, the row's own hit stands."""
     check_text: Callable[[str, Text], Iterable[Hit]] | None = None
     """Given the path and the masked text of any text file."""
+    check_file: "Callable[[Program, str], Iterable[tuple[str, Hit]]] | None" = None
+    """Judges a parsed file by remembered facts. Each hit comes with the unit that it is in."""
     check_change: "Callable[[Comparison], Iterable[ChangeHit]] | None" = None
     """Runs once in a change review. All that it finds counts as introduced."""
     fix: "Callable[[FixSite], Fix | None] | None" = None
