@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from sergeant_lsp.languages.language import Language
 
 _PACKAGES = {
+    **dict.fromkeys(("js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"), "javascript"),
     **dict.fromkeys(("py", "pyw"), "python"),
+    "java": "java",
 }
 
 _UNPARSED = {
