@@ -66,6 +66,7 @@ class Library:
         self.guesses: dict[str, list[rows.Parameter]] = {}
         self.parameter_sources: dict[str, rows.Source] = {}
         self.variable_sources: dict[str, rows.Source] = {}
+        self.settings: dict[str, list[rows.Misuse]] = {}
         self.overridable: set[str] = set()
         self.named_handlers: list[rows.Handler] = []
         self.own_calls: dict[str, list[Api]] = {}
@@ -145,6 +146,9 @@ class Library:
             elif isinstance(row, rows.Source):
                 self.parameter_sources |= dict.fromkeys(expanded(row.parameter), row)
                 self.variable_sources |= dict.fromkeys(expanded(row.variable), row)
+            elif isinstance(row, rows.Misuse):
+                for name in expanded(row.setting):
+                    self.settings.setdefault(name, []).append(row)
             elif isinstance(row, rows.Sink):
                 self.custom_kinds |= kinds.bit(row.rule) & kinds.CUSTOM
 

@@ -59,6 +59,7 @@ class Observed(Struct):
     function: ir.Function
     resolve: Callable[[ir.Node], Value]
     """What a decorator, a type or another top-level name stands for."""
+    has_source: bool = False
     flows: list[Flow] = []
     entries: list[tuple[Symbol, Role]] = []
     """Other units that it hands to a framework."""

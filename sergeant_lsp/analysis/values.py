@@ -119,6 +119,8 @@ class Value(Struct, array_like=True, omit_defaults=True, tag=0):
     bound: "Value | None" = None
     """The object that a method was read from."""
     closure: Any = None
+    item: "Value | None" = None
+    """The declared type of what a collection holds."""
 
 
 UNKNOWN = Value()
@@ -162,16 +164,25 @@ def union(first: Taints, second: Taints) -> Taints:
     merged = first
     for new in second:
         for old in first:
-            if (
-                old.origin == new.origin
-                and old.path == new.path
-                and old.kinds == new.kinds
-                and old.flags == new.flags
-            ):
+            if old.origin != new.origin:
+                continue
+            if old.path == new.path and old.kinds == new.kinds and old.flags == new.flags:
+                break
+            if not new.hops:
+                merged = _widened(merged, old, new)
                 break
         else:
             merged += (new,)
     return merged if len(merged) <= limits.MAX_TAINTS else _condensed(merged)
+
+
+def _widened(taints: Taints, old: Taint, new: Taint) -> Taints:
+    """One taint stands for all of a parameter's data, as a source's is followed into calls."""
+    path = old.path
+    while path != new.path[: len(path)]:
+        path = path[:-1]
+    wider = Taint(old.origin, path, old.kinds | new.kinds, old.flags | new.flags)
+    return taints if wider == old else tuple([wider if t is old else t for t in taints])
 
 
 def _condensed(taints: Taints) -> Taints:
@@ -250,6 +261,11 @@ def unsure(value: Value, flag: int = 0) -> Value:
     return replace(value, const=None, text=text_of(value), flags=value.flags & ~NULL | flag)
 
 
+def typed_as(value: Value, typed: Value) -> Value:
+    """The value with another's type."""
+    return replace(value, name=typed.name, symbol=typed.symbol, item=typed.item)
+
+
 def _has_identity(value: Value) -> bool:
     return (
         value.fields is not None
@@ -287,7 +303,7 @@ def _merged(first: Value, second: Value) -> Value:
     taints = union(first.taints, second.taints)
     both = first.flags | second.flags
     flags = both & ~(EXACT | NULL) | first.flags & second.flags & NULL
-    if first.flags & EXACT and len(taints) == 1:
+    if first.flags & EXACT and len(taints) == 1 and _is_one_place(first, second):
         if not second.taints:
             flags |= EXACT | PARTIAL
         elif second.flags & EXACT:
@@ -296,8 +312,12 @@ def _merged(first: Value, second: Value) -> Value:
     text = texts[0] if texts[0] and (first.taints or not texts[1]) else _common(*texts)
     return Value(
         taints, flags, None, text, first.name or second.name, first.symbol, first.fields,
-        first.options, None, first.bound, first.closure,
+        first.options, None, first.bound, first.closure, first.item or second.item,
     )  # fmt: skip
+
+
+def _is_one_place(first: Value, second: Value) -> bool:
+    return not second.taints or first.taints[0].path == second.taints[0].path
 
 
 def _common(first: str | None, second: str | None) -> str | None:

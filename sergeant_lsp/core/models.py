@@ -159,6 +159,10 @@ class Parameter(Strict):
 class Misuse(Row):
     """A call or an assignment that is a finding in itself."""
 
+    setting: Names = ()
+    """A name that is assigned, or given as a keyword or a literal's key. Its value is operand 0."""
+    argument: Operands = ()
+    """What the rule weighs, such as an algorithm's name or a pattern."""
     rule: str
     message: str
     severity: Severity | None = None

@@ -18,6 +18,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """A `getName` or `setName` that is declared nowhere reads or writes the field `name`."""
     detached_methods: bool = False
     """Methods are top-level names, `Type.method`, in any file of the type's package."""
+    several_results: bool = False
+    """A call may give several results, and unpacking takes them apart."""
     explicit_exports: bool = False
     """Only `<export>` variables are seen from other files."""
     submodules: bool = False

@@ -40,6 +40,8 @@ class Pattern(Node):
 
 
 class Name(Node):
+    """A variable that shadows another in its function is told apart as `name#2`."""
+
     id: str
 
 

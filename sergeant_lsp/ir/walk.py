@@ -23,7 +23,9 @@ def walk(root: object, *, skip: tuple[type[Node], ...] = ()) -> Iterator[Node]:
 def last_name(node: Node | None) -> str:
     """What the code calls a value: `c` for `a.b.c`, `a.b.c()` and `a.b.c[0]`."""
     match node:
-        case Name(id=name) | Attribute(name=name):
+        case Name(id=name):
+            return name.partition("#")[0] or name
+        case Attribute(name=name):
             return name
         case Import():
             return node.name or node.module
@@ -37,4 +39,4 @@ def dotted_name(node: Node | None) -> str:
     if isinstance(node, Attribute):
         owner = dotted_name(node.target)
         return owner and f"{owner}.{node.name}"
-    return node.id if isinstance(node, Name) else ""
+    return last_name(node) if isinstance(node, Name) else ""

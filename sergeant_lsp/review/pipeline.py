@@ -45,6 +45,7 @@ def batch_reviewer(snapshot: Snapshot, cached: bool) -> Iterator[Reviewer]:
             cache.save(snapshot.root, reviewer.knowledge())
     finally:
         if was_collecting:
+            gc.freeze()
             gc.enable()
 
 

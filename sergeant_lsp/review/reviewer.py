@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection, Iterable
 
-from sergeant_lsp.analysis.memo import Table
+from sergeant_lsp.analysis.memo import Answer, Table
 from sergeant_lsp.analysis.program import WORD, Program
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, keep_going
@@ -17,6 +17,7 @@ from sergeant_lsp.review.outcome import Outcome, collect, is_within
 from sergeant_lsp.review.sources import Sources, words_of
 from sergeant_lsp.review.suppressions import suppressing
 from sergeant_lsp.rules.catalogue import RULES
+from sergeant_lsp.rules.facts import fact_answers
 from sergeant_lsp.workspace.settings import ProjectSettings
 from sergeant_lsp.workspace.snapshot import Snapshot
 
@@ -47,7 +48,10 @@ class Reviewer:
         self._known = known
         self.settings = settings
         self.sources = sources = Sources(snapshot, settings, self._kept_bytes)
-        answers = {"review": lambda path, _: (review_file(self.program, sources, path), None)}
+        answers: dict[str, Answer] = {
+            "review": lambda path, _: (review_file(self.program, sources, path), None)
+        }
+        answers |= fact_answers(lambda: self.program)
         self.program: Program = Program(sources, inspect, answers, known.revision, self._load)
         self._reviewed: set[str] = set()
         self.has_learned = False

@@ -19,6 +19,8 @@ from sergeant_lsp.workspace.snapshot import Snapshot
 if TYPE_CHECKING:
     from sergeant_lsp.languages.parsing import Parsed
 
+_CONSULTED = (".json", ".mod", ".work", ".properties", ".html", ".ejs")
+
 
 def masked_text(snapshot: Snapshot, path: str) -> Text | None:
     """The only form in which a file's text may be shown or sent."""
@@ -29,9 +31,9 @@ def masked_text(snapshot: Snapshot, path: str) -> Text | None:
 
 
 def words_of(path: str) -> tuple[str, ...]:
-    """The words under which an import may look for a file."""
+    """The words under which a file is looked for. `*python` and `*json` list a whole kind."""
     folder, _, name = path.rpartition("/")
-    language = language_name(path)
+    language = language_name(path) or name.rpartition(".")[2]
     return name.partition(".")[0], folder.rpartition("/")[2], f"*{language}"
 
 
@@ -118,7 +120,7 @@ class Sources:
         if self._words is None:
             self._words = {}
             for path in sorted(self.snapshot.versions):
-                if language_name(path) or path.endswith((".json", ".mod", ".html", ".ejs")):
+                if language_name(path) or path.endswith(_CONSULTED):
                     for found in dict.fromkeys(words_of(path)):
                         self._words.setdefault(found, []).append(path)
         return self._words.get(word, ())

@@ -1,5 +1,7 @@
 """Applying library rows to the reads, writes and calls that they name."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import subject_of
@@ -85,8 +87,23 @@ def read(
             result = carrying(altered(result.taints, rule_mask(row.rules)))
         elif type(row) is rows.Summary and owner is not None:
             result = _summarised(run, row, Invocation(node, str(key), owner, [], {})) or UNKNOWN
+    if api.scalar and run.dialect.static_types:
+        return Value(altered(result.taints, INJECTIONS), 0, result.const, name=name)
     bound = owner if api.called else None
-    return replace(result, name=name, flags=result.flags | guessed, bound=bound)
+    item = known.item if known else None
+    return replace(result, name=name, flags=result.flags | guessed, bound=bound, item=item)
+
+
+def misused(run: Run, found: Iterable[rows.Row], call: Invocation) -> None:
+    for row in found if run.own else ():
+        if type(row) is rows.Misuse and operands.applies(row, call):
+            run.seen.misuses.append((row, call))
+
+
+def configured(run: Run, holder: Value | None, name: object, value: Value, node: ir.Node) -> None:
+    """A name is given a value, however the code spells that."""
+    if type(name) is str and name in run.library.settings:
+        misused(run, run.library.settings[name], Invocation(node, name, holder, [value], {}))
 
 
 def written(run: Run, holder: Value, name: str, given: list[Value], node: ir.Node) -> None:

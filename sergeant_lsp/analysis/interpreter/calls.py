@@ -8,6 +8,7 @@ from sergeant_lsp.analysis.interpreter import (
     functions,
     objects,
     summaries,
+    types,
     variables,
 )
 from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Run, evaluates
@@ -70,6 +71,8 @@ def invocation(run: Run, node: ir.Call, label: str, receiver: Value | None) -> I
         value = EVALUATORS[type(given)](run, given)
         if keyword is not None:
             call.keywords[keyword] = value
+            if keyword in run.library.settings:
+                apis.configured(run, None, keyword, value, given)
             continue
         for key, held in (value.fields or {}).items():
             if type(key) is str and key.isidentifier():
@@ -106,6 +109,8 @@ def call_method(run: Run, receiver: Value, call: Invocation) -> Value:
         return _each(run, [(None, option) for option in receiver.options], call)
     found = None
     if receiver.fields:
+        if run.dialect.detached_methods and (inner := objects.embedded(run, receiver, name)):
+            return call_method(run, inner, replace(call, receiver=inner))
         found = objects.own_field(receiver, name)
         if found and receiver.flags & MAPPING and not (is_function(found) or found.options):
             found = found if name not in run.library.untyped else None
@@ -180,12 +185,14 @@ def invoke(run: Run, target: Value, call: Invocation) -> Value:
         call.receiver = target.bound
     symbol = target.symbol
     if target.closure is not None:
-        if type(call.node) is ir.Call and call.node.constructs:
+        if _constructs(call):
             return _construct(run, target, call)
         return functions.call_closure(run, target.closure, call)
     if symbol is not None:
         call.symbol = call.symbol or symbol
-        if symbol.kind == "class" or (type(call.node) is ir.Call and call.node.constructs):
+        if symbol.kind == "class" and run.dialect.detached_methods and not _constructs(call):
+            return _converted(run, symbol, call.arguments[0] if call.arguments else UNKNOWN)
+        if symbol.kind == "class" or _constructs(call):
             return _construct(run, target, call)
         if symbol.kind == "function":
             return _call_function(run, symbol, call)
@@ -207,6 +214,17 @@ def invoke(run: Run, target: Value, call: Invocation) -> Value:
         return apis.call(run, run.library.api(target.name), call)
     run.note_invoked(target)
     return apis.unknown_call(run, call, target)
+
+
+def _constructs(call: Invocation) -> bool:
+    return type(call.node) is ir.Call and call.node.constructs
+
+
+def _converted(run: Run, kind: Symbol, value: Value) -> Value:
+    """Where types have no constructors, calling one gives its operand that type."""
+    if is_function(value):
+        return value
+    return types.enforced(run, value, Value(symbol=objects.instance_of(kind)))
 
 
 def _call_function(run: Run, symbol: Symbol, call: Invocation) -> Value:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import objects, strings, types, variables
+from sergeant_lsp.analysis.interpreter import apis, objects, roles, strings, types, variables
 from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Closure, Run, Scope, evaluates
 from sergeant_lsp.analysis.values import (
     CLASS,
@@ -23,6 +23,7 @@ from sergeant_lsp.analysis.values import (
     slots,
     taints_in,
     text_of,
+    typed_as,
     unsure,
 )
 from sergeant_lsp.core import limits
@@ -42,7 +43,9 @@ def _const(run: Run, node: ir.Const) -> Value:
 def _pattern(run: Run, node: ir.Pattern) -> Value:
     flags = "".join(flag for flag in node.flags if flag in "im")
     text = f"(?{flags}){node.source}" if flags else node.source
-    return Value(text=text, name=PATTERN, fields={"global": constant("g" in node.flags)})
+    value = Value(text=text, name=PATTERN, fields={"global": constant("g" in node.flags)})
+    apis.configured(run, None, PATTERN, value, node)
+    return value
 
 
 @evaluates(ir.Attribute)
@@ -125,14 +128,14 @@ def _entries(run: Run, node: ir.Entries) -> Value:
             if key.taints:
                 _add(fields, KEYS, Value(key.taints))
     literal = Value((), MAPPING, fields=fields)
-    if node.type is None:
-        return literal
-    typed = types.instance(run, node.type)
-    return (
-        replace(literal, flags=0, name=typed.name, symbol=typed.symbol)
-        if typed is not UNKNOWN
-        else literal
-    )
+    if node.type is not None and (typed := types.instance(run, node.type)) is not UNKNOWN:
+        literal = typed_as(Value((), MAPPING if typed.item else 0, fields=fields), typed)
+    if run.own and not run.library.settings.keys().isdisjoint(fields):
+        for name, given in node.entries:
+            if type(name) is ir.Const and type(name.value) is str and name.value in fields:
+                entry = ir.Assign(name.start, given.end, name, given)
+                apis.configured(run, literal, name.value, fields[name.value], entry)
+    return literal
 
 
 def copy_fields(run: Run, source: Value, fields: dict[Key, Value], node: ir.Node) -> None:
@@ -220,6 +223,7 @@ def _class(run: Run, node: ir.Class) -> Value:
         made = Value((), CLASS, fields={PROTOTYPE: bases[0]} if bases else {})
     home, frame.home, run.scope = frame.home, made, Scope({}, scope)
     members = run.scope.names
+    roles.decorations(run, node.decorators)
     run.execute(node.body)
     frame.home, run.scope, run.dead = home, scope, False
     if made.fields is not None:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.checks import common
+from sergeant_lsp.analysis.checks import common, vouched
 from sergeant_lsp.analysis.flows import Formal, Role
 from sergeant_lsp.analysis.interpreter import apis, objects, roles, statements, types
+from sergeant_lsp.analysis.interpreter.operations import results
 from sergeant_lsp.analysis.interpreter.run import Closure, Frame, Run, Scope
 from sergeant_lsp.analysis.interpreter.state import Path
 from sergeant_lsp.analysis.observed import Invocation
@@ -169,6 +170,9 @@ def run_frame(run: Run, frame: Frame, bind: Callable[[], None]) -> Value | None:
     if function.is_generator:
         yielded = new_list((), join_all(frame.yields))
         result = replace(yielded, flags=yielded.flags | GENERATOR)
+    elif result is not None and type(function.returns) is ir.Items and run.dialect.several_results:
+        kinds = enumerate(function.returns.items)
+        result = results.together([_nth_result(run, frame, index, kind) for index, kind in kinds])
     elif result is not None and function.returns is not None:
         result = types.declared(run, result, function.returns)
     run.rewind(mark)
@@ -176,6 +180,15 @@ def run_frame(run: Run, frame: Frame, bind: Callable[[], None]) -> Value | None:
     run.frames.pop()
     run.frame, run.scope, run.own = outside
     return result
+
+
+def _nth_result(run: Run, frame: Frame, index: int, kind: ir.Node) -> Value:
+    """Each result is joined by itself, so that an error tells which way the function went."""
+    exits = [
+        (vouched(objects.read_key(run, value, index, frame.function), path.checks), path)
+        for value, path in frame.exits
+    ]
+    return types.declared(run, _result(exits, frame.mark.checks if frame.mark else ()), kind)
 
 
 def _result(exits: list[tuple[Value, Path]], before: Checks) -> Value:

@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import lineage
-from sergeant_lsp.analysis.interpreter import apis, calls, variables
+from sergeant_lsp.analysis.interpreter import apis, calls, types, variables
 from sergeant_lsp.analysis.interpreter.run import Run
+from sergeant_lsp.analysis.kinds import OF_SOURCE
 from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import (
     BY_TAINTED_KEY,
@@ -88,6 +89,8 @@ def read_attribute(run: Run, value: Value, name: str, node: ir.Node) -> Value:
     if value.options:
         return join_all([read_attribute(run, option, name, node) for option in value.options])
     found = own_field(value, name) if value.fields else None
+    if value.fields and run.dialect.detached_methods and (inner := embedded(run, value, name)):
+        return read_attribute(run, inner, name, node)
     if found is None and (value.symbol is not None or value.fields or value.flags & SUPER):
         found = find_member(run, value, name, node)
         if found is not None and found.name is not None and not found.taints:
@@ -110,13 +113,26 @@ def read_attribute(run: Run, value: Value, name: str, node: ir.Node) -> Value:
     return read_key(run, value, name, node)
 
 
+def embedded(run: Run, value: Value, name: str) -> Value | None:
+    """The object in a field that is named after a base, if the member is that base's."""
+    fields, symbol = value.fields or {}, value.symbol
+    if symbol is None or symbol.kind != "instance" or name in fields:
+        return None
+    member = run.names.member(symbol, name)
+    for base in run.names.bases(symbol):
+        inner = fields.get(base.symbol.name) if base.symbol else None
+        if base.symbol and inner and member and run.names.member(base.symbol, name) == member:
+            return inner if inner.symbol else replace(inner, symbol=instance_of(base.symbol))
+    return None
+
+
 def _library_member(run: Run, value: Value, name: str, found: Value, node: ir.Node) -> Value:
     """A member that a library's class declares, or that holds one of its objects."""
     if found.fields is not None:
         return found
     if value.flags & EXACT and _place(value, name) in run.stores:
         return read_key(run, value, name, node)
-    return apis.read(run, run.library.api(found.name or ""), value, node, None, name)
+    return apis.read(run, run.library.api(found.name or ""), value, node, found, name)
 
 
 def _is_any_instance(value: Value) -> bool:
@@ -142,7 +158,7 @@ def _instance_field(
     if usual.taints or usual.options or usual.closure or (usual.fields and not held.taints):
         return join(held, usual)
     text = usual.const if type(usual.const) is str else usual.text
-    return replace(held, name=usual.name, symbol=usual.symbol, text=held.text or text)
+    return types.enforced(run, replace(held, text=held.text or text), usual)
 
 
 def _method_or_getter(run: Run, owner: Value, name: str, method: Value, node: ir.Node) -> Value:
@@ -219,10 +235,17 @@ def key_of(value: Value) -> Key | None:
     return value.const if isinstance(value.const, str | int) else None
 
 
+def chosen_by(key: Value, item: Value) -> Value:
+    """An item that a guessable number picks is as guessable."""
+    random = tuple([t for t in key.taints if t.hops and t.kinds == OF_SOURCE["random"]])
+    return Value(union(item.taints, random)) if random and item.fields is None else item
+
+
 def read_item(run: Run, value: Value, key: Value, node: ir.Node) -> Value:
     known = key_of(key)
     if known is None:
         found = element(run, value, node)
+        found = chosen_by(key, found) if run.has_source else found
         is_chosen = key.taints and not is_function(found)
         return replace(found, flags=found.flags | BY_TAINTED_KEY, bound=key) if is_chosen else found
     if type(value.const) is str and type(known) is int:
@@ -237,11 +260,16 @@ def read_item(run: Run, value: Value, key: Value, node: ir.Node) -> Value:
             return read_attribute(run, value, known, node)
     if value.name is not None and (api := run.library.member(value.name, "[]")).read:
         return apis.read(run, api, value, node, None, known)
-    return read_key(run, value, known, node)
+    return types.as_item(run, value, read_key(run, value, known, node))
 
 
 def element(run: Run, value: Value, node: ir.Node) -> Value:
     """Any of the things that a collection holds."""
+    found = _any_held(run, value, node)
+    return found if value.item is None else types.as_item(run, value, found)
+
+
+def _any_held(run: Run, value: Value, node: ir.Node) -> Value:
     if value.options:
         return join_all([element(run, option, node) for option in value.options])
     if value.fields:

@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 
 from sergeant_lsp.analysis.flows import Role
-from sergeant_lsp.analysis.interpreter import calls, operands
+from sergeant_lsp.analysis.interpreter import apis, calls, operands
 from sergeant_lsp.analysis.interpreter.run import Frame, Run
 from sergeant_lsp.analysis.library import expanded, listed
 from sergeant_lsp.analysis.observed import Invocation, Registration
@@ -46,26 +46,35 @@ def register(run: Run, row: Handler, call: Invocation) -> None:
             run.seen.entries.append((handler.symbol, role))
 
 
-def of_function(run: Run, frame: Frame) -> Role | None:
-    """The role that a function's decorators, class or name give it."""
-    function, role = frame.function, None
-    itself = Value(symbol=Symbol("function", frame.path, frame.unit))
-    for decorator in function.decorators:
+def decorations(run: Run, decorators: ir.Body) -> list[tuple[Handler, Invocation]]:
+    """The handler rows that these decorators match. Any misuse among them is noted."""
+    found = []
+    for decorator in decorators:
         callee = decorator.callee if type(decorator) is ir.Call else decorator
         target = run.resolve(callee)
         api = run.library.api(target.name or "")
-        if not api.decorates and type(callee) is ir.Attribute:
+        if not api.decorates and not api.called and type(callee) is ir.Attribute:
             api = run.library.untyped.get(callee.name, api)
         if not api.decorates and not api.called:
             continue
-        call = Invocation(decorator, last_name(callee), target.bound, [], {}, name=api.name)
+        call = Invocation(decorator, last_name(callee), target.bound, [], {})
         if type(decorator) is ir.Call:
             call = calls.invocation(run, decorator, call.label, target.bound)
-            call.name = api.name
-        for row in api.decorates:
-            if operands.applies(row, call):
-                role = role or _role(row, call)
-                run.seen.registrations.append(Registration(row, call, [itself]))
+        call.name = api.name
+        apis.misused(run, api.called, call)
+        found += [(row, call) for row in api.decorates if operands.applies(row, call)]
+    return found
+
+
+def of_function(run: Run, frame: Frame) -> Role | None:
+    """The role that a function's decorators, class or name give it."""
+    function, role = frame.function, None
+    if not (function.decorators or frame.home or run.library.named_handlers):
+        return None
+    itself = Value(symbol=Symbol("function", frame.path, frame.unit))
+    for row, call in decorations(run, function.decorators):
+        role = role or _role(row, call)
+        run.seen.registrations.append(Registration(row, call, [itself]))
     found = None if role else _by_class(run, frame) or _by_name(run, frame)
     if found is not None:
         call = Invocation(function, function.name, None, [], {})

@@ -14,6 +14,7 @@ from sergeant_lsp.analysis.values import (
     Value,
     altered,
     new_list,
+    typed_as,
 )
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
@@ -31,31 +32,51 @@ def instance(run: Run, node: ir.Node) -> Value:
             return Value(name=named.name) if named.name and not named.flags & CLASS else UNKNOWN
         case ir.Index(key=ir.Items(items=[first, *_]) | first) if last_name(node) in _WRAPPERS:
             return instance(run, first)
-        case ir.Index():
-            return instance(run, node.target)
+        case ir.Index(key=ir.Items(items=[*_, last]) | last):
+            item = instance(run, last)
+            whole = instance(run, node.target)
+            return whole if item is UNKNOWN or whole.symbol else replace(whole, item=item)
         case ir.Binary(operator="|"):
             return instance(run, node.right if type(node.left) is ir.Const else node.left)
     return UNKNOWN
 
 
 def is_scalar(run: Run, typed: Value) -> bool:
+    if typed.symbol is not None and run.dialect.detached_methods:
+        return any(b.name and is_scalar(run, b) for b in run.names.bases(typed.symbol))
     return typed.name is not None and run.library.api(typed.name).scalar
+
+
+def _is_typed(run: Run, value: Value) -> bool:
+    """Whether more is known of a value than a declaration would say."""
+    if value.symbol is not None or value.closure is not None or value.options:
+        return True
+    return value.name is not None and run.library.api(value.name).has_members
+
+
+def enforced(run: Run, value: Value, typed: Value) -> Value:
+    """A value that is known to be of a type."""
+    if run.dialect.static_types and is_scalar(run, typed):
+        taints = altered(value.taints, INJECTIONS)
+        return Value(taints, 0, value.const, symbol=typed.symbol, evidence=value.evidence)
+    return typed_as(value, typed)
 
 
 def declared(run: Run, value: Value, node: ir.Node) -> Value:
     """A value that is declared, or cast, to be of a type."""
-    enforced = run.dialect.static_types
-    if value.symbol is not None or value.closure is not None or value.options:
-        return value
-    if value.name is not None and run.library.api(value.name).has_members and not enforced:
+    if _is_typed(run, value) and (value.name is None or not run.dialect.static_types):
         return value
     typed = instance(run, node)
-    if enforced and is_scalar(run, typed):
-        taints = altered(value.taints, INJECTIONS)
-        return Value(taints, 0, value.const, evidence=value.evidence)
-    if typed is UNKNOWN or (value.name and run.library.api(value.name).has_members):
+    if typed is UNKNOWN:
         return value
-    return replace(value, name=typed.name, symbol=typed.symbol)
+    if _is_typed(run, value) and not is_scalar(run, typed):
+        return replace(value, item=typed.item) if typed.item else value
+    return enforced(run, value, typed)
+
+
+def as_item(run: Run, whole: Value, item: Value) -> Value:
+    """What was read from a collection, with the type that its items are declared to have."""
+    return item if whole.item is None or _is_typed(run, item) else enforced(run, item, whole.item)
 
 
 def initial(run: Run, function: ir.Function, index: int, base: Value, role: Role | None) -> Value:
@@ -92,7 +113,7 @@ def initial(run: Run, function: ir.Function, index: int, base: Value, role: Role
 
 
 def _typed(value: Value, typed: Value) -> Value:
-    return value if typed is UNKNOWN else replace(value, name=typed.name, symbol=typed.symbol)
+    return value if typed is UNKNOWN else typed_as(value, typed)
 
 
 def _by_role(role: Role, index: int, name: str) -> str | None:

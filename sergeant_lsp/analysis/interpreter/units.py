@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -55,6 +56,7 @@ def analyse(
         result = _run_alone(run, frame, role, is_public)
         summary = _summarise(run, function, result)
     functions.run_leftovers(run)
+    run.seen.has_source = run.has_source
     return summary, run.seen
 
 
@@ -123,6 +125,11 @@ def _quiet_run(program: Program, path: str) -> Run:
     run.own = False
     run.seen.unit = ""
     return run
+
+
+def resolver(program: Program, path: str) -> Callable[[ir.Node], Value]:
+    """Tells what an expression at a file's top level stands for."""
+    return _quiet_run(program, path).resolve
 
 
 def _variable(run: Run, path: str, name: str, outline: Outline) -> Value:
@@ -214,4 +221,4 @@ def _without_parameters(value: Value) -> Value:
     known = next((option for option in value.options if option.name or option.symbol), value)
     taints = tuple([taint for taint in all_taints(value) if taint.hops])
     text = value.const if type(value.const) is str else value.text
-    return Value(taints, 0, None, text, known.name, known.symbol)
+    return Value(taints, 0, None, text, known.name, known.symbol, item=known.item)

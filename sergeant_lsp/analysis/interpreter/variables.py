@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.interpreter import apis, objects, summaries, types, units
+from sergeant_lsp.analysis.interpreter.operations import results
 from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Run, evaluates
 from sergeant_lsp.analysis.values import (
     EXACT,
@@ -125,13 +126,17 @@ def assign(run: Run, target: ir.Node, value: Value, declares: bool, whole: ir.No
     if run.has_source and from_source(value.taints):
         value = _noted(run, target, value)
     if type(target) is ir.Name:
+        if target.id in run.library.settings:
+            apis.configured(run, None, target.id, value, whole)
         _bind(run, target, value, declares)
     elif type(target) is ir.Attribute:
         holder = run.evaluate(target.target)
+        apis.configured(run, holder, target.name, value, whole)
         apis.written(run, holder, target.name, [value], whole)
         objects.write_attribute(run, mutable(run, target.target, holder), target.name, value, whole)
     elif type(target) is ir.Index:
         holder, key = run.evaluate(target.target), run.evaluate(target.key)
+        apis.configured(run, holder, key.const, value, whole)
         apis.written_at(run, holder, key, value, whole)
         objects.write_item(run, mutable(run, target.target, holder), key, value)
     elif type(target) is ir.Items:
@@ -174,6 +179,12 @@ def note_global(run: Run, value: Value) -> None:
 
 def _unpack(run: Run, target: ir.Items, value: Value, declares: bool, whole: ir.Node) -> None:
     known, count = slots(value), len(target.items)
+    if run.dialect.several_results:
+        is_listed = type(whole) is ir.Assign and type(whole.value) is ir.Items
+        parts = known if known and is_listed else results.apart(value, count)
+        for item, part in zip(target.items, parts, strict=False):
+            assign(run, item, part, declares, whole)
+        return
     after_rest = False
     for index, item in enumerate(target.items):
         if type(item) is ir.Spread:

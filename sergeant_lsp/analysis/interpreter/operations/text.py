@@ -139,7 +139,7 @@ def _split(use: Use) -> Value:
 @operation
 def _character(use: Use) -> Value:
     found = objects.read_item(use.run, use[0], use[1], use.node)
-    return found if use[0].const is not None else Value(use[0].taints)
+    return found if found.const is not None else objects.chosen_by(use[1], Value(use[0].taints))
 
 
 def _replaced(use: Use, is_pattern: bool, everywhere: bool) -> Value:
