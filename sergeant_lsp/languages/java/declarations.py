@@ -32,7 +32,7 @@ def lower_module(root: Syntax, source: bytes) -> Module:
 
 
 def _modifiers(node: Syntax) -> list[Syntax]:
-    first = node.child(0)
+    first = node.child(0) if node.child_count else None
     return first.children if first and first.type == "modifiers" else []
 
 
