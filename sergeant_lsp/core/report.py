@@ -4,9 +4,11 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from sergeant_lsp.core.findings import Finding
+from sergeant_lsp.core.change import Source, Status
+from sergeant_lsp.core.findings import Finding, Location
 
 Verdict = Literal["PASS", "NEEDS WORK", "BLOCK"]
+Tier = Literal["critical", "high", "medium", "low"]
 
 
 class Hidden(Struct, rename="camel"):
@@ -54,13 +56,38 @@ class Stats(Struct):
     seconds: float = 0
 
 
+class Risk(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """How closely a changed file deserves to be read, and why."""
+
+    path: str
+    status: Status
+    additions: int
+    deletions: int
+    tier: Tier
+    reasons: tuple[str, ...]
+    previous_path: str | None = None
+
+
+class AddedSuppression(Location, frozen=True):
+    rules: tuple[str, ...]
+    reason: str
+
+
 class Report(Struct, rename="camel", kw_only=True):
     schema_version: int = 1
     id: str
     mission: str
     verdict: Verdict | None
     complete: bool
+    source: Source | None = None
+    """What was compared, in a change review."""
+    risk: list[Risk] = []
+    """Every changed file, the riskiest first."""
     findings: list[Finding]
+    fixed: list[Finding] = []
+    """Placed as they were before the change."""
+    suppressions_added: list[AddedSuppression] = []
+    newly_excluded: list[Gap] = []
     hidden: Hidden = field(default_factory=Hidden)
     skipped: list[Gap] = []
     """Known limits. They leave the review complete."""

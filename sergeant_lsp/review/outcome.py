@@ -6,12 +6,16 @@ from collections.abc import Collection, Iterable, Mapping
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from sergeant_lsp.core.baseline import BASELINE_FILE
+from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.findings import OFFICERS, SEVERITIES, Finding, Location, Officer
 from sergeant_lsp.core.report import Gap, Hidden
 from sergeant_lsp.core.settings import Settings
+from sergeant_lsp.review.baseline import accepted_ids
 from sergeant_lsp.review.file_review import Candidate, FileReview, fingerprint
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.workspace.settings import ProjectSettings
+from sergeant_lsp.workspace.snapshot import Snapshot
 
 _THRESHOLDS: dict[Officer, int] = dict.fromkeys(OFFICERS, 80) | {"security": 70, "polish": 85}
 _ON_REQUEST: tuple[Officer, ...] = ("quality", "polish")
@@ -25,6 +29,7 @@ class Outcome(Struct):
     failed_rules: set[str] = set()
     minor: list[Finding] = []
     """The findings that were hidden only because nobody asked for them."""
+    suppressed: list[Finding] = []
 
 
 def is_within(path: str, wanted: Collection[str] | None) -> bool:
@@ -39,6 +44,10 @@ def is_within(path: str, wanted: Collection[str] | None) -> bool:
 def officers_for(settings: Settings, asked: Collection[Officer] | None) -> Collection[Officer]:
     chosen = asked if asked is not None else settings.officers
     return chosen if chosen is not None else [o for o in OFFICERS if o not in _ON_REQUEST]
+
+
+def threshold(settings: Settings, officer: Officer) -> int:
+    return settings.thresholds.get(officer, _THRESHOLDS[officer])
 
 
 def _strength(candidate: Candidate) -> tuple[object, ...]:
@@ -87,7 +96,9 @@ def collect(
     settings: ProjectSettings,
     wanted: Collection[str] | None,
     officers: Collection[Officer] | None,
+    snapshot: Snapshot | None = None,
 ) -> Outcome:
+    """Given the snapshot, it hides what the baseline accepts."""
     outcome = Outcome()
     candidates = [candidate for review in reviews.values() for candidate in review.candidates]
     if wanted is not None:
@@ -99,9 +110,21 @@ def collect(
     for path, review in reviews.items():
         if (review.skipped or review.unparsed or review.crashes) and is_within(path, wanted):
             _gaps(path, review, settings.for_path(path), officers, outcome)
+    if snapshot is not None:
+        hide_accepted(outcome, snapshot)
     outcome.skipped.sort()
     outcome.failures = sorted(set(outcome.failures))
     return outcome
+
+
+def hide_accepted(outcome: Outcome, snapshot: Snapshot) -> None:
+    try:
+        accepted = accepted_ids(outcome.findings, snapshot)
+    except SergeantError as error:
+        outcome.failures.append(Gap(BASELINE_FILE, str(error)))
+    else:
+        outcome.findings = [found for found in outcome.findings if found.id not in accepted]
+        outcome.hidden.baseline += len(accepted)
 
 
 def _touches(finding: Finding, wanted: Collection[str] | None) -> bool:
@@ -119,9 +142,8 @@ def _filter(
     is_minor = finding.rule in RULES and RULES[finding.rule].minor
     if candidate.suppressed:
         hidden.suppressed += 1
-    elif finding.confidence < settings.thresholds.get(
-        finding.officer, _THRESHOLDS[finding.officer]
-    ):
+        outcome.suppressed.append(finding)
+    elif finding.confidence < threshold(settings, finding.officer):
         hidden.below_threshold += 1
     elif is_minor and not chosen and asked is None and settings.officers is None:
         hidden.not_asked_for += 1

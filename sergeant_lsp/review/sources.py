@@ -14,7 +14,7 @@ from sergeant_lsp.rules.rule import Hit
 from sergeant_lsp.rules.security.secrets.scan import scan
 from sergeant_lsp.workspace.exclusions import passed_over
 from sergeant_lsp.workspace.settings import ProjectSettings
-from sergeant_lsp.workspace.snapshot import Snapshot
+from sergeant_lsp.workspace.snapshot import Snapshot, content_version
 
 if TYPE_CHECKING:
     from sergeant_lsp.languages.parsing import Parsed
@@ -47,6 +47,8 @@ class Source:
         self.secrets: tuple[Hit, ...] = ()
         self.skipped: str | None = None
         self.failure: str | None = None
+        self.digest = ""
+        """Of its content. Empty if it holds a secret, as a digest would confirm a guess."""
         self.previous: Parsed | None = None
         self.functions: dict[str, Function] = {}
         try:
@@ -55,6 +57,8 @@ class Source:
             if not self.skipped:
                 scanned = scan(path, text)
                 self.text, self.secrets = scanned.masked, scanned.hits
+            if self.skipped or self.text.data == text.data:
+                self.digest = content_version(text.data)
         except OSError as error:
             self.failure = f"could not be read: {error.strerror or type(error).__name__}"
         except Exception as crash:
