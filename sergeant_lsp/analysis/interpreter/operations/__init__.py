@@ -3,10 +3,14 @@
 from sergeant_lsp.analysis.interpreter.operations import (
     callbacks,
     collections,
+    decoding,
     overloaded,
+    pointers,
     readings,
+    results,
     tests,
     text,
+    writers,
 )
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, perform
 
@@ -14,9 +18,13 @@ __all__ = [
     "OPERATIONS",
     "callbacks",
     "collections",
+    "decoding",
     "overloaded",
     "perform",
+    "pointers",
     "readings",
+    "results",
     "tests",
     "text",
+    "writers",
 ]

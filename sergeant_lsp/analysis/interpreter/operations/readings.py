@@ -1,0 +1,56 @@
+"""Operations that read text as something with parts: a document, a URL or a path."""
+
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis.checks import subject_of
+from sergeant_lsp.analysis.interpreter import operators
+from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
+from sergeant_lsp.analysis.kinds import DESTINATION, PATH, STRUCTURAL, bit
+from sergeant_lsp.analysis.values import (
+    NORMALISED,
+    UNKNOWN,
+    Evidence,
+    Value,
+    carrying,
+    slots,
+    taints_in,
+)
+
+_FREE_TEXT = bit("unsafe-deserialization")
+
+
+@operation
+def _document(use: Use) -> Value:
+    """Parses text, from which the sender gets objects of their own choosing."""
+    taints = taints_in(use.values)
+    return carrying(
+        tuple(
+            [replace(t, kinds=t.kinds | STRUCTURAL) if t.kinds & _FREE_TEXT else t for t in taints]
+        )
+    )
+
+
+@operation
+def _host(use: Use) -> Value:
+    """A parsed URL's host. A known host vouches for the URL, and so does having none."""
+    subject = subject_of(use[0], DESTINATION)
+    return Value(use[0].taints, evidence=Evidence(when_false=subject, subject=subject))
+
+
+@operation
+def _common_path(use: Use) -> Value:
+    """What a list of paths start with. Knowing that vouches for those that are normalised."""
+    paths = [
+        path
+        for path in slots(use[0]) or ()
+        if all(taint.flags & NORMALISED or not taint.hops for taint in path.taints)
+    ]
+    subject = tuple([check for path in paths for check in subject_of(path, PATH)])
+    return Value(evidence=Evidence(subject=subject)) if subject else UNKNOWN
+
+
+@operation
+def _must_start_with(use: Use) -> Value:
+    """As `starts-with`, but fails where that is false, and gives the rest."""
+    operators.assume(use.run, OPERATIONS["starts-with"](use), True)
+    return use.run.vouched(carrying(use[0].taints))
