@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _PACKAGES = {
     **dict.fromkeys(("js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"), "javascript"),
     **dict.fromkeys(("py", "pyw"), "python"),
+    "go": "go",
     "java": "java",
 }
 

@@ -1,0 +1,183 @@
+"""Lowering Go's functions, type declarations, imports and files."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node as Syntax
+
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.module import Module
+from sergeant_lsp.languages.go.expressions import string_value
+from sergeant_lsp.languages.go.imports import OWN_PACKAGE, package_names
+from sergeant_lsp.languages.go.scopes import BLANK, Scopes
+from sergeant_lsp.languages.go.statements import Statements
+from sergeant_lsp.languages.go.types import SLICE, bare
+from sergeant_lsp.languages.lowering import parts
+
+_ADDRESS = re.compile(r"(?<![&\w)\]])&(\w+)\b(?![.{(\[])")
+
+
+def lower_module(root: Syntax, source: bytes) -> Module:
+    lowering = Declarations(source)
+    clause = next((child for child in root.children if child.type == "package_clause"), None)
+    lowering.is_library = [lowering.text(name) for name in parts(clause)] != ["main"]
+    body = lowering.function_body(root)
+    # Any file of the package may assign a variable.
+    variables = {
+        lowering.text(name)
+        for declaration in root.children
+        if declaration.type == "var_declaration"
+        for spec in _specs(declaration)
+        for name in spec.children_by_field_name("name")
+    }
+    return Module(body, lowering.units, lowering.open_imports, reassigned=variables)
+
+
+def _specs(declaration: Syntax) -> Iterator[Syntax]:
+    for child in parts(declaration):
+        yield from parts(child) if child.type.endswith("_list") else [child]
+
+
+class Declarations(Statements):
+    is_library = True
+
+    def __init__(self, source: bytes, base: int = 0) -> None:
+        super().__init__(source, base)
+        self.open_imports = [OWN_PACKAGE]
+
+    def _binding(self, node: Syntax, name: str, value: ir.Node) -> ir.Node:
+        return ir.Assign(*self.span(node), ir.Name(*self.span(node), name), value, True)
+
+    def on_import_declaration(self, node: Syntax) -> ir.Node:
+        bindings = []
+        for spec in _specs(node):
+            module = string_value(self.text(spec.child_by_field_name("path")))
+            alias = self.text(spec.child_by_field_name("name"))
+            if alias == ".":
+                self.open_imports.append(module)
+            elif module:
+                value = ir.Import(*self.span(spec), module)
+                names = [alias] if alias else package_names(module)
+                bindings += [self._binding(spec, name, value) for name in names]
+        return self.group(node, bindings)
+
+    def on_type_declaration(self, node: Syntax) -> ir.Node:
+        return self.group(node, self.statements(parts(node)))
+
+    def on_type_alias(self, node: Syntax) -> ir.Node:
+        value = self.field(node, "type")
+        name = self.scopes.declare(self.text(node.child_by_field_name("name")))
+        return self._binding(node, name, value)
+
+    def on_type_spec(self, node: Syntax) -> ir.Node:
+        name, kind = self.text(node.child_by_field_name("name")), node.child_by_field_name("type")
+        bases: list[ir.Node] = []
+        members: list[ir.Node] = []
+        if kind is not None and kind.type == "struct_type":
+            for field, declared in self.struct_fields(kind):
+                target, lowered = ir.Name(*self.span(field), self.text(field)), self.lower(declared)
+                tags = self.each(
+                    declared.parent.children_by_field_name("tag") if declared.parent else ()
+                )
+                members.append(ir.Assign(*self.span(field), target, None, True, lowered, tags))
+                bases += [lowered] if field.type == "type_identifier" else []
+        elif kind is not None and kind.type == "interface_type":
+            bases = [self.lower(inner) for inner in parts(kind) if inner.type == "type_elem"]
+            methods = [inner for inner in parts(kind) if inner.type == "method_elem"]
+            if not self.scopes.in_function:
+                members = [self._declared(method, name, False) for method in methods]
+        else:
+            bases = [self.lower(kind)]
+        bases = [base for base in bases if type(base) is not ir.Unknown]
+        value = ir.Class(*self.span(node), name, bases, members)
+        return self._binding(node, self.scopes.declare(name), value)
+
+    def on_function_declaration(self, node: Syntax) -> ir.Node:
+        return self._declared(node, None, False)
+
+    def on_method_declaration(self, node: Syntax) -> ir.Node:
+        receiver = next(iter(parts(node.child_by_field_name("receiver"))), None)
+        owner = self.text(bare(receiver.child_by_field_name("type"))) if receiver else ""
+        return self._declared(node, owner or None, True)
+
+    def _declared(self, node: Syntax, owner: str | None, is_detached: bool) -> ir.Node:
+        name = self.text(node.child_by_field_name("name"))
+        if self.scopes.in_function:
+            # A function that is being typed has swallowed this one.
+            return self.on_func_literal(node)
+        qualified = f"{owner}.{name}" if owner else name
+        is_public = self.is_library and name[:1].isupper()
+        value = self.unit(qualified, node, lambda unit: unit._unit(node), owner, is_public)
+        return self._binding(node, qualified if is_detached else name, value)
+
+    def _unit(self, node: Syntax) -> ir.Function:
+        self.addressed = set(_ADDRESS.findall(self.text(node)))
+        function = self.on_func_literal(node)
+        if clashes := self.scopes.clashes:
+            self.scopes = Scopes(clashes)
+            return self.on_func_literal(node)
+        return function
+
+    def on_func_literal(self, node: Syntax) -> ir.Function:
+        parameters = self._parameters(node.child_by_field_name("parameters"))
+        receivers = self._parameters(node.child_by_field_name("receiver"))
+        result, block = node.child_by_field_name("result"), node.child_by_field_name("body")
+        results = list(self._typed_names(result))
+        kinds = [self.lower(kind) for _, kind, _ in results]
+        outside = self.results, self.label, self.jumps
+        with self.scopes.block():
+            body: list[ir.Node] = []
+            for parameter in (*receivers, *parameters):
+                self.scopes.parameter(parameter.name)
+                variable = ir.Name(parameter.start, parameter.end, parameter.name)
+                body += self.made_addressable(node, variable)
+            for name, kind, _ in results if block else ():
+                body += [self.assignment(name, [name], [], True, kind)] if name else []
+            named = [self.scopes.local(self.text(name)) if name else "" for name, _, _ in results]
+            self.results, self.label, self.jumps = [name or "" for name in named], None, frozenset()
+            body += self.function_body(block)
+        self.results, self.label, self.jumps = outside
+        is_abstract = node.type == "method_elem"
+        return ir.Function(
+            *self.span(node),
+            self.text(node.child_by_field_name("name")),
+            parameters,
+            body if block else [self._return_unknown(node, len(kinds))],
+            receivers[0].name if receivers else BLANK if is_abstract else None,
+            returns=ir.Items(*self.span(node), kinds) if kinds[1:] else next(iter(kinds), None),
+            is_abstract=is_abstract,
+        )
+
+    def _return_unknown(self, node: Syntax, count: int) -> ir.Node:
+        """The body of a function that is implemented elsewhere, and so does not return null."""
+        unknown = self.opaque(node)
+        several = ir.Items(*self.span(node), [unknown] * count)
+        return ir.Return(*self.span(node), several if count > 1 else unknown)
+
+    def _typed_names(self, node: Syntax | None) -> Iterator[tuple[Syntax | None, Syntax, bool]]:
+        """The name, if any, and type of each parameter or result, and whether it is variadic."""
+        if node is not None and node.type != "parameter_list":
+            yield None, node, False
+            return
+        for declaration in parts(node):
+            kind = declaration.child_by_field_name("type")
+            names = [name for name in declaration.children_by_field_name("name") if name.is_named]
+            if kind is not None:
+                is_variadic = declaration.type.startswith("variadic")
+                yield from [(name, kind, is_variadic) for name in names] or [
+                    (None, kind, is_variadic)
+                ]
+
+    def _parameters(self, node: Syntax | None) -> list[ir.Parameter]:
+        found = []
+        for name, kind, is_variadic in self._typed_names(node):
+            declared = self.lower(kind)
+            found.append(
+                ir.Parameter(
+                    *self.span(name or kind),
+                    self.text(name) or BLANK,
+                    "rest" if is_variadic else "positional",
+                    self.collection(kind, SLICE, declared) if is_variadic else declared,
+                )
+            )
+        return found
