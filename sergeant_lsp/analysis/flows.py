@@ -22,6 +22,7 @@ class SinkUse(Struct, frozen=True, gc=False, array_like=True):
     guessed: bool = False
     style: str = ""
     fields: tuple[str, ...] = ()
+    needs: str = ""
 
 
 class Flow(Struct, frozen=True, gc=False, array_like=True):
@@ -55,6 +56,8 @@ class Formal(Struct, frozen=True, gc=False, array_like=True):
     kind: ParameterKind = "positional"
     optional: bool = False
     type: str = ""
+    is_known: bool = False
+    """Whether the function itself knows which of a library's types it has."""
 
 
 class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
@@ -70,6 +73,8 @@ class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
     invokes: tuple[int, ...] = ()
     """The parameters that it calls, or calls unresolved methods of."""
     effects: tuple[Effect, ...] = ()
+    mutates: tuple[int, ...] = ()
+    """The parameters that it writes to in other ways, which bring them no new data."""
     exposures: tuple[Exposure, ...] = ()
     checks: Checks = ()
     """What it has proved of its parameters whenever it returns."""
@@ -84,6 +89,7 @@ class Role(Struct, frozen=True, array_like=True):
 
     parameters: tuple[str, ...] = ()
     others: str = ""
-    returns: str = ""
+    returns: tuple[str, ...] = ()
     typed: tuple[str, ...] = ()
     """The parameters that the route converts to something other than text."""
+    is_route: bool = False

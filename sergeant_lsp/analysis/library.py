@@ -67,6 +67,7 @@ class Library:
         self.parameter_sources: dict[str, rows.Source] = {}
         self.variable_sources: dict[str, rows.Source] = {}
         self.settings: dict[str, list[rows.Misuse]] = {}
+        self.handlers: list[rows.Handler] = []
         self.overridable: set[str] = set()
         self.named_handlers: list[rows.Handler] = []
         self.own_calls: dict[str, list[Api]] = {}
@@ -84,7 +85,7 @@ class Library:
     def member(self, owner: str, name: str) -> Api:
         api = self._members.get((owner, name))
         if api is None:
-            lineage = list(self._lineage(owner, ()))
+            lineage = list(self.lineage(owner))
             candidates = [f"{base}.{word}" for word in (name, "*") for base in lineage]
             found = (self._apis[full] for full in candidates if full in self._apis)
             api = self._members[owner, name] = next(found, None) or Api(candidates[0][:_MAX_NAME])
@@ -96,11 +97,11 @@ class Library:
         custom = self.custom_kinds if row.kind in ("request", "browser") else 0
         return (kinds.OF_SOURCE[row.kind] | custom) & ~kinds.mask(listed(row.harmless))
 
-    def _lineage(self, name: str, below: tuple[str, ...]) -> Iterator[str]:
+    def lineage(self, name: str, below: tuple[str, ...] = ()) -> Iterator[str]:
         yield name
         for base in self.api(name).extends:
             if base not in below:
-                yield from self._lineage(base, (*below, name))
+                yield from self.lineage(base, (*below, name))
 
     def _declare(self, name: str) -> Api:
         api = self._apis.get(name)
@@ -138,6 +139,7 @@ class Library:
             self._attach(row, row.read, "read")
             self._attach(row, row.write, "written")
             if isinstance(row, rows.Handler):
+                self.handlers.append(row)
                 self._attach(row, row.decorator, "decorates")
                 self._attach(row, row.method, "overridden")
                 self.overridable |= {name.rpartition(".")[2] for name in expanded(row.method)}

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from sergeant_lsp.analysis.program import Program
     from sergeant_lsp.languages.language import Language
 
+_FIELD = "="
+
 
 class Index(Struct, array_like=True, tag=3):
     entries: dict[str, tuple[str, ...]]
@@ -42,7 +44,7 @@ class Names:
             "export": self._export, "package": self._package, "bases": self._bases,
             "member": self._member, "fields": self._fields, "imports": self._imports,
             "contents": self._contents, "subtypes": self._subtypes, "hierarchy": self._hierarchy,
-            "layout": self._layout,
+            "layout": self._layout, "decorators": self._decorators,
         }  # fmt: skip
         return {
             kind: lambda path, name, method=method: (method(path, name), None)  # type: ignore[misc]
@@ -77,6 +79,14 @@ class Names:
     def member(self, owner: Symbol, name: str) -> Value | None:
         """A class's own or inherited method or attribute."""
         return self._value("member", owner.path, f"{owner.name} {name}")
+
+    def field(self, owner: Symbol, name: str) -> Value | None:
+        """As `member`, where a field and a method may share a name."""
+        return self.member(owner, name + _FIELD)
+
+    def decorators(self, owner: Symbol) -> tuple[Value, ...]:
+        found = self._value("decorators", owner.path, owner.name)
+        return found.options if found else ()
 
     def bases(self, owner: Symbol) -> tuple[Value, ...]:
         found = self._value("bases", owner.path, owner.name)
@@ -134,10 +144,15 @@ class Names:
     def _declared(self, path: str, name: str) -> Value | None:
         """What the file itself declares under a name."""
         outline = self._program.outline(path)
+        as_field, name = name.endswith(_FIELD), name.removesuffix(_FIELD)
         assignments = outline and outline.assignments.get(name)
         if not outline or not assignments:
             return None
         values = [a.value for a in assignments if type(a.target) is ir.Name]
+        if _language(path).dialect.overloads:
+            methods = [value for value in values if type(value) is ir.UnitRef]
+            others = [value for value in values if type(value) is not ir.UnitRef]
+            values = others if as_field or not methods else list(methods)
         if not values:
             return None
         if all(type(value) is ir.UnitRef for value in values):
@@ -175,6 +190,9 @@ class Names:
         outline, dialect = self._program.outline(path), _language(path).dialect
         if outline is None:
             return None
+        if dialect.implicit_receiver:
+            stem = path.rpartition("/")[2].partition(".")[0]
+            return self.member(Symbol("class", path, stem), name)
         if not dialect.explicit_exports:
             is_package = dialect.submodules and path.rpartition("/")[2].startswith("__init__.")
             imported = [a.value for a in outline.assignments.get(name, ())]
@@ -224,6 +242,14 @@ class Names:
             return None
         return Value(options=units.evaluate_types(self._program, path, name, declared.bases))
 
+    def _decorators(self, path: str, name: str) -> Value | None:
+        outline = self._program.outline(path)
+        declared = outline and outline.classes.get(name)
+        marks = (
+            [d.callee if type(d) is ir.Call else d for d in declared.decorators] if declared else []
+        )
+        return Value(options=units.evaluate_types(self._program, path, name, marks))
+
     def _member(self, path: str, question: str) -> Value | None:
         owner, name = question.split(" ", 1)
         if _language(path).dialect.detached_methods:
@@ -237,7 +263,7 @@ class Names:
         for base in bases:
             if base.symbol and (found := self.member(base.symbol, name)):
                 return found
-            if base.name and (api := library.member(base.name, name)).known:
+            if base.name and (api := library.member(base.name, name.removesuffix(_FIELD))).known:
                 return Value(name=api.name)
         return None
 

@@ -15,7 +15,8 @@ MAX_TAINTS = 16
 MAX_ACCESS_PATH = 4
 MAX_OBJECT_DEPTH = 5
 MAX_FIELDS = 48
-MAX_FROZEN_FIELDS = 200
+MAX_FROZEN_FIELDS = 100
+MAX_KEPT_FIELDS = 6
 MAX_ALTERNATIVES = 4
 MAX_STRING = 2_000
 MAX_INTEGER = 2**62
@@ -84,3 +85,6 @@ MAX_SCRIPT_BYTES = 21_000
 
 MAX_SEARCHED_SIBLINGS = 24
 """The files of a Java package that are read to find a class that has no file of its own."""
+
+MAX_PATTERN_PLACES = 300
+"""A regular expression with more characters than this is not searched for backtracking."""

@@ -87,6 +87,8 @@ class Sink(Row):
     receiver: str | None = None
     """A regular expression. Without `looks`, the receiver's name must match it."""
     style: str = ""
+    needs: str = ""
+    """The rule that the data must be dangerous for, where that is not its own."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -121,7 +123,10 @@ class Guard(Row):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Handler(Row):
-    """Functions that a framework calls: those passed to `call`, or marked in one of these ways."""
+    """Functions that a framework calls: those passed to `call`, or marked in one of these ways.
+
+    Where several rows match, the first decides.
+    """
 
     decorator: Names = ()
     method: Names = ()
@@ -132,8 +137,10 @@ class Handler(Row):
     """Their types by position, or `name=type` by name. A type may be a source's `read`."""
     others: str = ""
     """The type of each other parameter."""
-    returns: str = ""
-    """The rule for which what it returns is a sink."""
+    returns: Names = ()
+    """The rules for which what it returns is a sink, or a name to call with it as operand 0."""
+    marked: Names = ()
+    """The function or its class must have one of these decorators too."""
     typed: str = ""
     """A regular expression that finds, in the route, the parameters that hold no text."""
     route: bool = True

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import subject_of
+from sergeant_lsp.analysis.flows import SinkUse
 from sergeant_lsp.analysis.interpreter import (
     calls,
     objects,
@@ -13,10 +14,11 @@ from sergeant_lsp.analysis.interpreter import (
     operators,
     roles,
     sinks,
+    types,
     variables,
 )
 from sergeant_lsp.analysis.interpreter.run import Run
-from sergeant_lsp.analysis.kinds import INJECTIONS
+from sergeant_lsp.analysis.kinds import INJECTIONS, bit
 from sergeant_lsp.analysis.library import Api, listed, rule_mask
 from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import (
@@ -87,7 +89,7 @@ def read(
             result = carrying(altered(result.taints, rule_mask(row.rules)))
         elif type(row) is rows.Summary and owner is not None:
             result = _summarised(run, row, Invocation(node, str(key), owner, [], {})) or UNKNOWN
-    if api.scalar and run.dialect.static_types:
+    if api.scalar and (run.dialect.static_types or (owner and types.library_bases(run, owner))):
         return Value(altered(result.taints, INJECTIONS), 0, result.const, name=name)
     bound = owner if api.called else None
     item = known.item if known else None
@@ -172,7 +174,7 @@ def _apply(run: Run, api: Api, found: tuple[rows.Row, ...], call: Invocation) ->
             case rows.Returns() if receiver is not None:
                 variables.rebind(run, call.receiver_node, replace(receiver, name=row.type))
             case rows.Barrier(disarms=True):
-                run.disarmed |= rule_mask(row.rules)
+                _disarm(run, rule_mask(row.rules), found is api.written)
             case rows.Barrier():
                 clear |= rule_mask(row.rules)
             case rows.Guard():
@@ -196,6 +198,21 @@ def _apply(run: Run, api: Api, found: tuple[rows.Row, ...], call: Invocation) ->
         flag = receiver.flags & GUESSED_TYPE if receiver else 0
         result = replace(result, name=name, flags=result.flags | flag)
     return result
+
+
+def _disarm(run: Run, kinds: int, earlier_too: bool) -> None:
+    """A property that is set on a response that was already made covers its making too."""
+    run.disarmed |= kinds
+    if earlier_too:
+        here = run.site(run.frame.function)
+
+        def stands(sink: SinkUse) -> bool:
+            site = sink.site
+            is_here = (site.path, site.unit) == (here.path, here.unit) and here.start <= site.start
+            return not (is_here and bit(sink.rule) & kinds)
+
+        run.seen.flows[:] = [flow for flow in run.seen.flows if stands(flow.sink)]
+        run.exposures[:] = [exposure for exposure in run.exposures if stands(exposure.sink)]
 
 
 def _called_source(run: Run, row: rows.Source, api: Api, call: Invocation, guessed: bool) -> Value:

@@ -3,10 +3,13 @@
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.interpreter import (
+    accessors,
     apis,
+    constructing,
     expressions,
     functions,
     objects,
+    overloads,
     summaries,
     types,
     variables,
@@ -19,9 +22,6 @@ from sergeant_lsp.analysis.values import (
     CLASS,
     EXACT,
     MAPPING,
-    NOTHING,
-    PARTIAL,
-    PROTOTYPE,
     RECEIVER,
     REST,
     SUPER,
@@ -31,7 +31,6 @@ from sergeant_lsp.analysis.values import (
     is_function,
     join,
     join_all,
-    text_of,
 )
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
@@ -104,29 +103,31 @@ def _own_api(run: Run, call: Invocation, target: Value | None) -> Api | None:
 
 
 def call_method(run: Run, receiver: Value, call: Invocation) -> Value:
-    name, node = call.label, call.node
+    name, dialect = call.label, run.dialect
     if receiver.options:
         return _each(run, [(None, option) for option in receiver.options], call)
-    found = None
-    if receiver.fields:
-        if run.dialect.detached_methods and (inner := objects.embedded(run, receiver, name)):
-            return call_method(run, inner, replace(call, receiver=inner))
-        found = objects.own_field(receiver, name)
-        if found and receiver.flags & MAPPING and not (is_function(found) or found.options):
-            found = found if name not in run.library.untyped else None
-    elif run.stores and receiver.flags & EXACT:
-        taint = receiver.taints[0]
-        found = run.stores.get((taint.origin, (*taint.path, name)))
+    if dialect.overloads and is_function(receiver) and name not in run.library.untyped:
+        # A lambda is its interface's one method.
+        return invoke(run, receiver, replace(call, receiver=None))
+    if (
+        receiver.fields
+        and dialect.detached_methods
+        and (inner := objects.embedded(run, receiver, name))
+    ):
+        return call_method(run, inner, replace(call, receiver=inner))
+    found = _held_function(run, receiver, name)
     if found is None and (receiver.symbol is not None or receiver.fields or receiver.flags & SUPER):
-        found = objects.find_member(run, receiver, name, node)
+        found = objects.find_member(run, receiver, name, call.node)
         if receiver.flags & SUPER:
             call.receiver = receiver = receiver.bound or UNKNOWN
         if (
-            receiver.flags & EXACT
+            not run.follows_receiver
+            and receiver.flags & EXACT
             and receiver.taints[0].origin == RECEIVER
-            and not run.follows_receiver
         ):
             return UNKNOWN
+        if dialect.accessors and receiver.symbol is not None and not _is_method(run, found):
+            return accessors.access(run, receiver, call) or _call_untyped(run, receiver, call)
         if found is None and receiver.symbol is not None and receiver.symbol.kind == "instance":
             stored = run.names.fields(receiver.symbol)
             found = stored.fields.get(name) if stored and stored.fields else None
@@ -139,30 +140,43 @@ def call_method(run: Run, receiver: Value, call: Invocation) -> Value:
         call.name = api.name
         if api.known:
             return apis.call(run, api, call)
+    return _call_untyped(run, receiver, call, found)
+
+
+def _held_function(run: Run, receiver: Value, name: str) -> Value | None:
+    """What this run stored in the receiver under a method's name."""
+    if receiver.fields:
+        found = objects.own_field(receiver, name)
+        is_data = run.dialect.overloads or (
+            receiver.flags & MAPPING and name in run.library.untyped
+        )
+        return None if found and is_data and not (is_function(found) or found.options) else found
+    if run.stores and receiver.flags & EXACT and not run.dialect.overloads:
+        taint = receiver.taints[0]
+        return run.stores.get((taint.origin, (*taint.path, name)))
+    return None
+
+
+def _is_method(run: Run, member: Value | None) -> bool:
+    if member is None:
+        return False
+    if member.name is not None:
+        return (
+            bool(run.library.api(member.name).called)
+            and not run.library.api(member.name).has_members
+        )
+    return is_function(member) or any(map(is_function, member.options))
+
+
+def _call_untyped(run: Run, receiver: Value, call: Invocation, held: Value | None = None) -> Value:
     if receiver.taints:
         run.note_invoked(receiver)
-    untyped = run.library.untyped.get(name)
+    untyped = run.library.untyped.get(call.label)
     if untyped is not None and untyped.called:
         return apis.call(run, untyped, call)
-    if run.dialect.accessors and (field := _accessed(call)):
-        return _accessor(run, receiver, field, call)
-    return apis.unknown_call(run, call, found)
-
-
-def _accessed(call: Invocation) -> str | None:
-    verb, rest = call.label[:3], call.label[3:]
-    arity = {"get": 0, "set": 1}.get(verb)
-    return (
-        rest[0].lower() + rest[1:] if arity == len(call.arguments) and rest[:1].isupper() else None
-    )
-
-
-def _accessor(run: Run, receiver: Value, field: str, call: Invocation) -> Value:
-    if not call.arguments:
-        return objects.read_attribute(run, replace(receiver, name=None), field, call.node)
-    holder = variables.mutable(run, call.receiver_node, receiver)
-    objects.write_key(run, holder, field, call.arguments[0])
-    return holder
+    if run.dialect.accessors and (accessed := accessors.access(run, receiver, call)):
+        return accessed
+    return apis.unknown_call(run, call, held)
 
 
 def _each(run: Run, choices: list[tuple[Value | None, Value | None]], call: Invocation) -> Value:
@@ -186,29 +200,29 @@ def invoke(run: Run, target: Value, call: Invocation) -> Value:
     symbol = target.symbol
     if target.closure is not None:
         if _constructs(call):
-            return _construct(run, target, call)
+            return constructing.construct(run, target, call)
         return functions.call_closure(run, target.closure, call)
     if symbol is not None:
         call.symbol = call.symbol or symbol
         if symbol.kind == "class" and run.dialect.detached_methods and not _constructs(call):
             return _converted(run, symbol, call.arguments[0] if call.arguments else UNKNOWN)
         if symbol.kind == "class" or _constructs(call):
-            return _construct(run, target, call)
+            return constructing.construct(run, target, call)
         if symbol.kind == "function":
             return _call_function(run, symbol, call)
         special = "default" if symbol.kind == "module" else "__call__"
         if found := objects.find_member(run, target, special, call.node):
             return invoke(run, found, replace(call, receiver=target))
     elif target.options:
-        chosen = _overloads(run, target, call)
-        if len(chosen) == 1:
-            return invoke(run, chosen[0], call)
-        return _each(run, [(option, call.receiver) for option in chosen], call)
+        fitting = overloads.chosen(run, target, call)
+        if len(fitting) == 1:
+            return invoke(run, fitting[0], call)
+        return _each(run, [(option, call.receiver) for option in fitting], call)
     elif target.flags & SUPER:
         call.label = run.dialect.constructor
         return call_method(run, target, call)
     elif target.flags & CLASS:
-        return _construct(run, target, call)
+        return constructing.construct(run, target, call)
     elif target.name is not None:
         call.name = target.name
         return apis.call(run, run.library.api(target.name), call)
@@ -231,9 +245,12 @@ def _call_function(run: Run, symbol: Symbol, call: Invocation) -> Value:
     summary = run.program.summary(symbol)
     receiver = call.receiver
     owner = receiver.symbol if receiver else None
-    if summary is not None and summary.is_abstract and owner is not None:
+    if summary is not None and summary.is_abstract and receiver and owner is not None:
+        run.note_invoked(receiver)
         found = run.names.implementations(owner, call.label)
-        others = [f for f in found if f.symbol and f.symbol != symbol and _fits(run, f, call)]
+        others = [
+            f for f in found if f.symbol and f.symbol != symbol and overloads.fits(run, f, call)
+        ]
         bodies = [
             f
             for f in others
@@ -255,86 +272,6 @@ def _seen_as(receiver: Value | None, method: Value) -> Value | None:
         return receiver
     owner = method.symbol.name.rpartition(".")[0]
     return replace(receiver, symbol=Symbol("instance", method.symbol.path, owner))
-
-
-def _fits(run: Run, function: Value, call: Invocation) -> bool:
-    summary = function.symbol and run.program.summary(function.symbol)
-    if not summary or call.more is not None or not run.dialect.overloads:
-        return True
-    fixed = sum(parameter.kind == "positional" for parameter in summary.parameters)
-    count = len(call.arguments)
-    return count == fixed or (count > fixed and fixed < len(summary.parameters))
-
-
-def _overloads(run: Run, target: Value, call: Invocation) -> list[Value]:
-    if not run.dialect.overloads:
-        return list(target.options)
-    fitting = [option for option in target.options if _fits(run, option, call)]
-    if len(fitting) < 2:
-        return fitting or [UNKNOWN]
-    scores = [_agreement(run, option, call) for option in fitting]
-    return [option for option, score in zip(fitting, scores, strict=True) if score == max(scores)]
-
-
-def _agreement(run: Run, function: Value, call: Invocation) -> int:
-    """How many arguments are known to have the types that the function declares."""
-    summary = function.symbol and run.program.summary(function.symbol)
-    score = 0
-    for formal, given in zip(summary.parameters if summary else (), call.arguments, strict=False):
-        actual = given.symbol.name if given.symbol else given.name or ""
-        actual = "String" if text_of(given) is not None else actual
-        actual = actual or {int: "int", bool: "boolean", float: "double"}.get(type(given.const), "")
-        score += bool(actual) and actual.rpartition(".")[2] == formal.type
-    return score
-
-
-def _construct(run: Run, made: Value, call: Invocation) -> Value:
-    symbol, constructor = made.symbol, None
-    if is_function(made):
-        prototype = objects.own_field(made, "prototype")
-        instance = Value(fields={PROTOTYPE: prototype} if prototype else {})
-        constructor = replace(made, bound=None)
-    elif symbol is not None:
-        instance = Value(symbol=objects.instance_of(symbol), fields={})
-    else:
-        instance = Value(fields={PROTOTYPE: made})
-    name = run.dialect.constructor
-    if constructor is None:
-        constructor = objects.own_field(made, name) or objects.find_member(
-            run, made, name, call.node
-        )
-    inner = replace(call, receiver=instance)
-    if constructor is None or not (is_function(constructor) or constructor.options):
-        return _without_constructor(run, made, instance, inner)
-    for option in _overloads(run, constructor, call) if constructor.options else [constructor]:
-        if option.closure is not None:
-            result = functions.call_closure(run, option.closure, inner)
-        elif option.symbol is not None:
-            result = summaries.call(run, option.symbol, run.program.summary(option.symbol), inner)
-        else:
-            result = NOTHING
-        if is_function(made) and result.fields is not None:
-            return result
-    return instance
-
-
-def _without_constructor(run: Run, made: Value, instance: Value, call: Invocation) -> Value:
-    """A data class, a model or a library class's subclass keeps its arguments somewhere."""
-    assert instance.fields is not None
-    bases = run.names.bases(made.symbol) if made.symbol else ()
-    for base in bases:
-        api = run.library.api(base.name or "")
-        if api.called:
-            apis.call(run, api, call)
-    declared = run.names.field_names(made.symbol) if made.symbol and call.arguments else ()
-    instance.fields |= dict(zip(declared, call.arguments, strict=False))
-    instance.fields.update(call.keywords.items())
-    others = [*call.arguments[len(declared) :], call.more]
-    if call.spread is not None:
-        others.append(objects.element(run, call.spread, call.node))
-    if any(others):
-        objects.write_key(run, instance, REST, join_all(filter(None, others)))
-    return replace(instance, flags=PARTIAL) if bases else instance
 
 
 def kind_of(run: Run, function: Value) -> str:

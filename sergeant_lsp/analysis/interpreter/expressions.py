@@ -221,11 +221,11 @@ def _class(run: Run, node: ir.Class) -> Value:
     else:
         bases = [run.evaluate(base) for base in node.bases]
         made = Value((), CLASS, fields={PROTOTYPE: bases[0]} if bases else {})
-    home, frame.home, run.scope = frame.home, made, Scope({}, scope)
+    run.frame, run.scope = replace(frame, home=made, outer=frame), Scope({}, scope)
     members = run.scope.names
     roles.decorations(run, node.decorators)
     run.execute(node.body)
-    frame.home, run.scope, run.dead = home, scope, False
+    run.frame, run.scope, run.dead = frame, scope, False
     if made.fields is not None:
         made.fields |= members
         # Methods see the scope around their class, and not each other.

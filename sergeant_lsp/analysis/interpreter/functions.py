@@ -86,7 +86,9 @@ def _without_functions(call: Invocation) -> list[Value]:
 
 def _closure_frame(closure: Closure) -> Frame:
     outer, scope = closure.frame, Scope({}, closure.scope)
-    return Frame(outer.path, outer.unit, closure.function, scope, closure.home, outer.receiver)
+    return Frame(
+        outer.path, outer.unit, closure.function, scope, closure.home, outer.receiver, outer=outer
+    )
 
 
 def call_unit(run: Run, symbol: Symbol, call: Invocation) -> Value | None:

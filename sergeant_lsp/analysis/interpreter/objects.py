@@ -27,6 +27,7 @@ from sergeant_lsp.analysis.values import (
     Value,
     carrying,
     constant,
+    from_source,
     is_function,
     join,
     join_all,
@@ -53,7 +54,9 @@ def own_field(value: Value, key: Key) -> Value | None:
     return None
 
 
-def find_member(run: Run, value: Value, name: str, node: ir.Node) -> Value | None:
+def find_member(
+    run: Run, value: Value, name: str, node: ir.Node, as_field: bool = False
+) -> Value | None:
     """What the value's class or module declares under the name."""
     if value.flags & SUPER:
         home = run.frame.home or UNKNOWN
@@ -73,10 +76,11 @@ def find_member(run: Run, value: Value, name: str, node: ir.Node) -> Value | Non
         statics, key = run.top_level(symbol.path).names, name
     else:
         statics, key = run.top_level(symbol.path).names, f"{symbol.name}.{name}"
-    if key in statics:
+    if key in statics and (as_field or not run.dialect.overloads):
         return statics[key]
     is_module = symbol.kind == "module"
-    found = run.names.export(symbol, name) if is_module else run.names.member(symbol, name)
+    find = run.names.export if is_module else run.names.field if as_field else run.names.member
+    found = find(symbol, name)
     if found is None or (found.name is not None and not is_module and found.fields is None):
         return found
     if found.fields is None and not found.taints and not found.name:
@@ -92,7 +96,7 @@ def read_attribute(run: Run, value: Value, name: str, node: ir.Node) -> Value:
     if value.fields and run.dialect.detached_methods and (inner := embedded(run, value, name)):
         return read_attribute(run, inner, name, node)
     if found is None and (value.symbol is not None or value.fields or value.flags & SUPER):
-        found = find_member(run, value, name, node)
+        found = find_member(run, value, name, node, run.dialect.overloads)
         if found is not None and found.name is not None and not found.taints:
             return _library_member(run, value, name, found, node)
         if not (found and is_function(found)) and _is_any_instance(value):
@@ -155,6 +159,8 @@ def _instance_field(
     usual = variables.adopt(run, usual, node) if usual else member
     if usual is None or held.fields is not None or held.closure is not None:
         return held
+    if usual.const is not None and usual is member and run.dialect.static_types:
+        return join(held, usual) if held.flags & PARTIAL or from_source(held.taints) else usual
     if usual.taints or usual.options or usual.closure or (usual.fields and not held.taints):
         return join(held, usual)
     text = usual.const if type(usual.const) is str else usual.text

@@ -41,20 +41,33 @@ def _keys(call: Invocation, spelling: int | str) -> list[tuple[int | str, Value]
     if spelling == "**":
         return [("", call.spread)] if call.spread else []
     if spelling == "*" or spelling.endswith(".."):
-        first = int(spelling[:-2] or 0)
-        found: list[tuple[int | str, Value]] = [*enumerate(arguments[first:], first)]
+        start = int(spelling[:-2] or 0)
+        found: list[tuple[int | str, Value]] = [*enumerate(arguments[start:], start)]
         found += [(len(arguments), call.more)] if call.more else []
         return [*found, *call.keywords.items(), *_keys(call, "**")] if spelling == "*" else found
     if spelling in call.keywords:
         return [(spelling, call.keywords[spelling])]
+    first, *path = spelling.split(".")
+    if first in call.keywords:
+        held = _held(call.keywords[first], path)
+        return [(first, held)] if held else []
     # Where a language has no keywords, options come in an object.
     for index in reversed(range(len(arguments))):
-        held: Value | None = arguments[index]
-        for word in spelling.split("."):
-            held = held.fields.get(word) if held and held.fields else None
-        if held is not None:
+        if arguments[index].fields and (held := _held(arguments[index], [first, *path])):
             return [(index, held)]
     return []
+
+
+def _held(value: Value, path: list[str]) -> Value | None:
+    """Headers' names come in any case."""
+    for word in path:
+        fields = value.fields or {}
+        alike = (v for key, v in fields.items() if "-" in word and str(key).lower() == word.lower())
+        held = fields.get(word) or next(alike, None)
+        if held is None:
+            return None
+        value = held
+    return value
 
 
 def _found(call: Invocation, operands: Operands) -> list[tuple[int | str, Value]]:

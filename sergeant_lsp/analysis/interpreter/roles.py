@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 
 from sergeant_lsp.analysis.flows import Role
-from sergeant_lsp.analysis.interpreter import apis, calls, operands
+from sergeant_lsp.analysis.interpreter import apis, calls, operands, types
 from sergeant_lsp.analysis.interpreter.run import Frame, Run
 from sergeant_lsp.analysis.library import expanded, listed
 from sergeant_lsp.analysis.observed import Invocation, Registration
@@ -18,7 +18,7 @@ from sergeant_lsp.ir.walk import last_name
 def _role(row: Handler, call: Invocation | None) -> Role:
     route = text_of(call.arguments[0]) if call and call.arguments else None
     typed = tuple(re.findall(row.typed, route)) if row.typed and route else ()
-    return Role(listed(row.parameters), row.others, row.returns, typed)
+    return Role(listed(row.parameters), row.others, listed(row.returns or ()), typed, row.route)
 
 
 def _functions(value: Value, depth: int = limits.MAX_ACCESS_PATH) -> list[Value]:
@@ -72,9 +72,14 @@ def of_function(run: Run, frame: Frame) -> Role | None:
     if not (function.decorators or frame.home or run.library.named_handlers):
         return None
     itself = Value(symbol=Symbol("function", frame.path, frame.unit))
-    for row, call in decorations(run, function.decorators):
-        role = role or _role(row, call)
-        run.seen.registrations.append(Registration(row, call, [itself]))
+    matches = decorations(run, function.decorators)
+    matches.sort(key=lambda match: run.library.handlers.index(match[0]))
+    registered: set[int] = set()
+    for row, call in matches:
+        if id(call) not in registered and (not row.marked or _is_marked(run, frame, row)):
+            role = role or _role(row, call)
+            registered.add(id(call))
+            run.seen.registrations.append(Registration(row, call, [itself]))
     found = None if role else _by_class(run, frame) or _by_name(run, frame)
     if found is not None:
         call = Invocation(function, function.name, None, [], {})
@@ -86,17 +91,14 @@ def _by_class(run: Run, frame: Frame) -> Handler | None:
     name, home = frame.function.name, frame.home
     if home is None or name not in run.library.overridable:
         return None
-    bases = list(run.names.bases(home.symbol)) if home.symbol else [*(home.fields or {}).values()]
-    for base in bases:
-        if (
-            base.symbol is not None
-            and base.symbol.kind == "class"
-            and len(bases) < limits.MAX_FIELDS
-        ):
-            bases += run.names.bases(base.symbol)
-        for row in run.library.member(base.name, name).overridden if base.name else ():
-            return row
-    return None
+    found = (run.library.member(base, name).overridden for base in types.library_bases(run, home))
+    return next((row for rows in found for row in rows), None)
+
+
+def _is_marked(run: Run, frame: Frame, row: Handler) -> bool:
+    marks = [run.resolve(d.callee if type(d) is ir.Call else d) for d in frame.function.decorators]
+    marks += run.names.decorators(frame.home.symbol) if frame.home and frame.home.symbol else ()
+    return not {mark.name for mark in marks}.isdisjoint(expanded(row.marked))
 
 
 def _by_name(run: Run, frame: Frame) -> Handler | None:

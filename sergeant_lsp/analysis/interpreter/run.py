@@ -87,6 +87,8 @@ class Frame(Struct):
     yields: list[Value] = []
     targets: list[Target] = []
     deferred: list[ir.Node] = []
+    outer: Frame | None = None
+    """The frame that a closure was made in."""
 
 
 class Closure(Struct, eq=False):
@@ -125,6 +127,8 @@ class Run(State):
         self.handlers: list[tuple[Closure, Role]] = []
         self.exposures: list[Exposure] = []
         self.invoked: set[int] = set()
+        self.mutated: set[int] = set()
+        self.known_parameters: set[int] = set()
         self.exported: dict[int, ir.Parameter] = {}
         """The parameters that code outside the project may choose."""
         self.reacts = False

@@ -5,10 +5,10 @@ import re
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import discounted
-from sergeant_lsp.analysis.flows import Exposure, Flow, SinkUse
-from sergeant_lsp.analysis.interpreter import objects, operands, strings
+from sergeant_lsp.analysis.flows import Exposure, Flow, Role, SinkUse
+from sergeant_lsp.analysis.interpreter import apis, objects, operands, strings, types
 from sergeant_lsp.analysis.interpreter.run import Run
-from sergeant_lsp.analysis.kinds import bit
+from sergeant_lsp.analysis.kinds import FLOW_RULES, bit
 from sergeant_lsp.analysis.library import expanded
 from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import (
@@ -19,6 +19,7 @@ from sergeant_lsp.analysis.values import (
     LIST,
     MAPPING,
     REST,
+    UNKNOWN,
     Hop,
     Site,
     Taint,
@@ -72,7 +73,7 @@ def apply(run: Run, row: Sink, call: Invocation, guessed: bool) -> None:
         if value.taints or value.fields or value.options:
             use = SinkUse(
                 row.rule, _site(run, call, node), run.site(node), call.label, call.name, reads,
-                looks, guessed, row.style, tuple(expanded(row.field)),
+                looks, guessed, row.style, tuple(expanded(row.field)), row.needs,
             )  # fmt: skip
             reach(run, use, value)
 
@@ -90,18 +91,41 @@ def _site(run: Run, call: Invocation, operand: ir.Node) -> Site:
     return Site(run.frame.path, run.frame.unit, start, end)
 
 
-def returned(run: Run, rule: str, value: Value, node: ir.Node) -> None:
-    """What a handler returns is sent: text, or text with a status and headers."""
+def returned(run: Run, role: Role, value: Value, node: ir.Node) -> None:
+    """What a handler returns is sent."""
+    if role.is_route and run.has_source and value.name is None and role.returns:
+        site = run.site(node)
+        reach(run, SinkUse("error-disclosure", site, site, "", "<return>"), value)
+    for rule in role.returns:
+        if rule not in FLOW_RULES:
+            apis.call(run, run.library.api(rule), Invocation(node, "", None, [value], {}))
+        elif rule != "error-disclosure" and _may_return_text(run):
+            _returned_text(run, rule, value, node)
+
+
+def _may_return_text(run: Run) -> bool:
+    """An object or a collection is sent as JSON."""
+    declared = run.frame.function.returns
+    typed = types.instance(run, declared) if declared else UNKNOWN
+    while typed.item is not None and not run.library.api(typed.name or "").data:
+        typed = typed.item
+    return typed.item is None and typed.symbol is None
+
+
+def _returned_text(run: Run, rule: str, value: Value, node: ir.Node) -> None:
+    """Text, or text with a status and headers."""
     items = slots(value) if type(node) is ir.Items else None
     if items and len(items) > 1 and (items[1].const is not None or items[1].flags & MAPPING):
         headers = items[-1].fields or {}
-        types = [text_of(v) for key, v in headers.items() if str(key).lower() == "content-type"]
-        if any("html" not in (given or "html") for given in types):
+        given = [text_of(v) for key, v in headers.items() if str(key).lower() == "content-type"]
+        if any("html" not in (kind or "html") for kind in given):
             return
         value = items[0]
     elif value.flags & GENERATOR:
         value = objects.element(run, value, node)
     # A library's object that is returned, such as a response, has been judged where it was made.
+    if value.symbol is not None:
+        return
     is_text = value.name is None or not run.library.api(value.name).has_members
     if (value.taints or value.options) and (is_text or run.library.api(value.name or "").data):
         site = run.site(node)
@@ -109,8 +133,8 @@ def returned(run: Run, rule: str, value: Value, node: ir.Node) -> None:
 
 
 def reach(run: Run, sink: SinkUse, value: Value, calls: tuple[Hop, ...] = ()) -> None:
-    kind = bit(sink.rule)
-    if run.disarmed & kind:
+    kind = bit(sink.needs or sink.rule)
+    if run.disarmed & bit(sink.rule):
         return
     is_parameter = value.flags & EXACT and not value.taints[0].hops
     if sink.fields and not is_parameter:

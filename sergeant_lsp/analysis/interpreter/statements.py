@@ -1,5 +1,6 @@
 """Following control flow: branches, loops, exceptions and returns."""
 
+import re
 from collections.abc import Callable
 
 from sergeant_lsp.analysis.interpreter import apis, objects, operators, sinks, variables
@@ -21,9 +22,15 @@ from sergeant_lsp.analysis.values import (
 )
 from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import last_name
 
 CAUGHT = "<caught>"
 """The library name of a caught exception."""
+# Other exceptions usually have messages that were written for the user.
+_TELLING = re.compile(
+    r"Throwable|(?:Base|Runtime|SQL\w*|Database|DataAccess|Operational|Integrity|Programming|OS|IO)?"
+    r"(?:Error|Exception)"
+)
 
 
 @evaluates(ir.If)
@@ -220,8 +227,8 @@ def _return(run: Run, node: ir.Return) -> Value:
     if run.dead:
         return NOTHING
     frame = run.frame
-    if frame.role is not None and frame.role.returns and node.value:
-        sinks.returned(run, frame.role.returns, value, node.value)
+    if frame.role is not None and node.value:
+        sinks.returned(run, frame.role, value, node.value)
     if run.has_source and run.own and from_source(value.taints):
         run.seen.named_data.append((node, value))
     finish(run, value)
@@ -287,7 +294,12 @@ def _try(run: Run, node: ir.Try) -> Value:
         run.leave(mark, ends)
         run.merge(catcher.paths)
         if handler.name is not None:
-            caught = apis.read(run, run.library.api(CAUGHT), None, handler)
+            is_telling = not handler.types or any(
+                _TELLING.fullmatch(last_name(t)) for t in handler.types
+            )
+            caught = (
+                apis.read(run, run.library.api(CAUGHT), None, handler) if is_telling else UNKNOWN
+            )
             name = ir.Name(handler.start, handler.end, handler.name)
             variables.assign(run, name, join_all([caught, *catcher.thrown]), True, handler)
         run.execute(handler.body)

@@ -30,7 +30,7 @@ from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
 
 _FIXED_DESTINATION = re.compile(
-    r"(?:(?:[a-zA-Z][\w+.-]*:|\0)?//[^/?#]+[/?#]|/[^/\\]|\.{1,2}/|[?#]|[^:/?#]+(?:[?#]|/(?!/)))"
+    r"(?:redirect:)?(?:(?:[a-zA-Z][\w+.-]*:|\0)?//[^/?#]+[/?#]|/[^/\\]|\.{1,2}/|[?#]|[^:/?#]+(?:[?#]|/(?!/)))"
 )
 _BEFORE_VALUE = re.compile(r"[a-zA-Z_]\w*[\"`\]]?\s*(?:[=<>]|!=|[<>]=|\sI?LIKE)\s*\"?%?$", re.I)
 _PRINTF = re.compile(

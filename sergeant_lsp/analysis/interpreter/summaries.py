@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.checks import discounted, subject_of
+from sergeant_lsp.analysis.checks import subject_of
 from sergeant_lsp.analysis.flows import Summary
 from sergeant_lsp.analysis.interpreter import apis, functions, objects, sinks
 from sergeant_lsp.analysis.interpreter.run import Run
@@ -12,8 +12,9 @@ from sergeant_lsp.analysis.values import (
     CLASS,
     EXACT,
     NORMALISED,
+    NULL,
     PARTIAL,
-    RECEIVER,
+    PROTOTYPE,
     REST,
     UNKNOWN,
     Checks,
@@ -30,6 +31,7 @@ from sergeant_lsp.analysis.values import (
     is_function,
     join_all,
     taints_in,
+    truth,
     union,
     unsure,
 )
@@ -70,11 +72,20 @@ def _brings_source(run: Run, call: Invocation) -> bool:
 def _is_worth_inlining(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) -> bool:
     if run.tainted_globals or (summary.reacts and _brings_source(run, call)):
         return True
+    for formal, given in zip(summary.parameters, actuals.values, strict=False):
+        if (
+            given
+            and given.name
+            and summary.reacts
+            and not formal.is_known
+            and _is_library_object(run, given)
+        ):
+            return True
     for position in summary.invokes:
         given = actuals.values[position]
         if given is None:
             continue
-        if is_function(given) or given.flags & CLASS or _is_library_object(run, given):
+        if is_function(given) or given.flags & CLASS:
             return True
         if given.fields and any(is_function(held) for held in given.fields.values()):
             return True
@@ -86,7 +97,7 @@ def _is_library_object(run: Run, value: Value) -> bool:
     if value.name is None:
         return False
     api = run.library.api(value.name)
-    return bool(api.called) or (api.has_members and not api.data)
+    return (bool(api.called) or api.has_members) and not (api.data or api.scalar)
 
 
 def _apply(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) -> Value:
@@ -98,6 +109,8 @@ def _apply(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) ->
             value = actuals.fill(exposure.value)
             if value.taints or value.fields:
                 sinks.reach(run, exposure.sink, value, (hop, *exposure.calls))
+    for position in summary.mutates:
+        _forget_constants(run, actuals.values[position] or UNKNOWN)
     written = [(effect, actuals.fill(effect.value)) for effect in summary.effects]
     for effect, value in written:
         holder = actuals.at(effect.parameter, effect.path[:-1])
@@ -119,6 +132,22 @@ def _apply(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) ->
     if run.has_source and result.taints:
         return run.noted(result, call.node, f"returned by `{call.label}`")
     return result
+
+
+def _forget_constants(run: Run, value: Value, depth: int = 2) -> None:
+    """The callee wrote to this object, so its flags and lengths may be others now."""
+    if value.flags & EXACT and value.fields is None:
+        origin = value.taints[0].origin
+        if type(origin) is int:
+            run.mutated.add(origin)
+        for place, held in list(run.stores.items()):
+            if place[0] == origin and truth(held) is not None:
+                run.write(run.stores, place, unsure(held))
+    for key, held in list(value.fields.items()) if value.fields else ():
+        if held.const is not None or held.flags & NULL:
+            run.write(value.fields or {}, key, unsure(held))
+        elif held.fields and depth and key != PROTOTYPE:
+            _forget_constants(run, held, depth - 1)
 
 
 class _Actuals:
@@ -196,53 +225,3 @@ def thaw(run: Run, value: Value) -> Value:
     if value.fields is None and not value.taints and not value.options:
         return value
     return _Actuals(run, [], run.frame.function).fill(value)
-
-
-class Freezer:
-    """Copies values out of a run, for a summary or another remembered answer."""
-
-    def __init__(self, checks: Checks = (), settled: bool = True) -> None:
-        self.checks = checks
-        self.settled = settled
-        """False where other code may write to the objects before they are read."""
-        self.met_closure = False
-        self.met_parameter = False
-        self._fields_left = limits.MAX_FROZEN_FIELDS
-
-    def freeze(self, value: Value, depth: int = limits.MAX_OBJECT_DEPTH) -> Value:
-        if value.closure is not None or value.flags & CLASS:
-            self.met_closure = True
-            return UNKNOWN
-        taints, fields = value.taints, value.fields
-        if fields is not None and (not depth or self._fields_left < len(fields)):
-            self.met_closure |= any(held.closure is not None for held in fields.values())
-            return self.freeze(Value(all_taints(value), name=value.name, symbol=value.symbol))
-        if not (taints or fields or value.options or value.evidence or value.bound):
-            return value if fields is None else replace(value, fields=self._fields({}, depth))
-        self.met_parameter |= any(not taint.hops for taint in taints)
-        evidence = value.evidence
-        if evidence is not None:
-            parts = evidence.when_true, evidence.when_false, evidence.subject
-            kept = [of_parameters(checks) for checks in parts]
-            evidence = Evidence(*kept) if any(kept) else None
-            self.met_parameter |= evidence is not None
-        return replace(
-            value,
-            taints=discounted(taints, self.checks),
-            fields=None if fields is None else self._fields(fields, depth),
-            options=tuple([self.freeze(option, depth) for option in value.options]),
-            evidence=evidence,
-            bound=None,
-        )
-
-    def _fields(self, fields: dict[Key, Value], depth: int) -> dict[Key, Value]:
-        self._fields_left -= len(fields)
-        frozen = {key: self.freeze(held, depth - 1) for key, held in fields.items()}
-        if self.settled:
-            return frozen
-        # Strings are kept, as settings and templates rarely change; flags and counts do.
-        return {k: v if type(v.const) is str else unsure(v) for k, v in frozen.items()}
-
-
-def of_parameters(checks: Checks) -> Checks:
-    return tuple([c for c in checks if type(c.origin) is int and c.origin != RECEIVER])

@@ -10,12 +10,14 @@ from sergeant_lsp.analysis.library import expanded
 from sergeant_lsp.analysis.values import (
     CLASS,
     GUESSED_TYPE,
+    PROTOTYPE,
     UNKNOWN,
     Value,
     altered,
     new_list,
     typed_as,
 )
+from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 
@@ -41,9 +43,25 @@ def instance(run: Run, node: ir.Node) -> Value:
     return UNKNOWN
 
 
+def library_bases(run: Run, value: Value) -> list[str]:
+    """The libraries' classes that a class of the project's, or its instance, derives from."""
+    if value.symbol is None or value.symbol.kind not in ("class", "instance"):
+        bases = [*filter(None, [(value.fields or {}).get(PROTOTYPE)])]
+    else:
+        bases = list(run.names.bases(value.symbol))
+    for base in bases:
+        if (
+            base.symbol is not None
+            and base.symbol.kind == "class"
+            and len(bases) < limits.MAX_FIELDS
+        ):
+            bases += run.names.bases(base.symbol)
+    return [base.name for base in bases if base.name is not None]
+
+
 def is_scalar(run: Run, typed: Value) -> bool:
-    if typed.symbol is not None and run.dialect.detached_methods:
-        return any(b.name and is_scalar(run, b) for b in run.names.bases(typed.symbol))
+    if typed.symbol is not None:
+        return any(run.library.api(base).scalar for base in library_bases(run, typed))
     return typed.name is not None and run.library.api(typed.name).scalar
 
 
@@ -99,10 +117,10 @@ def initial(run: Run, function: ir.Function, index: int, base: Value, role: Role
             return typed
         value = apis.read(run, library.api(given), None, parameter, None, parameter.name)
         if scalar:
-            return Value(altered(value.taints, INJECTIONS), name=typed.name)
+            return typed_as(Value(altered(value.taints, INJECTIONS)), typed)
         return _typed(value, typed) if value.taints else value
     if scalar:
-        return replace(base, taints=altered(base.taints, INJECTIONS), name=typed.name)
+        return typed_as(replace(base, taints=altered(base.taints, INJECTIONS)), typed)
     if typed.name is not None and library.api(typed.name).read and role is not None:
         return apis.read(run, library.api(typed.name), None, parameter, None, parameter.name)
     if not is_known and typed.symbol is None and (guess := _guessed(run, function, parameter)):

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.flows import Effect, Formal, Role, Summary
-from sergeant_lsp.analysis.interpreter import functions, objects, roles, summaries, types
+from sergeant_lsp.analysis.interpreter import functions, objects, roles, types
+from sergeant_lsp.analysis.interpreter.freezing import Freezer, brings_data, of_parameters
 from sergeant_lsp.analysis.interpreter.run import Frame, Run, Scope
 from sergeant_lsp.analysis.kinds import EVERYTHING
 from sergeant_lsp.analysis.observed import Observed
@@ -77,6 +78,8 @@ def _run_alone(run: Run, frame: Frame, role: Role | None, is_public: bool) -> Va
             value = types.initial(run, function, index, _symbolic(index), frame.role)
             names[parameter.name] = value
             is_object = value.name and run.library.api(value.name).has_members
+            if is_object:
+                run.known_parameters.add(index)
             if (
                 is_public
                 and not frame.role
@@ -88,20 +91,25 @@ def _run_alone(run: Run, frame: Frame, role: Role | None, is_public: bool) -> Va
 
 
 def _summarise(run: Run, function: ir.Function, result: Value | None) -> Summary:
-    freezer = summaries.Freezer(run.checks)
+    freezer = Freezer(run.checks)
     returns = None if result is None else freezer.freeze(result)
     if function.decorators and function.kind == "plain":
         # A decorator may change what comes back.
         returns = unsure(returns or UNKNOWN)
-    effects = [
-        Effect(origin, path, freezer.freeze(value))
-        for (origin, path), value in run.stores.items()
-        if type(origin) is int
-    ]
-    checks = summaries.of_parameters(run.checks)
+    effects = []
+    is_constructor = function.name == run.dialect.constructor
+    for (origin, path), value in run.stores.items():
+        if type(origin) is int:
+            if is_constructor or value.name or brings_data(value, origin):
+                effects.append(Effect(origin, path, freezer.freeze(value)))
+            else:
+                run.mutated.add(origin)
+    checks = of_parameters(run.checks)
     formals = [
-        Formal(p.name, p.kind, p.default is not None, last_name(p.type))
-        for p in function.parameters
+        Formal(
+            p.name, p.kind, p.default is not None, last_name(p.type), index in run.known_parameters
+        )
+        for index, p in enumerate(function.parameters)
     ]
     effects.sort(key=lambda effect: not all_taints(effect.value))
     return Summary(
@@ -109,9 +117,12 @@ def _summarise(run: Run, function: ir.Function, result: Value | None) -> Summary
         returns,
         function.kind,
         function.receiver is not None,
-        run.reacts or freezer.met_parameter or bool(run.invoked or checks or effects),
+        run.reacts
+        or freezer.met_parameter
+        or bool(run.invoked or checks or effects or run.mutated),
         tuple(sorted(run.invoked)),
         tuple(sorted(effects[: limits.MAX_SUMMARY_EFFECTS], key=lambda effect: len(effect.path))),
+        tuple(sorted(run.mutated)),
         tuple(run.exposures),
         checks,
         freezer.met_closure or run.tainted_globals,
@@ -143,6 +154,8 @@ def _variable(run: Run, path: str, name: str, outline: Outline) -> Value:
 
     def bind() -> None:
         for node in outline.assignments[name]:
+            if type(node.value) is ir.UnitRef and run.dialect.overloads:
+                continue
             mark = run.mark()
             is_optional = id(node) in outline.conditional and member in scope.names
             skipped = [run.capture(mark)] if is_optional else []
@@ -163,7 +176,7 @@ def evaluate_variable(
     value = _variable(run, path, name, outline)
     if field is not None:
         value = objects.read_attribute(run, value, field, _NO_CODE)
-    freezer = summaries.Freezer(settled=False)
+    freezer = Freezer(settled=False)
     frozen = freezer.freeze(value)
     if freezer.met_closure:
         return Value(symbol=Symbol("variable", path, f"{name} {field or ''}"))

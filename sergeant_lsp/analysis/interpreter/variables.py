@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis.interpreter import apis, objects, summaries, types, units
 from sergeant_lsp.analysis.interpreter.operations import results
-from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Run, evaluates
+from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Frame, Run, evaluates
 from sergeant_lsp.analysis.values import (
     EXACT,
     NOTHING,
@@ -50,17 +50,26 @@ def _name(run: Run, node: ir.Name) -> Value:
 
 def member_owner(run: Run, name: str) -> Value | None:
     """The object or class of which a bare name is a member."""
-    frame = run.frame
-    receiver, home = frame.receiver, frame.home
-    if receiver and receiver.fields and objects.own_field(receiver, name):
-        return receiver
-    symbol = home.symbol if home else None
-    while symbol is not None:
-        if run.names.member(symbol, name):
-            is_own = home is not None and symbol is home.symbol
-            return receiver if receiver and is_own else Value(symbol=symbol)
-        outer = symbol.name.rpartition(".")[0]
-        symbol = Symbol("class", symbol.path, outer) if outer else None
+    frame: Frame | None = run.frame
+    while frame is not None:
+        receiver, home = frame.receiver, frame.home
+        if receiver and receiver.fields and objects.own_field(receiver, name):
+            return receiver
+        symbol = home.symbol if home else None
+        if (
+            home
+            and receiver
+            and not symbol
+            and objects.find_member(run, home, name, frame.function)
+        ):
+            return receiver
+        while symbol is not None:
+            if run.names.member(symbol, name):
+                is_own = home is not None and symbol is home.symbol
+                return receiver if receiver and is_own else Value(symbol=symbol)
+            outer = symbol.name.rpartition(".")[0]
+            symbol = Symbol("class", symbol.path, outer) if outer else None
+        frame = frame.outer
     return None
 
 

@@ -1,0 +1,77 @@
+"""Copying values out of a run, for a summary or another remembered answer."""
+
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis.checks import discounted
+from sergeant_lsp.analysis.values import (
+    CLASS,
+    PARTIAL,
+    RECEIVER,
+    UNKNOWN,
+    Checks,
+    Evidence,
+    Key,
+    Value,
+    all_taints,
+    unsure,
+)
+from sergeant_lsp.core import limits
+
+
+def brings_data(value: Value, origin: int | None = None) -> bool:
+    """Whether it holds a closure, or data that is not from the receiver or this parameter."""
+    if value.closure is not None or any(v.closure for v in (value.fields or {}).values()):
+        return True
+    return any(taint.origin not in (origin, RECEIVER) for taint in all_taints(value))
+
+
+class Freezer:
+    def __init__(self, checks: Checks = (), settled: bool = True) -> None:
+        self.checks = checks
+        self.settled = settled
+        """False where other code may write to the objects before they are read."""
+        self.met_closure = False
+        self.met_parameter = False
+        self._fields_left = limits.MAX_FROZEN_FIELDS
+
+    def freeze(self, value: Value, depth: int = limits.MAX_OBJECT_DEPTH) -> Value:
+        if value.closure is not None or value.flags & CLASS:
+            self.met_closure = True
+            return UNKNOWN
+        taints, fields = value.taints, value.fields
+        if fields and value.symbol is not None and len(fields) > limits.MAX_KEPT_FIELDS:
+            # The rest of a large instance is found again from its class, when that is needed.
+            fields = {key: held for key, held in fields.items() if brings_data(held)}
+            value = replace(value, fields=fields, flags=value.flags | PARTIAL)
+        if fields is not None and (not depth or self._fields_left < len(fields)):
+            self.met_closure |= any(held.closure is not None for held in fields.values())
+            return self.freeze(Value(all_taints(value), name=value.name, symbol=value.symbol))
+        if not (taints or fields or value.options or value.evidence or value.bound):
+            return value if fields is None else replace(value, fields=self._fields({}, depth))
+        self.met_parameter |= any(not taint.hops for taint in taints)
+        evidence = value.evidence
+        if evidence is not None:
+            parts = evidence.when_true, evidence.when_false, evidence.subject
+            kept = [of_parameters(checks) for checks in parts]
+            evidence = Evidence(*kept) if any(kept) else None
+            self.met_parameter |= evidence is not None
+        return replace(
+            value,
+            taints=discounted(taints, self.checks),
+            fields=None if fields is None else self._fields(fields, depth),
+            options=tuple([self.freeze(option, depth) for option in value.options]),
+            evidence=evidence,
+            bound=None,
+        )
+
+    def _fields(self, fields: dict[Key, Value], depth: int) -> dict[Key, Value]:
+        self._fields_left -= len(fields)
+        frozen = {key: self.freeze(held, depth - 1) for key, held in fields.items()}
+        if self.settled:
+            return frozen
+        # Strings are kept, as settings and templates rarely change; flags and counts do.
+        return {k: v if type(v.const) is str else unsure(v) for k, v in frozen.items()}
+
+
+def of_parameters(checks: Checks) -> Checks:
+    return tuple([c for c in checks if type(c.origin) is int and c.origin != RECEIVER])
