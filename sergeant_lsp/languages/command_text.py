@@ -20,7 +20,7 @@ _STARTS_SHELL = re.compile(
 )
 _SEVERAL_WORDS = re.compile(
     r"(?i)(?:arg|argument|option|opt|flag|param|parameter|file|path|package|name|host)s\W*$"
-    r"|cmd|command|join|glob|pattern"
+    r"|cmd|command|(?<!path\.)join|glob|pattern"
 )
 _QUOTING = re.compile(r"(?i)quot|escape")
 

@@ -1,0 +1,62 @@
+"""Reading a secret from the environment."""
+
+import re
+from itertools import count
+
+from tree_sitter import Node as Syntax
+
+from sergeant_lsp.core.findings import Fix
+from sergeant_lsp.languages.fixing import FixSite
+from sergeant_lsp.languages.lowering import parts
+from sergeant_lsp.languages.python.fixes.building import literal
+from sergeant_lsp.languages.python.fixes.syntax import around, call_of, code, importing, replacing
+
+_NAMED_BY_FIRST = frozenset({
+    "assignment", "keyword_argument", "pair", "default_parameter", "typed_default_parameter",
+    "comparison_operator",
+})  # fmt: skip
+_LOOKUP = re.compile(r"(?:\w+\.)?(?:environ\.get|getenv)")
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|-")
+# The shell sets this one to the working folder.
+_TAKEN = {"PWD": "PASSWORD"}
+
+
+def secret_from_environment(site: FixSite) -> Fix | None:
+    string = around(site, "string")
+    if string is None or not _is_whole_value(string, site):
+        return None
+    lookup = call_of(string.parent.parent if string.parent else None)
+    if lookup and _LOOKUP.fullmatch(code(lookup.callee)) and lookup.operand(1) == string:
+        replaced, name = lookup.node, literal(lookup.arguments[0])
+    else:
+        replaced, name = string, _variable_name(string, site)
+    module = importing("os", string, site)
+    if not name or not name.isidentifier() or module is None:
+        return None
+    as_bytes = ".encode()" if "b" in code(parts(string)[0]).lower() else ""
+    edit = replacing(replaced, f'{module[0]}.environ["{name}"]{as_bytes}')
+    return Fix(f"Read it from the environment variable {name}", site.path, (*module[1], edit))
+
+
+def _is_whole_value(string: Syntax, site: FixSite) -> bool:
+    """The secret is all of the literal, or the password in a URL that is."""
+    opening, *contents, _ = parts(string)
+    if len(contents) != 1 or ("b" in code(opening).lower() and "\\" in code(string)):
+        return False
+    start, end = contents[0].byte_range
+    is_url = re.fullmatch(r"[\w+]+://[^\s{%]+", code(contents[0]))
+    return bool(is_url) or (site.start <= start and end <= site.end)
+
+
+def _variable_name(string: Syntax, site: FixSite) -> str | None:
+    """After what the literal is assigned to, and unlike any that the file reads already."""
+    parent = string.parent
+    if parent is None or parent.type not in _NAMED_BY_FIRST or parts(parent)[0] == string:
+        return None
+    words = re.findall(r"[A-Za-z_][\w-]*", code(parts(parent)[0]), re.ASCII)
+    if not words:
+        return None
+    stem = _WORD_START.sub("_", words[-1]).strip("_").upper()
+    stem = _TAKEN.get(stem, stem)
+    names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if f'environ["{name}"]'.encode() not in site.text.data)
