@@ -25,7 +25,8 @@ MAX_CHECKS = 8
 
 # Calls
 MAX_INLINE_DEPTH = 8
-MAX_INLINED_CALLS = 80
+MAX_INLINED_BYTES = 30_000
+MAX_INLINED_BYTES_WITHOUT_SINK = 6_000
 MAX_SUMMARY_SINKS = 48
 MAX_SUMMARY_EFFECTS = 48
 MAX_IMPLEMENTATIONS = 6
@@ -88,3 +89,12 @@ MAX_SEARCHED_SIBLINGS = 24
 
 MAX_PATTERN_PLACES = 300
 """A regular expression with more characters than this is not searched for backtracking."""
+
+MAX_ALIAS_STEPS = 8
+"""Imports, aliases and wrappers that are followed from a route to its router or handler."""
+MAX_GUARD_DEPTH = 4
+"""Variables and calls that a guard may be nested in."""
+MAX_HELPERS_OF_HANDLER = 12
+"""The first calls in a handler that are looked into for a guard."""
+MAX_MOUNTINGS = 16
+"""Ways from a route up through the routers that it is mounted on."""
