@@ -179,7 +179,9 @@ class Statements(Expressions):
             held = ir.Name(start, end, f"<subject>{start}")
             before, subject = [ir.Assign(start, end, held, subject, True)], held
         cases = [self._case(arm, subject, result) for arm in arms]
-        return self.group(node, [*before, ir.Switch(start, end, subject, cases, result or None)])
+        # Matching a pattern proves nothing of the subject, as equalling a constant does.
+        compared = self.opaque(node) if before else subject
+        return self.group(node, [*before, ir.Switch(start, end, compared, cases, result or None)])
 
     def _case(self, arm: Syntax, subject: ir.Node, result: str) -> ir.Case:
         start, end = self.span(arm)

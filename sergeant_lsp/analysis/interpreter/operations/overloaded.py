@@ -3,7 +3,7 @@ the plainer operations a call is."""
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import apis, calls, objects
+from sergeant_lsp.analysis.interpreter import apis, calls, objects, operators
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
 from sergeant_lsp.analysis.library import listed
 from sergeant_lsp.analysis.values import (
@@ -57,6 +57,13 @@ def _any_match(use: Use) -> Value:
     item = objects.element(use.run, use[0], use.node)
     test = apis.call_back(use.run, use[1], [item], use.node)
     return Value(evidence=replace(test.evidence, when_false=())) if test.evidence else UNKNOWN
+
+
+@operation
+def _require(use: Use) -> Value:
+    """Fails unless the operand is true."""
+    operators.assume(use.run, use[0], True)
+    return UNKNOWN
 
 
 def _content(wrapper: Value) -> Value:
