@@ -11,6 +11,7 @@ from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.missions.processes import claim_standard_streams, end_descendants
 
 _NICENESS = 10
+_LOGGED_FRAMES = 12
 
 
 def main() -> None:
@@ -32,7 +33,7 @@ def main() -> None:
         reply(SergeantError(str(error)))
     except Exception as error:
         # Its message could quote the code under review, secrets included.
-        traceback.print_tb(error.__traceback__)
+        traceback.print_tb(error.__traceback__, limit=-_LOGGED_FRAMES)
         reply(SergeantError(f"The review crashed with {type(error).__name__}."))
     finally:
         _end()

@@ -12,6 +12,14 @@ from sergeant_lsp.operations.documents import Document, Place, Position
 from sergeant_lsp.workspace.snapshot import Disk, Snapshot
 
 
+class Counting(Struct, frozen=True):
+    """How an editor counts positions."""
+
+    encoding: Encoding
+    stray_return_ends_line: bool = True
+    """Whether a lone \\r does, in a file whose other lines end in \\n."""
+
+
 class Span(Struct, frozen=True):
     place: Place
     start: Position
@@ -52,8 +60,8 @@ class Remedy(Struct, frozen=True):
 class Ruler:
     """Measures a snapshot's locations in the units of an editor."""
 
-    def __init__(self, snapshot: Snapshot, encoding: Encoding) -> None:
-        self._snapshot, self._encoding = snapshot, encoding
+    def __init__(self, snapshot: Snapshot, counting: Counting) -> None:
+        self._snapshot, self._counting = snapshot, counting
 
     def text(self, path: str) -> Text:
         snapshot = self._snapshot
@@ -72,7 +80,12 @@ class Ruler:
         )
 
     def _position(self, path: str, line: int, column: int) -> Position:
-        return line - 1, units(self.text(path).line(line)[: column - 1], self._encoding)
+        text, encoding = self.text(path), self._counting.encoding
+        if self._counting.stray_return_ends_line or b"\n" not in text.data:
+            return line - 1, units(text.line(line)[: column - 1], encoding)
+        offset = text.offset(line, column)
+        start = text.data.rfind(b"\n", 0, offset) + 1
+        return text.data.count(b"\n", 0, start), units(text.slice(start, offset), encoding)
 
     def edits(self, fix: Fix) -> tuple[tuple[Span, str], ...]:
         text = self.text(fix.path)

@@ -134,6 +134,8 @@ class MissionControl:
         else:
             root = self._root(subject, named=request.uri is not None)
             paths = tuple(_inside(root, name) for name in request.files or ()) or None
+        if paths and "." in paths:
+            raise SergeantError(f"{root} is the whole workspace: use the repository mission alone.")
         buffers = {
             document.place.path: document.text
             for document in desk.documents.values()

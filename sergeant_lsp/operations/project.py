@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Protocol
 
 from sergeant_lsp.core import limits
-from sergeant_lsp.core.errors import Checkpoint
+from sergeant_lsp.core.errors import Checkpoint, keep_going
 from sergeant_lsp.core.findings import Finding, Fix
-from sergeant_lsp.core.text import Encoding, Text
-from sergeant_lsp.missions.jobs import Job
-from sergeant_lsp.missions.runner import Run
+from sergeant_lsp.core.text import Text
+from sergeant_lsp.missions.jobs import Job, Result
+from sergeant_lsp.missions.runner import Ending, Run
 from sergeant_lsp.operations.carrying import paths_of, touches
 from sergeant_lsp.operations.documents import Document, Place
 from sergeant_lsp.operations.engine import Engine
-from sergeant_lsp.operations.marks import Mark, Remedy, Ruler, Sheet
+from sergeant_lsp.operations.marks import Counting, Mark, Remedy, Ruler, Sheet
 from sergeant_lsp.operations.showing import Showing
 from sergeant_lsp.operations.tree import SavedTree
 from sergeant_lsp.review.reviewer import Reviewer
@@ -24,6 +24,7 @@ _LISTING_WAIT_SECONDS = 0.3
 _PAUSE_SECONDS = 0.05
 _HALF_TYPED_SECONDS = 2.0
 
+_SWEEP_STEP_FILES = 8
 _REASONS = ("false positive", "accepted risk")
 
 
@@ -32,6 +33,8 @@ class Audience(Protocol):
 
     def warn(self, message: str) -> None: ...
 
+    def crashed(self, error: Exception) -> None: ...
+
 
 class LiveProject:
     """Belongs to the session's thread; `post` hands that thread a job from any other."""
@@ -39,7 +42,7 @@ class LiveProject:
     def __init__(
         self,
         root: Path,
-        encoding: Encoding,
+        counting: Counting,
         audience: Audience,
         post: Callable[[Callable[[], None]], None],
     ) -> None:
@@ -48,9 +51,9 @@ class LiveProject:
         self.documents: dict[str, Document] = {}
         self.owed: dict[str, None] = {}
         """The paths, in order, whose opening, edit or closing has had no answer."""
-        self.showing = Showing(encoding)
+        self.showing = Showing(counting)
         self.warm_up: Run | None = None
-        self._encoding, self._audience, self._post = encoding, audience, post
+        self._counting, self._audience, self._post = counting, audience, post
         self._engine: Engine | None = None
         self._moved = True
         self._settled = False
@@ -59,6 +62,7 @@ class LiveProject:
         self._sound = True
         self._checked: set[str] = set()
         """The files that have been reviewed since anything last changed."""
+        self._failed: set[str] = set()
         self._typed_at: dict[str, float] = {}
         self._fixes: dict[str, list[tuple[Fix, bool]]] = {}
 
@@ -79,6 +83,10 @@ class LiveProject:
 
     def adopt(self, job: Job, findings: list[Finding]) -> None:
         self.showing.adopt(job, findings, self._current().reviewer.snapshot)
+        # The sweep may not have reached the closed files that cause findings in the open ones.
+        causes = {path for it in findings if it.path in self.documents for path in paths_of(it)}
+        for path in sorted(causes)[: limits.MAX_CAUSES_BEFORE_ANSWER]:
+            self._check(path, keep_going)
         self.tree.refresh([self.root])
         self._settled = False
         self._update()
@@ -97,7 +105,8 @@ class LiveProject:
 
     @property
     def complete(self) -> bool:
-        return self._swept and self._sound and not (self._engine and self._engine.problem)
+        flawed = self._failed or (self._engine and self._engine.problem)
+        return self._swept and self._sound and not flawed
 
     def answer(self, checkpoint: Checkpoint) -> None:
         """Reviews the file that has waited longest, and whatever causes the findings it shows."""
@@ -136,20 +145,20 @@ class LiveProject:
     def _sweep(self, reviewer: Reviewer, checkpoint: Checkpoint) -> bool:
         """Works on the closed files, and says whether that has come to an end."""
         too_many = len(reviewer.snapshot.versions) > limits.MAX_SWEPT_FILES
-        if too_many or not (pending := reviewer.pending):
+        if too_many or not (pending := reviewer.pending - self._failed):
             self._settled = self._swept = True
             self._may_warm_up = False
             self.showing.recheck(reviewer)
         elif self._may_warm_up and len(pending) > limits.MAX_SWEPT_IN_PROCESS:
             self._may_warm_up = False
-            self.warm_up = Run(Job(self.root), lambda _: self._post(self._start_from_cache))
+            self.warm_up = Run(Job(self.root), lambda end: self._post(lambda: self._warmed(end)))
         else:
-            for path in sorted(pending):
-                reviewer.review_file(path, checkpoint)
+            for path in sorted(pending)[:_SWEEP_STEP_FILES]:
+                self._check(path, checkpoint)
         return self._settled
 
     def remedies(self, marks: Sequence[Mark]) -> list[Remedy]:
-        ruler = Ruler(self._current().reviewer.snapshot, self._encoding)
+        ruler = Ruler(self._current().reviewer.snapshot, self._counting)
         showing = {finding.id: finding for finding in self.showing.live}
         remedies = []
         for mark in {mark.finding.id: mark for mark in marks}.values():
@@ -181,14 +190,17 @@ class LiveProject:
 
     def _note_listing(self) -> None:
         if not self._engine or self._engine.listing is not self.tree.listing:
+            self._swept &= not self._failed
+            self._failed.clear()
             self._moved = self._may_warm_up = True
             self._settled = False
 
-    def _start_from_cache(self) -> None:
-        self.warm_up = None
-        self._current().restart(self._buffers())
-        self._checked.clear()
-        self._settled = False
+    def _warmed(self, ending: Ending) -> None:
+        """If the other process failed, the sweep goes on in this one."""
+        self.warm_up, self._may_warm_up, self._settled = None, False, False
+        if isinstance(ending, Result):
+            self._current().restart(self._buffers())
+            self._checked.clear()
 
     def _buffers(self) -> dict[str, Text]:
         return {path: document.text for path, document in self.documents.items()}
@@ -217,7 +229,12 @@ class LiveProject:
         return set(self.documents).union(*self.showing.causes.values()) - self._checked
 
     def _check(self, path: str, checkpoint: Checkpoint) -> None:
-        self._current().reviewer.review_file(path, checkpoint)
+        try:
+            self._current().reviewer.review_file(path, checkpoint)
+            self._failed.discard(path)
+        except Exception as error:
+            self._failed.add(path)
+            self._audience.crashed(error)
         self._checked.add(path)
 
     def _check_causes(self, path: str, checkpoint: Checkpoint) -> bool:

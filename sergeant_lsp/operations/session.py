@@ -1,10 +1,8 @@
 """An editor's live review. One thread does all the analysis, so no caller ever waits for it."""
 
-import logging
 import sys
 import threading
 import time
-import traceback
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
@@ -20,18 +18,16 @@ from sergeant_lsp.core.findings import SEVERITIES, Finding, Severity
 from sergeant_lsp.core.limits import RECURSION_LIMIT
 from sergeant_lsp.core.report import Verdict
 from sergeant_lsp.core.settings import SETTINGS_FILES
-from sergeant_lsp.core.text import Encoding
 from sergeant_lsp.missions.jobs import Job
 from sergeant_lsp.operations.documents import Document, Place
-from sergeant_lsp.operations.marks import Mark, Remedy
+from sergeant_lsp.operations.garbage import Garbage
+from sergeant_lsp.operations.marks import Counting, Mark, Remedy
 from sergeant_lsp.operations.project import Audience, LiveProject
 from sergeant_lsp.review.verdict import verdict
 
 _STACK_BYTES = 128 * 2**20
 _Answer = TypeVar("_Answer")
 _Task = Callable[[], None]
-
-_log = logging.getLogger(__name__)
 
 
 class Standing(Struct, frozen=True):
@@ -55,8 +51,8 @@ class Listener(Audience, Protocol):
 class Session:
     """In order of priority: news, answers to edits, questions, and the rest of each project."""
 
-    def __init__(self, encoding: Encoding, listener: Listener) -> None:
-        self._encoding, self._listener = encoding, listener
+    def __init__(self, counting: Counting, listener: Listener) -> None:
+        self._counting, self._listener = counting, listener
         self._wake = threading.Condition()
         self._news: deque[_Task] = deque()
         self._questions: deque[_Task] = deque()
@@ -65,8 +61,8 @@ class Session:
         self._watched_by_editor: Collection[Path] = ()
         self._unwatched: set[Path] = set()
         self._crashed: set[Path] = set()
-        self._crashes: set[str] = set()
         self._standing = Standing.of([], complete=False)
+        self._garbage = Garbage()
         usual = threading.stack_size(_STACK_BYTES)
         threading.Thread(target=self._run, name="analysis", daemon=True).start()
         threading.stack_size(usual)
@@ -154,7 +150,7 @@ class Session:
 
     def _project(self, root: Path) -> LiveProject:
         if root not in self._projects:
-            self._projects[root] = LiveProject(root, self._encoding, self._listener, self._post)
+            self._projects[root] = LiveProject(root, self._counting, self._listener, self._post)
             self._unwatched.add(root)
         return self._projects[root]
 
@@ -171,6 +167,8 @@ class Session:
                 with suppress(Cancelled):
                     task()
                 self._tell_standing()
+                if root:
+                    self._garbage.collect_recent()
             except Exception as error:
                 self._survive(root, error)
 
@@ -191,7 +189,10 @@ class Session:
                 due, project = min(dues, key=lambda pair: pair[0], default=(0, None))
                 if project and due <= time.monotonic():
                     return project.root, partial(project.catch_up, self._yield_to_anything)
-                self._wake.wait(due - time.monotonic() if project else None)
+                if project:
+                    self._wake.wait(due - time.monotonic())
+                elif not self._wake.wait(self._garbage.idle_seconds):
+                    return None, self._garbage.collect_all
 
     def _yield_to_news(self) -> None:
         if self._news:
@@ -218,16 +219,9 @@ class Session:
             self._listener.stand(standing)
 
     def _survive(self, root: Path | None, error: Exception) -> None:
-        """Rests the project until there is news. The error's own text could quote a secret."""
+        """Rests the project until there is news."""
         if root:
             self._crashed.add(root)
-        where = "".join(traceback.format_tb(error.__traceback__, limit=-12))
-        if where not in self._crashes:
-            self._crashes.add(where)
-            _log.error("%s%s", where, type(error).__name__)
-            self._listener.warn(
-                f"The live review crashed with {type(error).__name__}, and will try again at the "
-                "next edit. The server's log has the details."
-            )
+        self._listener.crashed(error)
         with suppress(Exception):
             self._tell_standing()

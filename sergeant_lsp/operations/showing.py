@@ -5,11 +5,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 
 from sergeant_lsp.core.findings import Finding, Officer
-from sergeant_lsp.core.text import Encoding
 from sergeant_lsp.missions.jobs import Job
 from sergeant_lsp.operations.carrying import carried, paths_of
 from sergeant_lsp.operations.documents import Document, Place
-from sergeant_lsp.operations.marks import Mark, Ruler, Sheet
+from sergeant_lsp.operations.marks import Counting, Mark, Ruler, Sheet
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.workspace.snapshot import Snapshot
 
@@ -17,13 +16,13 @@ from sergeant_lsp.workspace.snapshot import Snapshot
 class Showing:
     """Those of the open files, wherever they sit, and those of the last mission while they last."""
 
-    def __init__(self, encoding: Encoding) -> None:
+    def __init__(self, counting: Counting) -> None:
         self.live: list[Finding] = []
         self.held: set[str] = set()
         """The ids of live findings that are carried over, since their code is in doubt."""
         self.causes: dict[str, set[str]] = {}
         """For each file that took part in a live finding, all those that did so with it."""
-        self._encoding = encoding
+        self._counting = counting
         self._reported: list[Finding] = []
         self._reported_ids: set[str] = set()
         self._reported_paths: set[str] = set()
@@ -114,11 +113,13 @@ class Showing:
         """
         by_path: defaultdict[str, list[Finding]] = defaultdict(list)
         for finding in self.findings(snapshot.buffers):
-            for path in {finding.path, *(call.path for call in finding.calls)}:
+            by_path[finding.path].append(finding)
+        for finding in self.live:
+            for path in {call.path for call in finding.calls} - {finding.path}:
                 by_path[path].append(finding)
         sinks, self._sinks = self._sinks, {finding.path for finding in self.live}
         others = [*by_path, *self._told] if everywhere else [*sinks, *self._sinks]
-        ruler = Ruler(snapshot, self._encoding)
+        ruler = Ruler(snapshot, self._counting)
         for path in dict.fromkeys([*owed, *documents, *others]):
             if path in unready:
                 continue

@@ -34,6 +34,9 @@ class _WhichReport(_Which):
 
 def _start(server: Server, request: MissionRequest) -> object:
     file = file_of(request.uri) if request.uri else None
+    if request.files:
+        files = tuple(str(file_of(name) or name) for name in request.files)
+        request = msgspec.structs.replace(request, files=files)
     return {"id": server.missions.start(request, file).id}
 
 

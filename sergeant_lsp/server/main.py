@@ -31,8 +31,8 @@ def main() -> None:
 
 
 def _serve() -> None:
-    # Imports make many lasting objects and little garbage: collecting among them is wasted time.
-    gc.disable()
+    # Most of what imports make lasts, but never collecting would strand eight megabytes.
+    gc.set_threshold(10_000, 50, 100)
     from sergeant_lsp.missions.processes import claim_standard_streams
 
     incoming, outgoing = claim_standard_streams()
@@ -41,8 +41,6 @@ def _serve() -> None:
 
     server = create_server()
     gc.freeze()
-    gc.set_threshold(20_000, 20, 50)
-    gc.enable()
     # A message that arrives during analysis waits this long for the interpreter, at each hand-over.
     sys.setswitchinterval(0.001)
     serve(server, incoming, outgoing, server.close)

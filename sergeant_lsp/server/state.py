@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import traceback
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +13,7 @@ from pygls.lsp.server import LanguageServer
 from sergeant_lsp import __version__
 from sergeant_lsp.core.text import Encoding
 from sergeant_lsp.operations.documents import Desk, Position
-from sergeant_lsp.operations.marks import Mark, Sheet
+from sergeant_lsp.operations.marks import Counting, Mark, Sheet
 from sergeant_lsp.operations.missions import MissionControl, MissionRecord
 from sergeant_lsp.operations.session import Session, Standing
 from sergeant_lsp.server.diagnostics import Board
@@ -20,6 +21,7 @@ from sergeant_lsp.server.progress import MissionProgress, status_of
 from sergeant_lsp.server.transport import Connection
 
 STATUS = "sergeant/status"
+_LOGGED_FRAMES = 12
 
 _log = logging.getLogger(__name__)
 
@@ -33,9 +35,11 @@ class Server(LanguageServer):
             "sergeant", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Connection
         )
         self.desk = Desk()
+        self.editor_name = ""
         self.editor_reports_changes = False
         self._board = Board(self.desk)
         self._standing = Standing.of([], complete=False)
+        self._crashes: set[str] = set()
         self._progress: MissionProgress | None = None
 
     @property
@@ -44,7 +48,7 @@ class Server(LanguageServer):
 
     @cached_property
     def session(self) -> Session:
-        return Session(self.encoding, self)
+        return Session(Counting(self.encoding, self.editor_name != "Neovim"), self)
 
     @cached_property
     def missions(self) -> MissionControl:
@@ -71,7 +75,7 @@ class Server(LanguageServer):
         if trace := getattr(error, "data", None):
             _log.error("A handler crashed:\n%s", "".join(trace.get("traceback", ())))
 
-    # The session calls these three on its own thread.
+    # The session calls these four on its own thread.
 
     def show(self, sheet: Sheet) -> None:
         self.protocol.soon(self._publish, sheet)
@@ -84,6 +88,17 @@ class Server(LanguageServer):
             type=types.MessageType.Error, message=f"Sergeant: {message}"
         )
         self.protocol.soon(self.window_show_message, shown)
+
+    def crashed(self, error: Exception) -> None:
+        """Says so once for each place in the code. The error's own text could quote a secret."""
+        frames = traceback.format_tb(error.__traceback__, limit=-_LOGGED_FRAMES)
+        if frames[-1] not in self._crashes:
+            self._crashes.add(frames[-1])
+            _log.error("%s%s", "".join(frames), type(error).__name__)
+            self.warn(
+                f"The live review crashed with {type(error).__name__}, so findings may be missing. "
+                "The server's log has the details."
+            )
 
     def _publish(self, sheet: Sheet) -> None:
         for diagnostics in self._board.post(sheet):

@@ -12,6 +12,7 @@ from sergeant_lsp.server.state import Server
 
 
 def initialize(ls: Server, params: types.InitializeParams) -> None:
+    ls.editor_name = params.client_info.name if params.client_info else ""
     if params.process_id:
         ls.protocol.end_with_process(params.process_id)
     ls.editor_reports_changes = bool(

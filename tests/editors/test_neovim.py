@@ -13,7 +13,7 @@ SERVER = os.environ.get("SERGEANT_TEST_SERVER") or shutil.which(
 )
 
 STORE = """\
-import sqlite3
+import sqlite3  # To Neovim, a stray\r# carriage return ends no line.
 
 
 def orders_of(customer):

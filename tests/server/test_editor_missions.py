@@ -75,8 +75,9 @@ async def test_missions_read_unsaved_buffers(edit):
 async def test_officers_files_and_a_range_narrow_a_mission(edit):
     editor = await edit({**SHOP, "ping.py": PING})
     assert (await editor.mission("repository", officers=["errors"]))["verdict"] == "PASS"
-    await editor.mission("file", files=["ping.py"])
-    assert await rules_reported(editor) == [SHELL]
+    for name in ("ping.py", editor.uri("ping.py")):
+        await editor.mission("file", files=[name])
+        assert await rules_reported(editor) == [SHELL]
     for end, verdict in ((7, "PASS"), (8, "BLOCK")):
         lines = {"start": {"line": 0, "character": 0}, "end": {"line": end, "character": 0}}
         status = await editor.mission("file", uri=editor.uri("ping.py"), range=lines)
@@ -100,6 +101,13 @@ async def test_a_missions_findings_last_until_mended_deleted_or_superseded(edit)
     assert editor.diagnostics("c.py")
     await editor.mission("file", uri=editor.uri("clean.py"))
     assert editor.diagnostics("c.py") == []
+
+
+async def test_a_missions_finding_does_not_outlast_the_edit_that_mends_it(edit):
+    editor = await edit(SHOP)
+    await editor.open("views.py")
+    await editor.mission("repository")
+    assert await editor.replace("views.py", SOURCE, '"guest"') == []
 
 
 async def test_a_second_mission_is_refused_even_by_another_server(edit, probe):
@@ -191,6 +199,7 @@ async def test_bad_requests_are_refused_with_their_cause(edit):
         ("mission.start", [{"mission": "file"}], "needs a `uri`"),
         ("mission.start", [{"mission": "file", "uri": editor.uri("gone.py")}], "gone.py"),
         ("mission.start", [{"mission": "file", "files": ["../a.py"]}], "outside"),
+        ("mission.start", [{"mission": "file", "uri": editor.root.as_uri()}], "whole workspace"),
         ("mission.start", [{**REPOSITORY, "officers": ["cook"]}], "cook"),
         ("mission.start", [{**REPOSITORY, "base": "main"}], "`base`"),
         ("mission.start", [{**REPOSITORY, "offcers": []}], "offcers"),

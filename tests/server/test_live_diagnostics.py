@@ -226,3 +226,20 @@ async def test_open_files_that_a_review_leaves_out_get_nothing(edit):
     (editor.root / ".gitignore").write_text("")
     await editor.shows(".env", "secret-exposure")
     await editor.shows("build/a.py", SHELL)
+
+
+async def test_a_crash_costs_one_file_and_never_passes(edit, probe, capfd):
+    (probe.folder / "crash").touch()
+    editor = await edit({**SHOP, "crash.py": f"token = '{TOKEN}'\n", "clean.py": ""})
+    await editor.open("clean.py")
+    await until(lambda: editor.messages)
+    assert await editor.open("crash.py") == []
+    assert [it.code for it in await editor.open("views.py")] == [SQL]
+    await editor.settles_on("BLOCK")
+    await editor.replace("views.py", SOURCE, '"guest"')
+    await editor.settles_on(None)
+    assert "PASS" not in [status.verdict for status in editor.statuses]
+    assert (await editor.mission("repository")).get("verdict") != "PASS"
+    assert len([it for it in editor.messages if "live review crashed with ValueError" in it]) == 1
+    assert TOKEN not in str([editor.messages, capfd.readouterr()])
+    editor.client.messages.clear()

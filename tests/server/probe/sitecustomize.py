@@ -23,3 +23,15 @@ def observe(event, arguments):
 
 
 sys.addaudithook(observe)
+
+if (FOLDER / "crash").exists():
+    from sergeant_lsp.review.reviewer import Reviewer
+
+    review_file = Reviewer.review_file
+
+    def crash_on_one_file(reviewer, path, *arguments):
+        if path == "crash.py":
+            raise ValueError(str(reviewer.snapshot.text(path)))
+        review_file(reviewer, path, *arguments)
+
+    Reviewer.review_file = crash_on_one_file
