@@ -162,11 +162,9 @@ class Declarations(Statements):
         for declaration in parts(node):
             kind = declaration.child_by_field_name("type")
             names = [name for name in declaration.children_by_field_name("name") if name.is_named]
-            if kind is not None:
-                is_variadic = declaration.type.startswith("variadic")
-                yield from [(name, kind, is_variadic) for name in names] or [
-                    (None, kind, is_variadic)
-                ]
+            for name in names or [declaration]:
+                if kind is not None:
+                    yield name if names else None, kind, declaration.type.startswith("variadic")
 
     def _parameters(self, node: Syntax | None) -> list[ir.Parameter]:
         found = []

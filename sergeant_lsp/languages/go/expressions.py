@@ -83,7 +83,10 @@ class Expressions(Types):
         return ir.Slice(*self.span(node), whole, lower, upper) if lower or upper else whole
 
     def on_type_assertion_expression(self, node: Syntax) -> ir.Node:
-        return ir.Cast(*self.span(node), self.field(node, "operand"), self.field(node, "type"))
+        value, kind = self.field(node, "operand"), self.field(node, "type")
+        if type(kind) is ir.Name and kind.id == "string":
+            return self.special(node, kind.id, [value])
+        return ir.Cast(*self.span(node), value, kind)
 
     def on_type_conversion_expression(self, node: Syntax) -> ir.Node:
         kind = node.child_by_field_name("type")

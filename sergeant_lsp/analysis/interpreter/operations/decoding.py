@@ -17,7 +17,6 @@ from sergeant_lsp.analysis.values import (
     LIST,
     REMOTE,
     REST,
-    TRUE,
     UNKNOWN,
     Symbol,
     Taints,
@@ -25,6 +24,7 @@ from sergeant_lsp.analysis.values import (
     all_taints,
     altered,
     from_source,
+    slots,
 )
 from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
@@ -33,7 +33,7 @@ from sergeant_lsp.ir.walk import last_name
 REQUEST_BODY = "<request-body>"
 """The library name of what a framework binds to an object."""
 DECODED = "<decoded>"
-"""A field that marks an object as filled whole, for a row's `when`."""
+"""The field under which an object that was filled whole holds itself, for a sink's `field`."""
 _MASS_ASSIGNMENT = bit("mass-assignment")
 _PRIVILEGED = re.compile(
     r"(?i)(?:is_?)?(?:admin|superuser|staff|(?:email)?verified|approved)"
@@ -112,8 +112,9 @@ def _fill(use: Use, holder: Value, data: Taints) -> Value:
         else:
             objects.write_key(run, holder, KEYS, Value(data))
         objects.write_key(run, holder, REST, anything)
-    if data:
-        objects.write_key(run, holder, DECODED, TRUE)
+    if data and (not layout or any(_PRIVILEGED.fullmatch(name) for name, _, _ in layout)):
+        # It shares the object's fields, so that one which the code then sets no longer counts.
+        objects.write_key(run, holder, DECODED, Value(fields=holder.fields))
     return UNKNOWN
 
 
@@ -129,3 +130,14 @@ def _bind_request(use: Use) -> Value:
     """Operand: an object that is filled from the request."""
     body = apis.read(use.run, use.run.library.api(REQUEST_BODY), None, use.node)
     return _fill(use, use.holder(), body.taints)
+
+
+@operation
+def _listed_entries(use: Use) -> Value:
+    """A mapping from operands that are each a pair, or have the fields `Key` and `Value`."""
+    made = Value(fields={})
+    for entry in use.values:
+        named = [objects.read_key(use.run, entry, side, use.node) for side in ("Key", "Value")]
+        key, value, *_ = [*(slots(entry) or ()), *named]
+        objects.write_item(use.run, made, key, value)
+    return made
