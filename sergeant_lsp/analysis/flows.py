@@ -78,8 +78,11 @@ class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
     exposures: tuple[Exposure, ...] = ()
     checks: Checks = ()
     """What it has proved of its parameters whenever it returns."""
-    needs_inlining: bool = False
-    """Closures or tainted globals outlive it, which a summary cannot hold."""
+    leaves_closure: bool = False
+    """A closure outlives it, which a summary cannot hold."""
+    taints_globals: bool = False
+    has_sink: bool = False
+    """Whether it, or anything that it calls, holds a sink."""
     is_async: bool = False
     is_abstract: bool = False
 

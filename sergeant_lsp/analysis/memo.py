@@ -12,6 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from sergeant_lsp.core import limits
+from sergeant_lsp.core.errors import EarlierCrash, describe
 
 Question = tuple[str, str, str]
 Table = dict[Question, "Record"]
@@ -34,6 +35,12 @@ class Record(Struct, gc=False):
     verified: int = -1
     reach: int = 0
     """A bit for each input that it rests on, by hash, to pass over edits elsewhere at once."""
+
+
+class Failure(Struct, array_like=True, tag=5):
+    """The value of a question whose answering crashed. It is raised in each asker."""
+
+    reason: str
 
 
 class _Open:
@@ -111,15 +118,19 @@ class Memo:
         self._asker.needs[question] = None
         record = self._current.get(question) or self._refresh(question)
         if record is not None:
+            if type(record.value) is Failure:
+                raise EarlierCrash(record.value.reason)
             return record.value
         entry = self._open[question]
         self._asker.low = min(self._asker.low, entry.index, entry.low)
-        return entry.shown
+        return None if type(entry.shown) is Failure else entry.shown
 
     def record(self, question: Question) -> Record:
         """The current record of a question that nothing can ask in a cycle with the caller."""
-        self.ask(question)
-        return self._current[question]
+        self._asker.needs[question] = None
+        record = self._current.get(question) or self._refresh(question)
+        assert record is not None, question
+        return record
 
     def is_affected(self, path: str, by: Container[str]) -> bool:
         """Whether any answer for a path used one, for those other paths, that has changed."""
@@ -134,7 +145,7 @@ class Memo:
     def take_consulted(self) -> dict[str, set[str]]:
         """For each path, the others that its answers have asked about since the last call."""
         consulted, self._consulted = self._consulted, {}
-        return {path: others - {path} for path, others in consulted.items() if others != {path}}
+        return consulted
 
     def tidy(self, path: str) -> None:
         """Forgets a path's unused answers once they pile up, as half-typed names make them do."""
@@ -214,6 +225,8 @@ class Memo:
         kind, path, name = entry.question
         try:
             entry.value, entry.output = self.answers[kind](path, name)
+        except Exception as crash:
+            entry.value, entry.output = Failure(describe(crash)), None
         finally:
             self._asker = asker
 
@@ -260,8 +273,9 @@ class Memo:
     ) -> None:
         kind, path, _ = question
         reach = _bit(path) if kind in self.inputs else 0
+        current = self._current
         for need in needs:
-            reach |= self._current[need].reach
+            reach |= current[need].reach
         table, now = self.table(path), self.revision
         old = table.get(question)
         same = old is not None and old.value == value
@@ -271,8 +285,8 @@ class Memo:
         table[question] = self._current[question] = record
         if not (same and kind in self.inputs):
             self.rewritten.add(path)
-        if needs:
-            self._consulted.setdefault(path, set()).update([need[1] for need in needs])
+        if others := [need[1] for need in needs if need[1] != path]:
+            self._consulted.setdefault(path, set()).update(others)
 
     def _drop(self, index: int) -> None:
         while len(self._stack) > index:

@@ -71,6 +71,16 @@ class Names:
             return Value(symbol=symbol)
         return self.export(symbol, name) or Value(symbol=symbol if name == "default" else None)
 
+    def import_value(self, importer: str, node: ir.Import) -> Value:
+        """As `imported`, or else the library's name for it."""
+        found = self.imported(importer, node.module, node.name)
+        if found is not None:
+            return found
+        name = _language(importer).library_name(node.module)
+        if node.name is not None and node.name != "default":
+            name = self._program.files.library(importer).member(name, node.name).name
+        return Value(name=name)
+
     def export(self, module: Symbol, name: str) -> Value | None:
         if module.path.endswith("/"):
             return self._value("package", module.path, f"{module.name} {name}")
@@ -162,6 +172,8 @@ class Names:
             return found[0] if self._is_property(path, found) else found[-1]
         if type(values[-1]) is ir.Class:
             return Value(symbol=Symbol("class", path, values[-1].name))
+        if len(assignments) == 1 and type(values[0]) is ir.Import:
+            return self.import_value(path, values[0])
         return units.evaluate_variable(self._program, path, name, outline)
 
     def _is_property(self, path: str, definitions: list[Value]) -> bool:

@@ -97,10 +97,11 @@ class Program:
 
     def output(self, path: str, unit: str, role: Role | None = None) -> Any:
         """What `inspect` made of a unit, run by itself or as a framework's handler."""
-        if role is None:
-            return self.memo.record(("unit", path, unit)).output
-        name = msgspec.json.encode((unit, role)).decode()
-        return self.memo.record(("entry", path, name)).output
+        question = "unit", path, unit
+        if role is not None:
+            question = "entry", path, msgspec.json.encode((unit, role)).decode()
+        self.ask(question)
+        return self.memo.record(question).output
 
     def _body(self, path: str, name: str) -> tuple[str | None, None]:
         outline = self.outline(path)

@@ -251,7 +251,10 @@ def with_hop(taints: Taints, hop: Hop) -> Taints:
 
 
 def from_source(taints: Taints) -> bool:
-    return any(taint.hops for taint in taints)
+    for taint in taints:  # noqa: SIM110 - a generator would triple the cost of this hot test
+        if taint.hops:
+            return True
+    return False
 
 
 def unsure(value: Value, flag: int = 0) -> Value:
@@ -266,20 +269,14 @@ def typed_as(value: Value, typed: Value) -> Value:
     return replace(value, name=typed.name, symbol=typed.symbol, item=typed.item)
 
 
-def _has_identity(value: Value) -> bool:
-    return (
-        value.fields is not None
-        or value.symbol is not None
-        or value.closure is not None
-        or bool(value.options)
-    )
-
-
 def join(first: Value, second: Value) -> Value:
     """A value that is one or the other."""
     if first is second:
         return first
-    identities = _has_identity(first), _has_identity(second)
+    identities = (
+        first.fields is not None or first.symbol or first.options or first.closure,
+        second.fields is not None or second.symbol or second.options or second.closure,
+    )
     if identities[0] or identities[1]:
         if first.fields is second.fields and first.symbol == second.symbol and (
             first.closure is second.closure and first.options is second.options
@@ -308,11 +305,16 @@ def _merged(first: Value, second: Value) -> Value:
             flags |= EXACT | PARTIAL
         elif second.flags & EXACT:
             flags |= EXACT
+    evidence = None
+    if first.evidence is not None or second.evidence is not None:
+        subjects = [side.evidence.subject for side in (first, second) if side.evidence]
+        subject = tuple(dict.fromkeys(subjects[0] + subjects[-1]))[-limits.MAX_CHECKS :]
+        evidence = Evidence(subject=subject) if subject else None
     texts = text_of(first), text_of(second)
     text = texts[0] if texts[0] and (first.taints or not texts[1]) else _common(*texts)
     return Value(
         taints, flags, None, text, first.name or second.name, first.symbol, first.fields,
-        first.options, None, first.bound, first.closure, first.item or second.item,
+        first.options, evidence, first.bound, first.closure, first.item or second.item,
     )  # fmt: skip
 
 

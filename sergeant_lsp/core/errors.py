@@ -17,3 +17,18 @@ Checkpoint = Callable[[], None]
 
 def keep_going() -> None:
     """The checkpoint of work that nobody cancels."""
+
+
+class EarlierCrash(Exception):
+    """Raised in place of a crash that was remembered, with its description."""
+
+
+def describe(crash: Exception) -> str:
+    """Names a crash without its message, as that may quote the reviewed code."""
+    if isinstance(crash, EarlierCrash):
+        return str(crash)
+    trace = crash.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    place = f" in {trace.tb_frame.f_code.co_name}, line {trace.tb_lineno}" if trace else ""
+    return f"{type(crash).__name__}{place}"

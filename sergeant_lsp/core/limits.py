@@ -18,6 +18,7 @@ MAX_FIELDS = 48
 MAX_FROZEN_FIELDS = 100
 MAX_KEPT_FIELDS = 6
 MAX_ALTERNATIVES = 4
+MAX_DULL_STRING = 12
 MAX_STRING = 2_000
 MAX_INTEGER = 2**62
 MAX_TRACE_STEPS = 24
@@ -98,3 +99,5 @@ MAX_HELPERS_OF_HANDLER = 12
 """The first calls in a handler that are looked into for a guard."""
 MAX_MOUNTINGS = 16
 """Ways from a route up through the routers that it is mounted on."""
+MAX_CHOSEN_FUNCTIONS = 64
+"""The functions that are followed from a call of one that was looked up by a built name."""

@@ -25,6 +25,10 @@ def _as_spelled(module: str) -> str:
     return module
 
 
+def _never(path: str) -> bool:
+    return False
+
+
 def _no_files(folder: str, name: str, project: Project) -> Sequence[str]:
     return ()
 
@@ -47,5 +51,7 @@ class Language(Struct, frozen=True, kw_only=True):
     """
     package_files: Callable[[str, str, Project], Sequence[str]] = _no_files
     """From such a folder and a name, to the files that may declare it."""
+    is_private: Callable[[str], bool] = _never
+    """Whether nothing outside the project can import a file."""
     library_name: Callable[[str], str] = _as_spelled
     """What library rows call a module that is not the project's."""

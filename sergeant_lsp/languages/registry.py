@@ -1,6 +1,6 @@
 """Which language a file is in. A language is imported when its first file is met."""
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -34,6 +34,7 @@ _EDITOR_SUFFIXES = {
 }
 
 
+@lru_cache(maxsize=4096)
 def language_name(path: str) -> str | None:
     _, dot, suffix = path.rpartition(".")
     return _PACKAGES.get(suffix.lower()) if dot else None

@@ -17,7 +17,7 @@ from msgspec import Struct
 
 import sergeant_lsp
 from sergeant_lsp.analysis.flows import Summary
-from sergeant_lsp.analysis.memo import Question, Record, Table
+from sergeant_lsp.analysis.memo import Failure, Question, Record, Table
 from sergeant_lsp.analysis.names import Index
 from sergeant_lsp.analysis.program import Words
 from sergeant_lsp.analysis.values import Value
@@ -26,7 +26,7 @@ from sergeant_lsp.review.file_review import FileReview
 from sergeant_lsp.review.inspection import Inspection
 from sergeant_lsp.workspace.home import cache_folder, project_key, write_atomically
 
-_Answer = Value | Summary | Words | Index | FileReview | str | int | None
+_Answer = Value | Summary | Words | Index | FileReview | Failure | str | int | None
 _Row = tuple[str, str, _Answer, Inspection | None, tuple[Question, ...], int, int, int]
 _ENGINE_FOLDERS = ("analysis", "core", "ir", "languages", "review", "rules", "workspace")
 

@@ -62,7 +62,7 @@ def _clues(reviewer: Reviewer, path: str, targets: set[str]) -> list[tuple[set[s
             continue
         exposes = any(exposure.sink.site.path in targets for exposure in summary.exposures)
         is_handler = path in targets and unit.owner is None and bool(summary.invokes)
-        if exposes or (summary.needs_inlining and path in targets) or is_handler:
+        if exposes or (summary.leaves_closure and path in targets) or is_handler:
             words = unit.name.partition("#")[0].split(".")
             is_named = words[-1].isidentifier() and not words[-1].startswith(("__", "constructor"))
             # A default export or a constructor is called by another name than its own.

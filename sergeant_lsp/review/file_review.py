@@ -8,10 +8,11 @@ from msgspec import Struct
 from sergeant_lsp.analysis.flows import Flow, Role
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.values import Hop, Site, Symbol
+from sergeant_lsp.core.errors import describe
 from sergeant_lsp.core.findings import Finding, Location, Step
 from sergeant_lsp.core.paths import is_test
 from sergeant_lsp.ir.module import TOP_LEVEL
-from sergeant_lsp.review.inspection import Crash, Inspection, describe
+from sergeant_lsp.review.inspection import Crash, Inspection
 from sergeant_lsp.review.sources import Source, Sources
 from sergeant_lsp.review.suppressions import Suppression, is_suppressed, suppressions_in
 from sergeant_lsp.rules.catalogue import RULES, find_rule

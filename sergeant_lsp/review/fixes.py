@@ -27,7 +27,10 @@ def verified(reviewer: Reviewer, finding: Finding) -> list[Fix]:
     cause = causes[min(causes)]
     try:
         text = snapshot.text(finding.path)
-        fix = rule.fix(FixSite(finding.path, text, *text.span(finding), cause.sink, cause.style))
+        span = text.span(finding)
+        fix = rule.fix(
+            FixSite(finding.path, text, *span, cause.sink, cause.style, reviewer.sources)
+        )
     except Exception:
         # A fix that cannot be worked out is one that is not offered.
         return []

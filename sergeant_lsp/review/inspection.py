@@ -7,6 +7,7 @@ from msgspec import Struct
 from sergeant_lsp.analysis.flows import Flow, Role
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.values import Symbol
+from sergeant_lsp.core.errors import describe
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.rules.rule import Hit
 
@@ -24,15 +25,6 @@ class Inspection(Struct, array_like=True):
     hits: tuple[tuple[str, Hit], ...] = ()
     entries: tuple[tuple[Symbol, Role], ...] = ()
     crashes: tuple[Crash, ...] = ()
-
-
-def describe(crash: Exception) -> str:
-    """Its message is left out, as that may quote the code."""
-    trace = crash.__traceback__
-    while trace and trace.tb_next:
-        trace = trace.tb_next
-    place = f" in {trace.tb_frame.f_code.co_name}, line {trace.tb_lineno}" if trace else ""
-    return f"{type(crash).__name__}{place}"
 
 
 def inspect(seen: Observed | Exception) -> Inspection | None:

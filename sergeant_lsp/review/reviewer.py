@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable
 from sergeant_lsp.analysis.memo import Answer, Table
 from sergeant_lsp.analysis.program import WORD, Program
 from sergeant_lsp.core import limits
-from sergeant_lsp.core.errors import Checkpoint, keep_going
+from sergeant_lsp.core.errors import Checkpoint, EarlierCrash, keep_going
 from sergeant_lsp.core.findings import Finding, Fix, Location, Officer
 from sergeant_lsp.core.settings import SETTINGS_FILES
 from sergeant_lsp.review import cache, fixes
 from sergeant_lsp.review.cache import Knowledge
 from sergeant_lsp.review.file_review import FileReview, review_file
-from sergeant_lsp.review.inspection import inspect
+from sergeant_lsp.review.inspection import Crash, inspect
 from sergeant_lsp.review.outcome import Outcome, collect, is_within
 from sergeant_lsp.review.sources import Sources, words_of
 from sergeant_lsp.review.suppressions import suppressing
@@ -133,6 +133,8 @@ class Reviewer:
         program.checkpoint = checkpoint
         try:
             known.reviews[path] = program.ask(("review", path, ""))
+        except EarlierCrash as crash:
+            known.reviews[path] = FileReview(crashes=[Crash(None, f"the review failed: {crash}")])
         finally:
             program.checkpoint = keep_going
             self._note_consulted()

@@ -1,5 +1,6 @@
 """A snapshot's files, read, masked and parsed on demand, with the recent ones kept."""
 
+from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -88,7 +89,7 @@ class Sources:
         self.snapshot = snapshot
         self.settings = settings
         self._kept_bytes = kept_bytes
-        self._kept: dict[str, Source] = {}
+        self._kept: OrderedDict[str, Source] = OrderedDict()
         self._size = 0
         self._words: dict[str, list[str]] | None = None
         self._libraries: dict[tuple[str, int], Library] = {}
@@ -100,10 +101,11 @@ class Sources:
 
     def source(self, path: str) -> Source | None:
         version = self.snapshot.versions.get(path)
-        old = self._kept.pop(path, None)
+        old = self._kept.get(path)
         if old is not None and old.version == version:
-            self._kept[path] = old
+            self._kept.move_to_end(path)
             return old
+        self._kept.pop(path, None)
         self._size -= len(old.text.data) if old else 0
         if version is None:
             return None
@@ -112,7 +114,7 @@ class Sources:
         if language_name(path) is None:
             return source
         while self._size > self._kept_bytes and len(self._kept) > 2:
-            self._size -= len(self._kept.pop(next(iter(self._kept))).text.data)
+            self._size -= len(self._kept.popitem(last=False)[1].text.data)
         self._kept[path] = source
         self._size += len(source.text.data)
         return source

@@ -55,6 +55,11 @@ def _call(run: Run, node: ir.Call) -> Value:
         return UNKNOWN
     if run.own:
         run.seen.calls.append(call)
+        settings, given = run.library.settings, call.arguments
+        if label in settings:
+            apis.misused(run, settings[label], call)
+        elif len(given) == 2 and given[0].const in settings:
+            apis.configured(run, receiver, given[0].const, given[1], node)
     if run.library.own_calls and (api := _own_api(run, call, target)):
         return apis.call(run, api, call)
     if target is not None:

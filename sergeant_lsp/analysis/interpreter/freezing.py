@@ -13,6 +13,7 @@ from sergeant_lsp.analysis.values import (
     Key,
     Value,
     all_taints,
+    from_source,
     unsure,
 )
 from sergeant_lsp.core import limits
@@ -23,6 +24,16 @@ def brings_data(value: Value, origin: int | None = None) -> bool:
     if value.closure is not None or any(v.closure for v in (value.fields or {}).values()):
         return True
     return any(taint.origin not in (origin, RECEIVER) for taint in all_taints(value))
+
+
+def _is_featureless(value: Value, depth: int = limits.MAX_OBJECT_DEPTH) -> bool:
+    """Whether nothing in it has a known type, a text or a source's data."""
+    if value.name or value.symbol or value.closure or (value.taints and from_source(value.taints)):
+        return False
+    if type(value.const) is str and len(value.const) > limits.MAX_DULL_STRING:
+        return False
+    held = [*value.options, *(value.fields or {}).values()] if depth else ()
+    return all(_is_featureless(inner, depth - 1) for inner in held)
 
 
 class Freezer:
@@ -39,6 +50,11 @@ class Freezer:
             self.met_closure = True
             return UNKNOWN
         taints, fields = value.taints, value.fields
+        is_inner = depth < limits.MAX_OBJECT_DEPTH - 1 or value.options
+        if is_inner and (fields or value.options) and _is_featureless(value):
+            # Data from a source is followed into the call, so only such a shape's data is kept.
+            taints, fields = all_taints(value), None
+            value = Value(taints, value.flags & PARTIAL, text=value.text)
         if fields and value.symbol is not None and len(fields) > limits.MAX_KEPT_FIELDS:
             # The rest of a large instance is found again from its class, when that is needed.
             fields = {key: held for key, held in fields.items() if brings_data(held)}

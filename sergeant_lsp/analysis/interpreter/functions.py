@@ -63,7 +63,7 @@ def match_arguments(
 
 
 def can_inline(run: Run, path: str, unit: str, function: ir.Function) -> bool:
-    if run.calls_left <= 0 or len(run.frames) > limits.MAX_INLINE_DEPTH:
+    if run.bytes_left <= 0 or len(run.frames) > limits.MAX_INLINE_DEPTH:
         return False
     running = [(f.path, f.unit, f.function.start, f.function.end) for f in run.frames]
     return (path, unit, function.start, function.end) not in running
@@ -76,7 +76,7 @@ def call_closure(run: Run, closure: Closure, call: Invocation) -> Value:
     if not is_first and not can_inline(run, closure.frame.path, closure.frame.unit, function):
         return apis.unknown_call(run, replace(call, arguments=_without_functions(call)))
     closure.called = True
-    run.calls_left -= not is_first
+    run.bytes_left -= 0 if is_first else function.end - function.start
     return _call(run, _closure_frame(closure), call)
 
 
@@ -93,12 +93,12 @@ def _closure_frame(closure: Closure) -> Frame:
 
 def call_unit(run: Run, symbol: Symbol, call: Invocation) -> Value | None:
     """Follows a call into the body of a function. None if that cannot be done."""
-    if run.calls_left <= 0:
+    if run.bytes_left <= 0:
         return None
     found = run.program.function(symbol.path, symbol.name)
     if found is None or not can_inline(run, symbol.path, symbol.name, found[0]):
         return None
-    run.calls_left -= 1
+    run.bytes_left -= found[0].end - found[0].start
     return _call(run, unit_frame(run, symbol.path, symbol.name, found[0], found[1]), call)
 
 
@@ -164,6 +164,7 @@ def run_frame(run: Run, frame: Frame, bind: Callable[[], None]) -> Value | None:
     frame.mark = mark = run.mark()
     function = frame.function
     run.execute(function.body)
+    ends_plainly = not (run.dead or frame.exits)
     if not run.dead:
         statements.finish(run, NOTHING)
     if function.is_generator and not frame.exits:
@@ -177,8 +178,10 @@ def run_frame(run: Run, frame: Frame, bind: Callable[[], None]) -> Value | None:
         result = results.together([_nth_result(run, frame, index, kind) for index, kind in kinds])
     elif result is not None and function.returns is not None:
         result = types.declared(run, result, function.returns)
-    run.rewind(mark)
-    run.merge([path for _, path in frame.exits])
+    if not ends_plainly:
+        run.rewind(mark)
+        run.merge([path for _, path in frame.exits])
+    run.dead = not frame.exits
     run.frames.pop()
     run.frame, run.scope, run.own = outside
     return result
@@ -220,7 +223,7 @@ def run_leftovers(run: Run) -> None:
         if key in done or (role is None and closure.called and not closure.function.decorators):
             continue
         done |= {key, (key[0], None)}
-        run.dead, run.calls_left = False, limits.MAX_INLINED_CALLS
+        run.dead, run.bytes_left = False, limits.MAX_INLINED_BYTES
         mark, paths = run.mark(), [run.capture(run.mark())]
         _run_uncalled(run, closure, role)
         run.checks, run.disarmed = mark.checks, mark.disarmed

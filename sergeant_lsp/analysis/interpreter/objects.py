@@ -159,7 +159,8 @@ def _instance_field(
     usual = variables.adopt(run, usual, node) if usual else member
     if usual is None or held.fields is not None or held.closure is not None:
         return held
-    if usual.const is not None and usual is member and run.dialect.static_types:
+    is_fixed = usual.const is not None or usual.fields
+    if is_fixed and usual is member and run.dialect.static_types:
         return join(held, usual) if held.flags & PARTIAL or from_source(held.taints) else usual
     if usual.taints or usual.options or usual.closure or (usual.fields and not held.taints):
         return join(held, usual)

@@ -133,9 +133,11 @@ class Run(State):
         """The parameters that code outside the project may choose."""
         self.reacts = False
         self.has_source = False
+        self.has_sink = False
         self.tainted_globals = False
         self.follows_receiver = True
-        self.calls_left = limits.MAX_INLINED_CALLS
+        self.bytes_left = limits.MAX_INLINED_BYTES
+        """How much more of other functions' code it may follow calls into."""
         self.repeats_left = limits.MAX_REPEATED_LOOPS
         self.folded = 0
         """Counts the branches that constants decided."""

@@ -59,7 +59,7 @@ _SCRIPT_OPTION = re.compile(r"-\w*c|/[ck]|-command|-e", re.IGNORECASE)
 
 
 def apply(run: Run, row: Sink, call: Invocation, guessed: bool) -> None:
-    looks = row.looks
+    looks, run.has_sink = row.looks, True
     if row.receiver is not None:
         if re.fullmatch(row.receiver, last_name(call.receiver_node), re.IGNORECASE):
             looks = None

@@ -82,6 +82,12 @@ class State:
             self.dead = True
             return
         first = paths[0]
+        if len(paths) == 1:
+            for (_, key), (table, value) in first.writes.items():
+                self.trail.append((table, key, table.get(key)))
+                table[key] = value
+            self.checks, self.disarmed = first.checks, first.disarmed
+            return
         checks, disarmed, writes = first.checks, first.disarmed, first.writes
         for path in paths[1:]:
             checks, disarmed = common(checks, path.checks), disarmed & path.disarmed

@@ -48,7 +48,8 @@ def call(run: Run, symbol: Symbol, summary: Summary | None, call: Invocation) ->
     arguments = functions.match_arguments(run, summary.parameters, call)
     actuals = _Actuals(run, [*arguments, receiver], call.node)
     result = None
-    if summary.needs_inlining or _is_worth_inlining(run, summary, actuals, call):
+    run.has_sink |= summary.has_sink
+    if _is_worth_inlining(run, summary, actuals, call):
         result = functions.call_unit(run, symbol, call)
     if result is None:
         result = _apply(run, summary, actuals, call)
@@ -70,27 +71,39 @@ def _brings_source(run: Run, call: Invocation) -> bool:
 
 
 def _is_worth_inlining(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) -> bool:
-    if run.tainted_globals or (summary.reacts and _brings_source(run, call)):
+    """Whether the body would show what the summary cannot. Most of the budget is kept for sinks."""
+    given = actuals.values
+    if summary.leaves_closure or summary.invokes:
+        wanted = range(len(given)) if summary.leaves_closure else summary.invokes
+        if any(_is_own_code(run, given[position]) for position in wanted):
+            return True
+        for position in summary.invokes:
+            run.note_invoked(given[position] or UNKNOWN)
+    spent = limits.MAX_INLINED_BYTES - run.bytes_left
+    if not summary.has_sink and spent > limits.MAX_INLINED_BYTES_WITHOUT_SINK:
+        return False
+    if summary.taints_globals or run.tainted_globals:
         return True
-    for formal, given in zip(summary.parameters, actuals.values, strict=False):
-        if (
-            given
-            and given.name
-            and summary.reacts
-            and not formal.is_known
-            and _is_library_object(run, given)
-        ):
+    if summary.leaves_closure and (summary.has_sink or run.has_source):
+        return True
+    if not summary.reacts:
+        return False
+    for formal, value in zip(summary.parameters, given, strict=False):
+        if value and value.name and not formal.is_known and _is_library_object(run, value):
             return True
-    for position in summary.invokes:
-        given = actuals.values[position]
-        if given is None:
-            continue
-        if is_function(given) or given.flags & CLASS:
-            return True
-        if given.fields and any(is_function(held) for held in given.fields.values()):
-            return True
-        run.note_invoked(given)
-    return False
+    return _brings_source(run, call)
+
+
+def _is_own_code(run: Run, value: Value | None) -> bool:
+    """Whether a callee that calls this would run something of the project's that matters."""
+    if value is None:
+        return False
+    if value.closure is not None or value.flags & CLASS:
+        return True
+    if value.symbol is not None and value.symbol.kind == "function":
+        summary = None if run.has_source else run.program.summary(value.symbol)
+        return summary is None or summary.has_sink
+    return any(map(is_function, value.fields.values())) if value.fields else False
 
 
 def _is_library_object(run: Run, value: Value) -> bool:
@@ -102,7 +115,7 @@ def _is_library_object(run: Run, value: Value) -> bool:
 
 def _apply(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) -> Value:
     if summary.reacts and any(given and (given.taints or given.fields) for given in actuals.values):
-        run.reacts |= bool(summary.exposures or summary.invokes or summary.needs_inlining)
+        run.reacts |= bool(summary.exposures or summary.invokes or summary.leaves_closure)
     if summary.exposures:
         hop = Hop(run.site(call.node), f"passed to `{call.label}`")
         for exposure in summary.exposures:

@@ -48,15 +48,16 @@ def analyse(
         run.outline = program.outline(path)
         for node in function.body:
             # One statement that cannot return must not hide those after it.
-            run.dead, run.calls_left = False, limits.MAX_INLINED_CALLS
+            run.dead, run.bytes_left = False, limits.MAX_INLINED_BYTES
             run.evaluate(node)
         run.outline = None
         summary = Summary()
     else:
         frame = functions.unit_frame(run, path, unit, function, owner)
-        result = _run_alone(run, frame, role, is_public)
+        result = _run_alone(run, frame, role, is_public and not run.language.is_private(path))
         summary = _summarise(run, function, result)
     functions.run_leftovers(run)
+    summary.has_sink = run.has_sink
     run.seen.has_source = run.has_source
     return summary, run.seen
 
@@ -125,9 +126,10 @@ def _summarise(run: Run, function: ir.Function, result: Value | None) -> Summary
         tuple(sorted(run.mutated)),
         tuple(run.exposures),
         checks,
-        freezer.met_closure or run.tainted_globals,
-        function.is_async,
-        function.is_abstract,
+        freezer.met_closure,
+        run.tainted_globals,
+        is_async=function.is_async,
+        is_abstract=function.is_abstract,
     )
 
 

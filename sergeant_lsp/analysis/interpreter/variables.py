@@ -86,13 +86,7 @@ def adopt(run: Run, value: Value, node: ir.Node) -> Value:
 
 @evaluates(ir.Import)
 def _import(run: Run, node: ir.Import) -> Value:
-    found = run.names.imported(run.frame.path, node.module, node.name)
-    if found is not None:
-        return adopt(run, found, node)
-    name = run.language.library_name(node.module)
-    if node.name in (None, "default"):
-        return apis.read(run, run.library.api(name), None, node)
-    return apis.read(run, run.library.member(name, node.name or ""), None, node)
+    return adopt(run, run.names.import_value(run.frame.path, node), node)
 
 
 @evaluates(ir.UnitRef)
@@ -225,9 +219,13 @@ def rebind(run: Run, node: ir.Node | None, value: Value) -> None:
     """Makes the variable or field that `node` reads hold a better-known form of its value."""
     if type(node) is ir.Name:
         _bind(run, node, value, False)
-    elif type(node) is ir.Attribute and type(node.target) in (ir.Name, ir.Attribute):
+    elif type(node) is ir.Attribute and type(node.target) in (ir.Name, ir.Attribute, ir.Index):
         holder = mutable(run, node.target, run.evaluate(node.target))
         objects.write_key(run, holder, node.name, value)
+    elif type(node) is ir.Index and type(node.target) in (ir.Name, ir.Attribute, ir.Index):
+        if type(node.key) in (ir.Name, ir.Const):
+            holder = mutable(run, node.target, run.evaluate(node.target))
+            objects.write_item(run, holder, run.evaluate(node.key), value)
 
 
 @evaluates(ir.Delete)
