@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -110,6 +111,11 @@ class Names:
         """The fields that a class declares with a type, in order."""
         found: Index = self._program.ask(("layout", owner.path, owner.name))
         return tuple(found.entries)
+
+    def contents(self, path: str) -> Collection[str]:
+        """The names that a file declares."""
+        found: Index = self._program.ask(("contents", path, ""))
+        return found.entries
 
     def imports(self, path: str, module: str) -> bool:
         return bool(self._program.ask(("imports", path, module)))
@@ -235,8 +241,7 @@ class Names:
         if language.dialect.submodules:
             return self.imported(f"{folder.removeprefix('./')}__init__.py", f".{name}", None)
         for path in language.package_files(folder, name, self._program):
-            contents: Index = self._program.ask(("contents", path, ""))
-            if name in contents.entries:
+            if name in self.contents(path):
                 return self._value("declared", path, name)
         return None
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sergeant_lsp.core import limits
+from sergeant_lsp.ir.module import OUTER
 from sergeant_lsp.ir.nodes import Scalar
 
 Key = str | int
@@ -21,6 +22,7 @@ KEYS = "\0keys"
 LENGTH = "\0length"
 CONTENT = "\0content"
 PROTOTYPE = "\0prototype"
+_NOT_HELD = (PROTOTYPE, OUTER)
 
 # Flags of a taint.
 UNKNOWN_CALL = 1
@@ -196,19 +198,19 @@ def _condensed(taints: Taints) -> Taints:
     return tuple(sorted(kept.values(), key=lambda taint: not taint.hops))[: limits.MAX_TAINTS]
 
 
-def all_taints(value: Value, depth: int = limits.MAX_OBJECT_DEPTH) -> Taints:
+def all_taints(value: Value) -> Taints:
     """The data in a value and in everything that it holds."""
     taints = value.taints
-    if depth and (value.fields or value.options):
+    if value.fields or value.options:
         seen: set[int] = set()
         level = [value]
-        for _ in range(depth):
+        for _ in range(limits.MAX_SEARCH_DEPTH):
             below: list[Value] = []
             for holder in level:
                 below += holder.options
                 if holder.fields and id(holder.fields) not in seen:
                     seen.add(id(holder.fields))
-                    below += [v for key, v in holder.fields.items() if key != PROTOTYPE]
+                    below += [v for key, v in holder.fields.items() if key not in _NOT_HELD]
             for inner in below:
                 if inner.taints:
                     taints = union(taints, inner.taints)

@@ -10,6 +10,8 @@ TOP_LEVEL = "<module>"
 """The unit that stands for the code outside any function. Its offsets count from 0."""
 EXPORT = "<export>"
 """The variable that holds a module's default export. `<export>.name` holds a named one."""
+OUTER = "<outer>"
+"""The field in which an inner class's instance has the object that it was made in."""
 SUPER = "<super>"
 """The name of the current object, seen as an instance of its class's bases."""
 

@@ -110,7 +110,7 @@ def _own_api(run: Run, call: Invocation, target: Value | None) -> Api | None:
 def call_method(run: Run, receiver: Value, call: Invocation) -> Value:
     name, dialect = call.label, run.dialect
     if receiver.options:
-        return _each(run, [(None, option) for option in receiver.options], call)
+        return each(run, [(None, option) for option in receiver.options], call)
     if dialect.overloads and is_function(receiver) and name not in run.library.untyped:
         # A lambda is its interface's one method.
         return invoke(run, receiver, replace(call, receiver=None))
@@ -184,7 +184,7 @@ def _call_untyped(run: Run, receiver: Value, call: Invocation, held: Value | Non
     return apis.unknown_call(run, call, held)
 
 
-def _each(run: Run, choices: list[tuple[Value | None, Value | None]], call: Invocation) -> Value:
+def each(run: Run, choices: list[tuple[Value | None, Value | None]], call: Invocation) -> Value:
     """Makes one of several calls, each given by its function or else by its receiver."""
     mark, paths, results = run.mark(), list[Path](), []
     for function, receiver in choices:
@@ -222,7 +222,7 @@ def invoke(run: Run, target: Value, call: Invocation) -> Value:
         fitting = overloads.chosen(run, target, call)
         if len(fitting) == 1:
             return invoke(run, fitting[0], call)
-        return _each(run, [(option, call.receiver) for option in fitting], call)
+        return each(run, [(option, call.receiver) for option in fitting], call)
     elif target.flags & SUPER:
         call.label = run.dialect.constructor
         return call_method(run, target, call)
@@ -230,6 +230,8 @@ def invoke(run: Run, target: Value, call: Invocation) -> Value:
         return constructing.construct(run, target, call)
     elif target.name is not None:
         call.name = target.name
+        if target.fields and call.receiver is None:
+            call.receiver = target
         return apis.call(run, run.library.api(target.name), call)
     run.note_invoked(target)
     return apis.unknown_call(run, call, target)
@@ -263,7 +265,7 @@ def _call_function(run: Run, symbol: Symbol, call: Invocation) -> Value:
         ]
         if not bodies:
             return apis.unknown_call(run, replace(call, arguments=[], keywords={}))
-        return _each(run, [(f, _seen_as(receiver, f)) for f in bodies], call)
+        return each(run, [(f, _seen_as(receiver, f)) for f in bodies], call)
     if summary is not None and summary.is_method and summary.kind == "plain":
         on_class = owner is not None and owner.kind in ("class", "module")
         if on_class and run.dialect.explicit_receiver and call.arguments:

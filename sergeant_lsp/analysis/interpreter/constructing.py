@@ -17,10 +17,12 @@ from sergeant_lsp.analysis.values import (
     PARTIAL,
     PROTOTYPE,
     REST,
+    Key,
     Value,
     is_function,
     join_all,
 )
+from sergeant_lsp.ir.module import OUTER
 
 
 def construct(run: Run, made: Value, call: Invocation) -> Value:
@@ -30,7 +32,12 @@ def construct(run: Run, made: Value, call: Invocation) -> Value:
         instance = Value(fields={PROTOTYPE: prototype} if prototype else {})
         constructor = replace(made, bound=None)
     elif symbol is not None:
-        instance = Value(symbol=objects.instance_of(symbol), fields={})
+        outer = call.receiver or run.frame.receiver
+        is_inner = run.dialect.implicit_receiver and "." in symbol.name
+        fields: dict[Key, Value] = (
+            {OUTER: outer} if is_inner and outer and outer.fields is not None else {}
+        )
+        instance = Value(symbol=objects.instance_of(symbol), fields=fields)
     else:
         instance = Value(fields={PROTOTYPE: made})
     name = run.dialect.constructor

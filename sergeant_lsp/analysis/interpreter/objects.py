@@ -92,6 +92,8 @@ def find_member(
 def read_attribute(run: Run, value: Value, name: str, node: ir.Node) -> Value:
     if value.options:
         return join_all([read_attribute(run, option, name, node) for option in value.options])
+    if value.flags & SUPER and value.bound is not None and run.dialect.overloads:
+        value = value.bound
     found = own_field(value, name) if value.fields else None
     if value.fields and run.dialect.detached_methods and (inner := embedded(run, value, name)):
         return read_attribute(run, inner, name, node)

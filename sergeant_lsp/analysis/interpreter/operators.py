@@ -11,7 +11,7 @@ from sergeant_lsp.analysis.checks import common, subject_of
 from sergeant_lsp.analysis.interpreter import apis, objects, strings
 from sergeant_lsp.analysis.interpreter.run import Run, evaluates
 from sergeant_lsp.analysis.interpreter.state import Path
-from sergeant_lsp.analysis.kinds import EVERYTHING, INJECTIONS
+from sergeant_lsp.analysis.kinds import CUSTOM, EVERYTHING, INJECTIONS
 from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import (
     FALSE,
@@ -76,7 +76,7 @@ def negated(test: Value) -> Value:
 def _unary(run: Run, node: ir.Unary) -> Value:
     operand = run.evaluate(node.operand)
     if node.operator == "not":
-        return negated(operand)
+        return _computed_from(run, negated(operand), operand)
     if node.operator == "typeof":
         return Value(name="<typeof>", bound=operand)
     if node.operator == "-" and type(operand.const) in (int, float):
@@ -122,6 +122,8 @@ def _logical(run: Run, node: ir.Binary) -> Value:
         return right
     # What `a and b` gives of `a` is empty, and so holds no data.
     result = unsure(right) if goes_on else join(left, right)
+    if goes_on and not right.taints:
+        result = _computed_from(run, result, left)
     if left.evidence is None and right.evidence is None:
         return result
     first, second = left.evidence or Evidence(), right.evidence or Evidence()
@@ -143,6 +145,19 @@ def _binary(run: Run, node: ir.Binary) -> Value:
     if symbol in ("and", "or", "??"):
         return _logical(run, node)
     left, right = run.evaluate(node.left), run.evaluate(node.right)
+    if symbol in _ARITHMETIC:
+        return arithmetic(run, symbol, left, right, node)
+    return _computed_from(run, _compared(run, symbol, left, right, node), left, right)
+
+
+def _computed_from(run: Run, result: Value, *operands: Value) -> Value:
+    """A truth value injects nothing, but a project's own rules follow all that data decides."""
+    if not run.library.custom_kinds or result.const is not None:
+        return result
+    return replace(result, taints=altered(taints_in(operands), ~CUSTOM))
+
+
+def _compared(run: Run, symbol: str, left: Value, right: Value, node: ir.Node) -> Value:
     if symbol in ("==", "!="):
         result = equals(run, left, right, node)
         return result if symbol == "==" else negated(result)
@@ -151,7 +166,7 @@ def _binary(run: Run, node: ir.Binary) -> Value:
         return result if symbol == "in" else negated(result)
     if symbol in _ORDER:
         return _ordered(symbol, left, right)
-    return arithmetic(run, symbol, left, right, node) if symbol in _ARITHMETIC else UNKNOWN
+    return FALSE if symbol == "instanceof" and left.flags & NULL else UNKNOWN
 
 
 def _is_number(value: Value) -> bool:
@@ -190,7 +205,7 @@ def equals(run: Run, left: Value, right: Value, node: ir.Node) -> Value:
     if right.const is True and left.evidence:
         return proving(left.evidence.when_true, left.evidence.when_false)
     if (left.taints or left.evidence) and not right.taints:
-        return proving(subject_of(left, INJECTIONS))
+        return proving(subject_of(left, INJECTIONS | CUSTOM))
     return UNKNOWN
 
 
@@ -205,7 +220,7 @@ def contains(run: Run, whole: Value, part: Value, node: ir.Node) -> Value:
         test = Invocation(node, "in", whole, [part], {})
         return apis.call(run, run.library.api("<contains>"), test)
     if (part.taints or part.evidence) and not from_source(taints_in([whole])):
-        return proving(subject_of(part, INJECTIONS))
+        return proving(subject_of(part, INJECTIONS | CUSTOM))
     return UNKNOWN
 
 

@@ -95,9 +95,10 @@ def _repeat(
     """Runs a loop's body until another pass would show nothing new. `enter` gives its test."""
     target, ends = Target(node.label, run.mark()), list[Path]()
     run.frame.targets.append(target)
-    for count in range(limits.MAX_LOOP_PASSES + 1):
+    count = counted = 0
+    while True:
         start = run.mark()
-        test = enter(count == 0)
+        test = enter(count + counted == 0)
         holds = truth(test)
         if holds is not True and not run.dead:
             checks = run.checks
@@ -111,8 +112,14 @@ def _repeat(
         _pass(run, target, node.body, step)
         if run.dead:
             break
-        again = _widen(run, start, run.folded != folded, count)
-        if not again or count + 1 == limits.MAX_LOOP_PASSES or not run.repeats_left:
+        # A short loop that constants count is followed pass by pass, where there is data to follow.
+        is_counted = holds and type(node) is ir.Loop and not _is_endless(node) and run.has_source
+        if is_counted and counted < limits.MAX_COUNTED_PASSES and run.repeats_left > 1:
+            counted, run.repeats_left = counted + 1, run.repeats_left - 1
+            continue
+        again = _widen(run, start, run.folded != folded or counted > 0, count)
+        count += 1
+        if not again or count == limits.MAX_LOOP_PASSES or not run.repeats_left:
             if not _is_endless(node):
                 ends.append(run.capture(target.mark))
             break

@@ -65,8 +65,8 @@ def member_owner(run: Run, name: str) -> Value | None:
             return receiver
         while symbol is not None:
             if run.names.member(symbol, name):
-                is_own = home is not None and symbol is home.symbol
-                return receiver if receiver and is_own else Value(symbol=symbol)
+                return receiver or Value(symbol=symbol)
+            receiver = receiver.fields.get(module.OUTER) if receiver and receiver.fields else None
             outer = symbol.name.rpartition(".")[0]
             symbol = Symbol("class", symbol.path, outer) if outer else None
         frame = frame.outer
@@ -114,6 +114,7 @@ def _assign(run: Run, node: ir.Assign) -> Value:
     return value
 
 
+_READS = frozenset({ir.Name, ir.Attribute, ir.Index, ir.Const})
 _DECLARATIONS = frozenset({ir.Import, ir.UnitRef, ir.Class})
 
 
@@ -219,13 +220,12 @@ def rebind(run: Run, node: ir.Node | None, value: Value) -> None:
     """Makes the variable or field that `node` reads hold a better-known form of its value."""
     if type(node) is ir.Name:
         _bind(run, node, value, False)
-    elif type(node) is ir.Attribute and type(node.target) in (ir.Name, ir.Attribute, ir.Index):
+    elif type(node) is ir.Attribute and type(node.target) in _READS:
         holder = mutable(run, node.target, run.evaluate(node.target))
         objects.write_key(run, holder, node.name, value)
-    elif type(node) is ir.Index and type(node.target) in (ir.Name, ir.Attribute, ir.Index):
-        if type(node.key) in (ir.Name, ir.Const):
-            holder = mutable(run, node.target, run.evaluate(node.target))
-            objects.write_item(run, holder, run.evaluate(node.key), value)
+    elif type(node) is ir.Index and {type(node.target), type(node.key)} <= _READS:
+        holder = mutable(run, node.target, run.evaluate(node.target))
+        objects.write_item(run, holder, run.evaluate(node.key), value)
 
 
 @evaluates(ir.Delete)

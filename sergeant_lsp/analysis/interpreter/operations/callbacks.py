@@ -137,7 +137,7 @@ def _invoked(use: Use, receiver: Value | None, arguments: list[Value], more: Val
     call = replace(use.call, node=site, receiver=receiver, arguments=arguments, more=more, name="")
     if type(use.node) is ir.Call:
         call.label = use[0].name.rpartition(".")[2] if use[0].name else call.label
-    return calls.invoke(use.run, use[0], call)
+    return calls.invoke(use.run, replace(use[0], bound=receiver or use[0].bound), call)
 
 
 @operation
@@ -148,6 +148,17 @@ def _call(use: Use) -> Value:
     if use.run.dead:
         use.run.rewind(mark)
     return result
+
+
+@operation
+def _run(use: Use) -> Value:
+    """Operand: a function, or an object with a `run` or a `call` method, that may be started."""
+    task = use[0]
+    for name in ("run", "call") if task.fields is not None or task.symbol is not None else ():
+        found = objects.own_field(task, name) or objects.find_member(use.run, task, name, use.node)
+        if found is not None and (is_function(found) or found.options):
+            return apis.call_back(use.run, replace(found, bound=use[0]), [], use.node)
+    return apis.call_back(use.run, task, use.values[1:], use.node)
 
 
 @operation

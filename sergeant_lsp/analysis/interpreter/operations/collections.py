@@ -23,6 +23,7 @@ from sergeant_lsp.analysis.values import (
     slots,
     unsure,
 )
+from sergeant_lsp.core import limits
 
 
 @operation
@@ -45,6 +46,16 @@ def _collect(use: Use) -> Value:
             item = objects.iterated(use.run, whole, use.node)
             rest = item if rest is None else join(rest, item)
     return new_list(items, rest)
+
+
+@operation
+def _range(use: Use) -> Value:
+    """Operands: an end, or a start and an end."""
+    bounds = [bound.const for bound in use.values if type(bound.const) is int]
+    numbers = range(*bounds) if len(bounds) == len(use.values) and len(bounds) in (1, 2) else None
+    if numbers and len(numbers) <= limits.MAX_UNROLLED_ITEMS:
+        return new_list(map(constant, numbers))
+    return UNKNOWN
 
 
 @operation
