@@ -1,9 +1,11 @@
 """Operations that read text as something with parts: a document, a URL or a path."""
 
+import re
+
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import subject_of
-from sergeant_lsp.analysis.interpreter import operators
+from sergeant_lsp.analysis.interpreter import apis, operators
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
 from sergeant_lsp.analysis.kinds import DESTINATION, PATH, STRUCTURAL, bit
 from sergeant_lsp.analysis.values import (
@@ -15,7 +17,11 @@ from sergeant_lsp.analysis.values import (
     slots,
     taints_in,
 )
+from sergeant_lsp.ir import nodes as ir
 
+ANY_PATH = "<any-path>"
+"""The library name of a request's path, where the sender has a say in it."""
+_FIXED_ROUTE = re.compile(r"/[\w./-]*")
 _FREE_TEXT = bit("unsafe-deserialization")
 
 
@@ -54,3 +60,14 @@ def _must_start_with(use: Use) -> Value:
     """As `starts-with`, but fails where that is false, and gives the rest."""
     operators.assume(use.run, OPERATIONS["starts-with"](use), True)
     return use.run.vouched(carrying(use[0].taints))
+
+
+@operation
+def _routed_path(use: Use) -> Value:
+    """A request's path, which is the route itself in a handler whose routes have no variable."""
+    run = use.run
+    marks = [d for frame in run.frames if frame.role for d in frame.function.decorators]
+    routes = [mark.arguments[0] for mark in marks if type(mark) is ir.Call and mark.arguments]
+    if routes and all(type(r) is ir.Const and _FIXED_ROUTE.fullmatch(str(r.value)) for r in routes):
+        return UNKNOWN
+    return apis.read(run, run.library.api(ANY_PATH), None, use.node)

@@ -1,0 +1,94 @@
+"""Operations that find a module or a function by a name that is partly built at run time."""
+
+import re
+
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis.interpreter import apis, calls, objects, operands
+from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
+from sergeant_lsp.analysis.values import (
+    HOLE,
+    UNKNOWN,
+    Symbol,
+    Value,
+    constant,
+    from_source,
+    is_function,
+    taints_in,
+    text_of,
+)
+from sergeant_lsp.core import limits
+from sergeant_lsp.languages.registry import language_name
+
+CHOSEN = "<chosen>"
+"""The library name of a function that was looked up by such a name."""
+_IN_PACKAGE = "<module in package>"
+
+
+@operation
+def _import_module(use: Use) -> Value:
+    """Operand: a module's name, whose last word may be unknown."""
+    name = text_of(use[0]) or HOLE
+    package = name.removesuffix(f".{HOLE}")
+    if HOLE in package or package.startswith("."):
+        return UNKNOWN
+    found = use.run.names.imported(use.run.frame.path, package, None)
+    if package == name:
+        return found or Value(name=name)
+    return Value(fields={_IN_PACKAGE: found}) if found else UNKNOWN
+
+
+@operation
+def _look_up(use: Use) -> Value:
+    """As `get-attribute`. A name with a fixed start may be any function that starts so."""
+    owner, name = use[0], use[1].text
+    is_known = owner.symbol is not None or _IN_PACKAGE in (owner.fields or ())
+    if not (is_known and name and HOLE in name[1:] and name[0] != HOLE):
+        return OPERATIONS["get-attribute"](use)
+    return Value(name=CHOSEN, fields={"owner": owner, "name": constant(name.replace(HOLE, "*"))})
+
+
+@operation
+def _call_chosen(use: Use) -> Value:
+    """Data that is passed reaches the sinks of every function that the name may stand for."""
+    run, fields = use.run, use[0].fields or {}
+    call = replace(use.call, receiver=None, name="")
+    if fields and from_source(taints_in(operands.values(call, "*"))):
+        pattern = ".*".join(map(re.escape, str(fields["name"].const).split("*")))
+        found = [
+            (function, owner)
+            for owner in _owners(use, fields["owner"])
+            for function in _functions(use, owner, pattern)
+        ]
+        if found:
+            calls.each(run, [*found[: limits.MAX_CHOSEN_FUNCTIONS], (UNKNOWN, None)], call)
+    return apis.unknown_call(run, call)
+
+
+def _owners(use: Use, owner: Value) -> list[Value]:
+    package = (owner.fields or {}).get(_IN_PACKAGE)
+    if package is None or package.symbol is None:
+        return [owner]
+    folder, language = package.symbol.path.rpartition("/")[0], package.symbol.name
+    return [
+        Value(symbol=Symbol("module", path, language))
+        for path in use.run.program.named(folder.rpartition("/")[2])
+        if path.rpartition("/")[0] == folder and language_name(path) == language
+    ]
+
+
+def _functions(use: Use, owner: Value, pattern: str) -> list[Value]:
+    """Those that the owner itself declares, and that reach a sink."""
+    run, symbol = use.run, owner.symbol
+    if symbol is None or symbol.path.endswith("/"):
+        return []
+    prefix = "" if symbol.kind == "module" else f"{symbol.name}."
+    declared = run.program.ask(("contents", symbol.path, "")).entries
+    names = [name for name in declared if re.fullmatch(re.escape(prefix) + pattern, name)]
+    members = [objects.find_member(run, owner, n.removeprefix(prefix), use.node) for n in names]
+    summaries = [
+        (member, run.program.summary(member.symbol))
+        for member in members
+        if member and member.symbol and is_function(member)
+    ]
+    return [m for m, summary in summaries if summary and (summary.has_sink or summary.invokes)]
