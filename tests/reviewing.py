@@ -2,11 +2,16 @@
 
 from pathlib import Path
 
+from sergeant_lsp.core.change import Source
 from sergeant_lsp.core.errors import keep_going
 from sergeant_lsp.core.findings import OFFICERS
 from sergeant_lsp.core.text import Text
+from sergeant_lsp.review.change.comparison import compare
+from sergeant_lsp.review.change.earlier import Earlier
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.review.workers import settle
+from sergeant_lsp.workspace.changes.assembly import assemble
+from sergeant_lsp.workspace.changes.sides import Content, Sides, WorkingTree
 from sergeant_lsp.workspace.snapshot import Disk, Snapshot
 
 ROOT = Path(Path.cwd().anchor) / "no-such-project"
@@ -38,3 +43,20 @@ def with_all_fixes(reviewer):
         reviewer.move_to(reviewer.snapshot.overlaid({fix.path: text}))
         settle(reviewer, keep_going)
     return {path: str(text) for path, text in reviewer.snapshot.buffers.items()}
+
+
+def change_of(before, after):
+    """The change between two sets of files."""
+    sides = (
+        {path: Content(text.encode()) for path, text in sorted(files.items())}
+        for files in (before, after)
+    )
+    working = WorkingTree(snapshot_of(after))
+    return assemble(Sides(Source("branch", "main"), *sides), working, (), keep_going)
+
+
+def compared(before, after, officers=None):
+    change = change_of(before, after)
+    result = compare(Reviewer(change.after, cached=False), change, Earlier(), officers)
+    assert not result.outcome.failures
+    return result

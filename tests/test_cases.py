@@ -4,30 +4,40 @@ from pathlib import Path
 
 import pytest
 from archive import read_archive
-from reviewing import findings_of, reviewer_of, with_all_fixes
+from reviewing import compared, findings_of, reviewer_of, with_all_fixes
 
 from sergeant_lsp.rules.catalogue import RULES
 
 FOLDER = Path(__file__).parent / "cases"
-CASES = [
+ARCHIVED = [
     case
     for file in sorted(FOLDER.rglob("*.txt"))
     for case in read_archive(file.read_text("utf-8"), file.relative_to(FOLDER).as_posix())
 ]
+CASES = [case for case in ARCHIVED if case.earlier is None]
+CHANGES = [case for case in ARCHIVED if case.earlier is not None]
 
 
 def check(case, files):
     reviewer = reviewer_of(files)
     outcome = reviewer.outcome()
     assert not outcome.failures
+    check_labels(case, outcome.findings + outcome.minor, outcome.minor)
+    return reviewer
+
+
+def check_labels(case, findings, minor):
     labelled = {label.rule for label in case.labels} | {case.name.partition("/")[0]}
-    findings = outcome.findings + [found for found in outcome.minor if found.rule in labelled]
+    findings = [found for found in findings if found not in minor or found.rule in labelled]
     labels = [label for label in case.labels if label.kind != "known-miss"]
     found = sorted((found.path, found.line, found.rule) for found in findings)
     assert found == sorted((label.path, label.line, label.rule) for label in labels)
     rated = {(found.path, found.line, found.rule, found.severity) for found in findings}
     assert {(x.path, x.line, x.rule, x.severity) for x in labels if x.severity} <= rated
-    return reviewer
+
+
+def saved(files, newline="\r\n"):
+    return {path: text.replace("\n", newline) for path, text in files.items()}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -39,9 +49,6 @@ def test_case(case):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_case_saved_with_crlf(case):
-    def saved(files):
-        return {path: text.replace("\n", "\r\n") for path, text in files.items()}
-
     reviewer = check(case, saved(case.files))
     if case.fixed:
         assert with_all_fixes(reviewer) == saved(case.files | case.fixed)
@@ -54,3 +61,23 @@ def test_example(rule):
 
     assert rule.id in rules_found(rule.example.bad)
     assert rule.id not in rules_found(rule.example.good)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
+@pytest.mark.parametrize("case", CHANGES, ids=lambda case: case.name)
+def test_change(case, newline):
+    findings = compared(saved(case.earlier, newline), saved(case.files, newline)).outcome.findings
+    minor = [found for found in findings if found.rule in RULES and RULES[found.rule].minor]
+    check_labels(case, findings, minor)
+
+
+@pytest.mark.parametrize("rule", [r for r in RULES.values() if r.compares], ids=lambda r: r.id)
+def test_example_of_a_change(rule):
+    example = rule.example
+
+    def rules_found(text):
+        before, after = (example.others | {example.path: it} for it in (example.before, text))
+        return {found.rule for found in compared(before, after).outcome.findings}
+
+    assert rule.id in rules_found(example.bad)
+    assert rule.id not in rules_found(example.good)

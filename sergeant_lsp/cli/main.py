@@ -15,6 +15,9 @@ from sergeant_lsp.reports.printable import printable
 
 COMMANDS = {
     "review": "review a tree or files with rules alone",
+    "pr-review": "review what a change introduced",
+    "baseline": "accept today's findings, so that only new ones are reported",
+    "mark-reviewed": "in a folder without git, measure changes from now on",
     "rules": "list the rules, or explain one",
 }
 """Each is a module here with `configure(parser)` and `run(arguments) -> int`, loaded when used."""

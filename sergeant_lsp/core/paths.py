@@ -33,3 +33,11 @@ def is_test(path: str) -> bool:
         or _TEST_FOLDER.search(path)
         or _SPEC_SCRIPT.search(path)
     )
+
+
+def is_document(path: str) -> bool:
+    """Whether a file is prose for people to read."""
+    name = path.rpartition("/")[2].lower()
+    if name.endswith(".txt"):
+        return name.startswith("readme") or bool(re.search(r"(?:^|/)docs?/(?!requirements)", path))
+    return name == "readme" or name.endswith((".md", ".mdx", ".markdown", ".rst", ".adoc"))

@@ -9,7 +9,15 @@ _LEVELS = {"critical": "error", "high": "error", "medium": "warning"}
 
 
 def as_annotations(report: Report) -> str:
-    lines = [_annotation(finding) for finding in report.findings]
+    named, others = summary.riskiest(report)
+    risks = [f"{it.tier}: {it.path} {summary.why_risky(it)}" for it in named]
+    risks += [others] if others else []
+    lines = [_command("notice", {"title": "Sergeant: risk"}, risks)] if risks else []
+    lines += [
+        _command("notice", {"title": f"Sergeant: {heading.lower()}"}, [*map(": ".join, items)])
+        for heading, items in summary.change_lists(report)
+    ]
+    lines += map(_annotation, report.findings)
     lines += [
         _command("error", {"title": "Sergeant failed to review"}, [f"{gap.path}: {gap.reason}"])
         for gap in report.failures

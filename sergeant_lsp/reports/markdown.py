@@ -21,6 +21,13 @@ def as_markdown(report: Report, read_text: ReadText) -> str:
         f"## Sergeant: {summary.verdict_of(report)}",
         f"{summary.tally(report).capitalize()}.",
     ]
+    named, others = summary.riskiest(report)
+    risks = [f"- **{it.tier}** {code(it.path)} {prose(summary.why_risky(it))}" for it in named]
+    risks += [f"- {others}"] if others else []
+    blocks += ["**Risk**", "\n".join(risks)] if risks else []
+    for heading, listed in summary.change_lists(report):
+        blocks.append(f"**{heading}**")
+        blocks.append("\n".join(f"- {code(where)}: {prose(what)}" for where, what in listed))
     for heading, gaps in (("Failed to review", report.failures), ("Not checked", report.skipped)):
         items = [
             f"- {', '.join(map(code, paths))}{rest}: {prose(reason)}"

@@ -25,7 +25,8 @@ def rule_as_data(rule: Rule) -> dict[str, object]:
 
 def rule_as_markdown(rule: Rule) -> str:
     bad, good = (fenced(source, rule.example.path) for source in _examples(rule))
-    return f"{rule.explanation.strip()}\n\nFlagged:\n\n{bad}\n\nInstead:\n\n{good}\n"
+    before = rule.example.before and f"Before:\n\n{fenced(_before(rule), rule.example.path)}\n\n"
+    return f"{rule.explanation.strip()}\n\n{before}Flagged:\n\n{bad}\n\nInstead:\n\n{good}\n"
 
 
 def rule_as_text(rule: Rule, colour: bool) -> str:
@@ -36,10 +37,11 @@ def rule_as_text(rule: Rule, colour: bool) -> str:
     blocks = (
         f"{paint(rule.id, rule.severity)}: {paint(rule.title, 'bold')}\n{', '.join(facts)}",
         "\n".join(map(_wrapped, rule.explanation.strip().splitlines())),
+        rule.example.before and f"{paint('Before:', 'bold')}\n\n{indent(_before(rule), '    ')}",
         f"{paint('Flagged:', 'bold')}\n\n{bad}",
         f"{paint('Instead:', 'bold')}\n\n{good}",
     )
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def rules_as_text(rules: Iterable[Rule], colour: bool) -> str:
@@ -51,6 +53,10 @@ def rules_as_text(rules: Iterable[Rule], colour: bool) -> str:
         f"{paint(rule.severity.ljust(8), rule.severity)}  {rule.title}\n"
         for rule in ordered
     )
+
+
+def _before(rule: Rule) -> str:
+    return dedent(rule.example.before).strip("\n")
 
 
 def _examples(rule: Rule) -> list[str]:

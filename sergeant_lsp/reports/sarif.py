@@ -26,7 +26,7 @@ def sarif_log(report: Report, rules: Mapping[str, Rule]) -> Json:
         found.setdefault(finding.rule, []).append(finding)
     indexes = {rule: index for index, rule in enumerate(found)}
     descriptors = [_descriptor(name, rules.get(name), found[name]) for name in found]
-    run = {
+    run: Json = {
         "tool": {"driver": {"name": "Sergeant", "version": __version__, "rules": descriptors}},
         "columnKind": "unicodeCodePoints",
         "results": [_result(finding, indexes[finding.rule]) for finding in report.findings],
@@ -45,6 +45,15 @@ def sarif_log(report: Report, rules: Mapping[str, Rule]) -> Json:
             "hidden": report.hidden,
         },
     }
+    if report.source:
+        # As results, fixed findings would be shown as open alerts.
+        run["properties"] |= {
+            "source": report.source,
+            "risk": report.risk,
+            "fixed": report.fixed,
+            "suppressionsAdded": report.suppressions_added,
+            "newlyExcluded": report.newly_excluded,
+        }
     return {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
@@ -53,7 +62,13 @@ def _descriptor(name: str, rule: Rule | None, findings: list[Finding]) -> Json:
     severities = [finding.severity for finding in findings] or [rule.severity if rule else "info"]
     severity = min(severities, key=SEVERITIES.index)
     if rule is None:
-        return {"id": name, "properties": _properties(findings[0].officer, (), severity)}
+        cwe = (number for finding in findings for number in finding.cwe)
+        return {
+            "id": name,
+            "shortDescription": {"text": name},
+            "defaultConfiguration": {"level": _LEVELS[severity]},
+            "properties": _properties(findings[0].officer, cwe, severity),
+        }
     return {
         "id": name,
         "name": "".join(word.capitalize() for word in name.split("-")),

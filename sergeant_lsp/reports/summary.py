@@ -1,12 +1,13 @@
-"""The sentences that close a report, in every format that people read."""
+"""The sentences that open and close a report, in every format that people read."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from sergeant_lsp.core.findings import SEVERITIES, Finding
-from sergeant_lsp.core.report import Gap, Report
+from sergeant_lsp.core.report import Gap, Report, Risk
 
 EXAMPLES = 3
+RISKS_SHOWN = 15
 
 
 def counted(count: int, noun: str) -> str:
@@ -23,7 +24,39 @@ def tally(report: Report) -> str:
     counts = Counter(finding.severity for finding in report.findings)
     by_severity = ", ".join(f"{counts[level]} {level}" for level in SEVERITIES if counts[level])
     found = f"{counted(counts.total(), 'finding')} ({by_severity})" if counts else "no findings"
-    return f"{found}, {counted(report.stats.files, 'file')} reviewed"
+    reviewed = f"{counted(report.stats.files, 'file')} reviewed"
+    if report.source is None:
+        return f"{found}, {reviewed}"
+    if not report.risk and not counts:
+        return "no changes"
+    fixed = f", {len(report.fixed):,} fixed" if report.fixed else ""
+    return f"{found}{fixed}, {counted(len(report.risk), 'file')} changed"
+
+
+def riskiest(report: Report) -> tuple[list[Risk], str]:
+    """The files to name, and words for the rest."""
+    named = [file for file in report.risk if file.tier != "low"][:RISKS_SHOWN]
+    rest = Counter(file.tier for file in report.risk[len(named) :])
+    return named, ", ".join(f"{counted(n, 'file')} of {tier} risk" for tier, n in rest.items())
+
+
+def why_risky(file: Risk) -> str:
+    status = "" if file.status == "modified" else f"{file.status}, "
+    return f"({status}+{file.additions} -{file.deletions}) {'; '.join(file.reasons)}"
+
+
+def change_lists(report: Report) -> list[tuple[str, list[tuple[str, str]]]]:
+    """Under each heading, places and what to say of them. Nothing in these is left out."""
+    suppressions = [
+        (f"{it.path}:{it.line}", f"{', '.join(it.rules)}: {it.reason or 'no reason given'}")
+        for it in report.suppressions_added
+    ]
+    lists = (
+        ("Fixed", [(f"{it.path}:{it.line}", f"{it.rule} ({it.severity})") for it in report.fixed]),
+        ("Suppressions added", suppressions),
+        ("Newly excluded", [(gap.path, gap.reason) for gap in report.newly_excluded]),
+    )
+    return [(heading, items) for heading, items in lists if items]
 
 
 def hidden(report: Report) -> str:

@@ -13,7 +13,20 @@ from sergeant_lsp.reports.printable import printable
 def as_text(report: Report, read_text: ReadText, colour: bool) -> str:
     paint = painter(colour)
     lines = [line for found in report.findings for line in _finding(found, read_text, paint)]
-    return "\n".join([*lines, *_closing(report, paint), ""])
+    return "\n".join([*_risk(report, paint), *lines, *_closing(report, paint), ""])
+
+
+def _risk(report: Report, paint: Paint) -> Iterator[str]:
+    named, rest = summary.riskiest(report)
+    if named:
+        yield paint("Risk:", "bold")
+    for file in named:
+        about = printable(f"{file.path} {summary.why_risky(file)}")
+        yield f"  {paint(file.tier.ljust(8), file.tier)} {about}"
+    if rest:
+        yield f"  and {rest}" if named else f"{paint('Risk:', 'bold')} {rest}"
+    if report.risk:
+        yield ""
 
 
 def place(location: Location) -> str:
@@ -48,6 +61,9 @@ def _rows(rows: list[Row], width: int, style: str, paint: Paint) -> Iterator[str
 
 
 def _closing(report: Report, paint: Paint) -> Iterator[str]:
+    for heading, items in summary.change_lists(report):
+        yield paint(f"{heading}:", "bold")
+        yield from (printable(f"  - {where}: {what}") for where, what in items)
     if hidden := summary.hidden(report):
         yield f"{paint('Hidden:', 'bold')} {hidden}"
     if note := summary.model_note(report):

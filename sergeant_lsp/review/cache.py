@@ -10,6 +10,7 @@ import sys
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
+from typing import TypeVar
 from zlib import crc32
 
 import msgspec
@@ -28,6 +29,7 @@ from sergeant_lsp.workspace.home import cache_folder, project_key, write_atomica
 
 _Answer = Value | Summary | Words | Index | FileReview | Failure | str | int | None
 _Row = tuple[str, str, _Answer, Inspection | None, tuple[Question, ...], int, int, int]
+_Kept = TypeVar("_Kept")
 _ENGINE_FOLDERS = ("analysis", "core", "ir", "languages", "review", "rules", "workspace")
 
 
@@ -95,20 +97,25 @@ def _engine() -> str:
     return digest.hexdigest()
 
 
-def _file(root: Path) -> Path:
-    return cache_folder() / "reviews" / f"{project_key(root)}.{_engine()}"
+def _file(root: Path, part: str) -> Path:
+    return cache_folder() / "reviews" / f"{project_key(root)}{part}.{_engine()}"
 
 
 def load(root: Path) -> Knowledge | None:
+    return read(root, Knowledge)
+
+
+def read(root: Path, kind: type[_Kept], part: str = "") -> _Kept | None:
     try:
-        data = memoryview(_file(root).read_bytes())
-        return decode(data[4:]) if crc32(data[4:]).to_bytes(4) == data[:4] else None
+        data = memoryview(_file(root, part).read_bytes())
+        is_whole = crc32(data[4:]).to_bytes(4) == data[:4]
+        return msgspec.msgpack.decode(data[4:], type=kind) if is_whole else None
     except (OSError, msgspec.DecodeError):
         return None
 
 
-def save(root: Path, knowledge: Knowledge) -> None:
-    data, file = encode(knowledge), _file(root)
+def save(root: Path, kept: Struct, part: str = "") -> None:
+    data, file = msgspec.msgpack.encode(kept), _file(root, part)
     with contextlib.suppress(OSError):
         is_new = not file.exists()
         write_atomically(file, crc32(data).to_bytes(4) + data)

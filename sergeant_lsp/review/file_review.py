@@ -37,6 +37,7 @@ class FileReview(Struct, array_like=True, omit_defaults=True, tag=4):
     candidates: list[Candidate] = []
     crashes: list[Crash] = []
     unparsed: list[Location] = []
+    digest: str = ""
 
 
 def fingerprint(*parts: object) -> str:
@@ -46,7 +47,7 @@ def fingerprint(*parts: object) -> str:
 def review_file(program: Program, sources: Sources, path: str) -> FileReview:
     source = sources.source(path) if program.ask(("version", path, "")) else None
     if source is None or source.skipped:
-        return FileReview(skipped=source.skipped if source else None)
+        return FileReview(skipped=source.skipped, digest=source.digest) if source else FileReview()
     collector = _Collector(program, sources, source)
     collector.collect()
     if source.failure:
@@ -58,7 +59,7 @@ class _Collector:
     def __init__(self, program: Program, sources: Sources, source: Source) -> None:
         self.program, self.sources, self.source = program, sources, source
         self.settings = sources.settings.for_path(source.path)
-        self.review = FileReview(source.text.data.count(b"\n"))
+        self.review = FileReview(source.text.data.count(b"\n"), digest=source.digest)
         self._files = {source.path: source}
         self._suppressions: dict[str, list[Suppression]] = {}
 

@@ -106,7 +106,7 @@ def collect(
         candidates = [candidate for candidate in candidates if candidate.finding.path in files]
     for candidate in merged(candidates):
         if _touches(candidate.finding, wanted):
-            _filter(candidate, settings.for_path(candidate.finding.path), officers, outcome)
+            sort_into(outcome, candidate, settings.for_path(candidate.finding.path), officers)
     for path, review in reviews.items():
         if (review.skipped or review.unparsed or review.crashes) and is_within(path, wanted):
             _gaps(path, review, settings.for_path(path), officers, outcome)
@@ -131,8 +131,8 @@ def _touches(finding: Finding, wanted: Collection[str] | None) -> bool:
     return any(is_within(place.path, wanted) for place in (finding, *finding.calls))
 
 
-def _filter(
-    candidate: Candidate, settings: Settings, asked: Collection[Officer] | None, outcome: Outcome
+def sort_into(
+    outcome: Outcome, candidate: Candidate, settings: Settings, asked: Collection[Officer] | None
 ) -> None:
     finding, hidden = candidate.finding, outcome.hidden
     chosen = settings.rules.get(finding.rule)

@@ -20,7 +20,7 @@ from sergeant_lsp.review.outcome import Outcome, is_within, officers_for
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.review.verdict import verdict
 from sergeant_lsp.review.workers import Progress, review_all, settle
-from sergeant_lsp.rules.catalogue import RULES
+from sergeant_lsp.rules.catalogue import RULES, custom_rule
 from sergeant_lsp.workspace.snapshot import Snapshot
 
 
@@ -33,13 +33,17 @@ class Request(Struct, frozen=True, kw_only=True):
 
 
 @contextmanager
-def batch_reviewer(snapshot: Snapshot, cached: bool) -> Iterator[Reviewer]:
+def batch_reviewer(
+    snapshot: Snapshot, cached: bool, known: cache.Knowledge | None = None
+) -> Iterator[Reviewer]:
     """A Reviewer for one piece of work, whose results are saved if that work finishes."""
     # Nearly all that is allocated stays in use, so collecting would only walk it again and again.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        reviewer = Reviewer(snapshot, cached=cached, kept_bytes=limits.MAX_PARSED_BYTES)
+        reviewer = Reviewer(
+            snapshot, cached=cached, knowledge=known, kept_bytes=limits.MAX_PARSED_BYTES
+        )
         yield reviewer
         if cached and reviewer.has_learned:
             cache.save(snapshot.root, reviewer.knowledge())
@@ -71,7 +75,12 @@ def review(
 
 
 def report(
-    reviewer: Reviewer, request: Request, outcome: Outcome, files: list[str], started: float
+    reviewer: Reviewer,
+    request: Request,
+    outcome: Outcome,
+    files: list[str],
+    started: float,
+    compares: bool = False,
 ) -> Report:
     reviews = reviewer.reviews
     read = [path for path in files if path in reviews and not reviews[path].skipped]
@@ -90,7 +99,7 @@ def report(
         hidden=outcome.hidden,
         skipped=sorted(outcome.skipped + known_limits),
         failures=outcome.failures,
-        manifest=_manifest(reviewer, request, outcome),
+        manifest=_manifest(reviewer, request, outcome, compares),
         audit=[
             AuditEvent("scope", ", ".join(request.paths or ["the whole project"])),
             AuditEvent("verdict", result or "none: the review is incomplete"),
@@ -99,17 +108,21 @@ def report(
     )
 
 
-def _manifest(reviewer: Reviewer, request: Request, outcome: Outcome) -> list[ManifestEntry]:
+def _manifest(
+    reviewer: Reviewer, request: Request, outcome: Outcome, compares: bool
+) -> list[ManifestEntry]:
     settings = reviewer.settings.for_path("")
     officers = officers_for(settings, request.officers)
     counts = Counter(finding.rule for finding in outcome.findings)
     entries = []
-    for rule in RULES.values():
+    for rule in (*RULES.values(), *map(custom_rule, settings.custom_rules)):
         entry = ManifestEntry(rule.id, rule.officer, "ran", counts[rule.id])
         if rule.id in outcome.failed_rules:
             entry.status = "failed"
         elif not entry.findings and (
-            rule.officer not in officers or settings.rules.get(rule.id) == "off"
+            rule.officer not in officers
+            or settings.rules.get(rule.id) == "off"
+            or (rule.compares and not compares)
         ):
             entry.status = "skipped"
         entries.append(entry)

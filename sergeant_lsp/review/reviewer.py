@@ -108,20 +108,16 @@ class Reviewer:
         """The files whose findings may be out of date. Reviewing one may bring up its callers."""
         known, memo = self._known, self.program.memo
         while touched := known.touched:
-            skipped = known.pending | self._reviewed
-            affected = {
-                path
-                for path, consulted in known.consulted.items()
-                if path not in skipped
-                and not touched.isdisjoint(consulted)
-                and memo.is_affected(path, touched)
-            }
+            known.touched, self.has_learned = set(), True
+            users = {p for p, others in known.consulted.items() if not touched.isdisjoint(others)}
+            suspects = (users | touched & known.versions.keys()) - known.pending - self._reviewed
+            affected = {path for path in sorted(suspects) if memo.is_affected(path, touched)}
             # A package has answers but no findings, so it only hands the change on.
-            known.touched = {path for path in affected if path.endswith("/")}
-            self._reviewed |= known.touched
-            known.pending |= affected - known.touched
-            self.has_learned = True
-            self._note_consulted()
+            packages = affected - known.versions.keys()
+            known.touched |= packages
+            self._reviewed |= packages
+            known.pending |= affected - packages
+            self._take_notes()
         return known.pending
 
     def review_file(self, path: str, checkpoint: Checkpoint = keep_going) -> None:
@@ -137,16 +133,18 @@ class Reviewer:
             known.reviews[path] = FileReview(crashes=[Crash(None, f"the review failed: {crash}")])
         finally:
             program.checkpoint = keep_going
-            self._note_consulted()
+            self._take_notes()
         program.memo.tidy(path)
         self._reviewed.add(path)
         known.pending.discard(path)
         known.touched.add(path)
         self.has_learned = True
 
-    def _note_consulted(self) -> None:
+    def _take_notes(self) -> None:
         consulted = self._known.consulted
-        for path, others in self.program.memo.take_consulted().items():
+        altered, asked = self.program.memo.take_notes()
+        self._known.touched |= altered
+        for path, others in asked.items():
             if path in self._known.versions or path.endswith("/"):
                 consulted.setdefault(path, set()).update(others)
 
@@ -162,7 +160,7 @@ class Reviewer:
     ) -> Outcome:
         """The findings that sit in `paths` or have a call there, as caused by the files `among`."""
         reviews = self.reviews if among is None else {path: self.reviews[path] for path in among}
-        outcome = collect(reviews, self.settings, paths, officers)
+        outcome = collect(reviews, self.settings, paths, officers, self.snapshot)
         for gaps, listed in (
             (outcome.skipped, self.snapshot.skipped),
             (outcome.failures, self.snapshot.failures),
@@ -195,7 +193,7 @@ class Reviewer:
     def knowledge(self) -> Knowledge:
         """All that it knows, to save or to hand to another process."""
         known, memo = self._known, self.program.memo
-        self._note_consulted()
+        self._take_notes()
         for path in memo.rewritten & memo.tables.keys():
             known.tables[path] = [cache.encode_table(memo.tables[path])]
         known.revision, memo.rewritten = memo.revision, set()
@@ -207,7 +205,8 @@ class Reviewer:
         known = self.knowledge()
         return Knowledge(
             known.settings,
-            reviews={path: known.reviews[path] for path in self._reviewed},
+            reviews={path: known.reviews[path] for path in self._reviewed & known.reviews.keys()},
+            touched=known.touched,
             consulted={path: known.consulted[path] for path in paths & known.consulted.keys()},
             tables={path: known.tables[path] for path in paths},
         )
@@ -216,7 +215,7 @@ class Reviewer:
         known = self.knowledge()
         known.reviews |= news.reviews
         known.pending -= news.reviews.keys()
-        known.touched |= news.reviews.keys()
+        known.touched |= news.touched
         self._reviewed |= news.reviews.keys()
         for path, consulted in news.consulted.items():
             known.consulted.setdefault(path, set()).update(consulted)

@@ -7,7 +7,9 @@ from typing import Protocol
 from msgspec import Struct
 
 from sergeant_lsp.analysis.program import Program
+from sergeant_lsp.core.baseline import Accepted
 from sergeant_lsp.core.change import ChangedFile
+from sergeant_lsp.core.report import AddedSuppression, Gap
 from sergeant_lsp.core.settings import Settings
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.rule import Hit
@@ -23,7 +25,13 @@ class Side(Protocol):
     def program(self) -> Program:
         """Masked text, outlines, each unit's IR, names and summaries."""
 
-    def settings(self, path: str) -> Settings: ...
+    def settings(self, path: str) -> Settings:
+        """The ones that judge the change, which are the same on both sides."""
+
+    def own_settings(self, path: str) -> Settings:
+        """What this side's own settings files say."""
+
+    def baseline(self) -> Sequence[Accepted]: ...
 
     def mentioning(
         self, words: Iterable[str], among: Callable[[str], object] = language_name
@@ -59,12 +67,15 @@ class Comparison:
         before: Side,
         after: Side,
         fragments: Collection[str] = (),
+        suppressions: Sequence[AddedSuppression] = (),
+        newly_excluded: Sequence[Gap] = (),
     ) -> None:
         self.files = files
         """All that changed, with hunks. Their lines are not masked, so never quote them."""
         self.before, self.after = before, after
         self.fragments = fragments
         """Files of which only a patch's hunks are known."""
+        self.suppressions, self.newly_excluded = suppressions, newly_excluded
 
     @cached_property
     def sources(self) -> list[ChangedFile]:

@@ -68,6 +68,7 @@ class ProjectSettings:
     """Reads every settings file at once, so only the constructor raises SergeantError."""
 
     def __init__(self, snapshot: Snapshot, known_rules: Collection[str] | None = None) -> None:
+        self._anyway, snapshot = snapshot.reviewed_anyway, snapshot.standard or snapshot
         listed = (path for path in snapshot.versions if path.endswith(SETTINGS_FILES))
         present = {*listed, *snapshot.unlisted_settings}
         self._scopes: dict[str, Scope] = {}
@@ -83,6 +84,8 @@ class ProjectSettings:
 
     def includes(self, path: str) -> bool:
         """Whether the file is to be reviewed even if it looks vendored, generated or minified."""
+        if path in self._anyway:
+            return True
         prefix = self._nearest(path)
         include = self._scopes[prefix].include
         return bool(include.patterns) and include.covers(path[len(prefix) :])
@@ -93,7 +96,8 @@ class ProjectSettings:
             prefix: (settings, exclude.patterns, include.patterns)
             for prefix, (settings, exclude, include) in self._scopes.items()
         }
-        return content_version(msgspec.json.encode(effective, order="deterministic"))
+        encoded = msgspec.json.encode((effective, self._anyway), order="deterministic")
+        return content_version(encoded)
 
     def _nearest(self, path: str) -> str:
         prefix = path[: path.rfind("/") + 1] if len(self._scopes) > 1 else ""

@@ -44,6 +44,10 @@ class Snapshot:
     """The paths that the user asked for, which are listed even if vendored or ignored."""
     unlisted_settings: tuple[str, ...] = ()
     """Settings files that apply although they are not reviewed themselves."""
+    standard: "Snapshot | None" = None
+    """Whose settings and baseline apply, if not its own."""
+    reviewed_anyway: frozenset[str] = frozenset()
+    """Files to review even if they look generated or minified."""
 
     def text(self, path: str) -> Text:
         """Raises OSError."""

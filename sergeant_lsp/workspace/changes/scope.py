@@ -26,6 +26,8 @@ class Scope:
     """Files and folders, absolute or from the root. With another scope, they filter it."""
     diff: bytes | None = None
     pr: str | None = None
+    within: tuple[str, ...] = ()
+    """Files and folders that filter any scope, the default one too."""
 
 
 def resolve_change(
@@ -40,6 +42,7 @@ def resolve_change(
     if named and not chosen:
         working = WorkingTree(_listing_with(root, named, disk))
         return assemble(named_sides(named, working), working, (), checkpoint)
+    named = named or tuple(_from_root(root, name) for name in scope.within)
     working = WorkingTree(disk or list_files(root))
     # Imported here because unidiff and httpx are slow to load.
     if scope.diff is not None:
@@ -55,7 +58,7 @@ def resolve_change(
     if not repository:
         if in_git:
             raise SergeantError(f"{root} is not a git repository, so it has no index and no base.")
-        return assemble(edited_sides(working), working, (), checkpoint)
+        return assemble(edited_sides(working), working, named, checkpoint)
     if scope.base is not None:
         base = named_base(repository, scope.base)
     else:

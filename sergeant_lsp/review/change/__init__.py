@@ -1,0 +1,1 @@
+"""Reviewing a change: what it introduced, what it fixed, and how risky it is."""

@@ -1,0 +1,113 @@
+"""Comparing the two sides of a change. The editor and every other front end use this function."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from operator import attrgetter
+
+from msgspec import Struct
+
+from sergeant_lsp.core.errors import Checkpoint, keep_going
+from sergeant_lsp.core.findings import Finding, Officer
+from sergeant_lsp.core.report import AddedSuppression, Gap
+from sergeant_lsp.review.change.change_rules import added_suppressions, run_change_rules
+from sergeant_lsp.review.change.earlier import Earlier
+from sergeant_lsp.review.change.lines import Lines
+from sergeant_lsp.review.change.matching import View, match
+from sergeant_lsp.review.change.sides import ProjectSide
+from sergeant_lsp.review.outcome import Outcome, collect, hide_accepted
+from sergeant_lsp.review.reviewer import Reviewer
+from sergeant_lsp.review.workers import settle
+from sergeant_lsp.rules.comparing import Comparison
+from sergeant_lsp.workspace.changes.change import Change
+
+_by_place = attrgetter("span", "rule")
+
+
+class Compared(Struct):
+    outcome: Outcome
+    """Its findings are the introduced ones, and its gaps those that bear on the change."""
+    pre_existing: list[Finding]
+    fixed: list[Finding]
+    suppressions: list[AddedSuppression]
+
+
+def compare(
+    reviewer: Reviewer,
+    change: Change,
+    earlier: Earlier,
+    officers: Collection[Officer] | None = None,
+    checkpoint: Checkpoint = keep_going,
+) -> Compared:
+    """`reviewer` stands on the content of `change.after`. It is settled here, and never moved."""
+    settle(reviewer, checkpoint)
+    settings, snapshot = reviewer.settings, reviewer.snapshot
+    standard, anyway = snapshot.standard or snapshot, snapshot.reviewed_anyway
+    old_snapshot = replace(change.before, standard=standard, reviewed_anyway=anyway)
+    before = ProjectSide(
+        old_snapshot, settings, lambda: earlier.reviewer(old_snapshot, reviewer), checkpoint
+    )
+    after = ProjectSide(snapshot, settings, lambda: reviewer, checkpoint)
+    suppressions = added_suppressions(change.files, before, after)
+    # Named files are reviewed whole: nothing is known of how they changed.
+    edited = () if change.source.kind == "files" else change.files
+    comparison = Comparison(
+        edited, before, after, change.fragments, suppressions, change.newly_excluded
+    )
+    own = run_change_rules(comparison, before, after, officers, checkpoint)
+
+    old_reviews = earlier.reviews(old_snapshot, reviewer, checkpoint)
+    old = collect(old_reviews, settings, None, officers)
+    new = collect(reviewer.reviews, settings, None, officers)
+    lines = Lines(change.files)
+    views = View(before, old_reviews, lines, True), View(after, reviewer.reviews, lines, False)
+    matched = match(views[0], old.findings + old.minor, views[1], new.findings + new.minor)
+    # A finding that the change only silenced is not fixed.
+    silent = _ids(old.suppressed)
+    silenced = [found for found in new.suppressed if found.id not in silent]
+    gone = match(views[0], matched.gone, views[1], silenced).gone
+
+    minor, old_minor = _ids(new.minor), _ids(old.minor)
+    introduced = [it for it in matched.introduced if it.id not in minor or lines.was_added(it)]
+    standing = [found for found in matched.pre_existing if found.id not in minor]
+    # The old findings claim their entries first, so that none is left over for a look-alike.
+    outcome = Outcome(standing + introduced, new.hidden, failed_rules=own.failed_rules)
+    hide_accepted(outcome, snapshot)
+    kept = _ids(outcome.findings)
+    standing = [found for found in standing if found.id in kept]
+    shown = [found for found in introduced if found.id in kept] + own.findings + own.minor
+    outcome.findings = sorted(shown, key=_by_place)
+    outcome.hidden.pre_existing = len(standing)
+    outcome.hidden.not_asked_for = len(minor - _ids(introduced))
+    outcome.hidden.suppressed += own.hidden.suppressed
+    outcome.hidden.below_threshold += own.hidden.below_threshold
+    outcome.failures += own.failures
+    _add_gaps(outcome, old, new, change, lines)
+    unread = {gap.path for gap in (*new.failures, *new.skipped, *change.after.failures)}
+    fixed = [
+        it for it in gone if it.id not in old_minor and lines.path_after(it.path) not in unread
+    ]
+    return Compared(outcome, sorted(standing, key=_by_place), fixed, suppressions)
+
+
+def _ids(findings: list[Finding]) -> set[str]:
+    return {finding.id for finding in findings}
+
+
+def _add_gaps(outcome: Outcome, old: Outcome, new: Outcome, change: Change, lines: Lines) -> None:
+    """A failure that the change neither caused nor touches is a known limit."""
+    changed = {file.path for file in change.files}
+    outcome.skipped += (*change.limits, *change.after.skipped)
+    outcome.skipped += (gap for gap in new.skipped if gap.path in changed)
+    outcome.failures += change.after.failures
+    for gap in new.failures:
+        if gap.path in changed or gap not in old.failures:
+            outcome.failures.append(gap)
+            outcome.failed_rules |= new.failed_rules
+        else:
+            outcome.skipped.append(Gap(gap.path, f"as before the change, {gap.reason}"))
+    # A failure on the earlier side can only make an old finding look new.
+    doubtful = {found.path for found in outcome.findings}
+    for gap in old.failures:
+        if lines.path_after(gap.path) in doubtful and gap not in new.failures:
+            outcome.failures.append(Gap(gap.path, f"before the change, {gap.reason}"))
+    outcome.skipped, outcome.failures = sorted(set(outcome.skipped)), sorted(set(outcome.failures))

@@ -1,0 +1,67 @@
+"""Code as it stays through reformatting, renamed variables and a move."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import astuple
+
+from sergeant_lsp.analysis.program import Program
+from sergeant_lsp.core.findings import Finding, Location
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.module import TOP_LEVEL
+from sergeant_lsp.ir.walk import walk
+
+Shape = tuple[object, ...]
+
+_BODIES = ("body", "then", "otherwise", "final")
+
+
+def finding_shape(program: Program, finding: Finding) -> Shape | None:
+    """Its statement, with the literals on the way to it. None where there is no syntax."""
+    function, statement = _code_at(program, finding)
+    if function is None:
+        return None
+    steps = (_code_at(program, step)[1] for step in finding.trace)
+    literals = {node.value for step in steps for node in walk(step) if type(node) is ir.Const}
+    return *_shape(statement or function.body), frozenset(literals)
+
+
+def statement_shape(program: Program, place: Location) -> Shape:
+    """Empty for a place in no statement, such as a parameter."""
+    return tuple(_shape(_code_at(program, place)[1]))
+
+
+def _shape(code: object) -> Iterator[object]:
+    for node in walk(code):
+        match node:
+            case ir.Const(value=word) | ir.Attribute(name=word) | ir.Call(callee=ir.Name(id=word)):
+                yield type(node), word
+            case ir.Binary(operator=word) | ir.Pattern(source=word):
+                yield word
+            case _:
+                yield type(node)
+
+
+def _code_at(program: Program, place: Location) -> tuple[ir.Function | None, ir.Node | None]:
+    """The unit and the innermost statement that a place begins in."""
+    outline, text = program.outline(place.path), program.text(place.path)
+    if outline is None or text is None:
+        return None, None
+    offset = text.offset(place.line, place.column)
+    units = outline.module.units.values()
+    unit = next((unit for unit in units if unit.start <= offset < unit.end), None)
+    found = program.function(place.path, unit.name if unit else TOP_LEVEL)
+    if found is None:
+        return None, None
+    return found[0], _innermost(found[0], offset - (unit.start if unit else 0))
+
+
+def _innermost(function: ir.Function, offset: int) -> ir.Node | None:
+    holders = [
+        statement
+        for node in walk(function)
+        for name, body in zip(node.__struct_fields__, astuple(node), strict=True)
+        if name in _BODIES and isinstance(body, list | tuple)
+        for statement in body
+        if statement.start <= offset < statement.end
+    ]
+    return min(holders, key=lambda statement: statement.end - statement.start, default=None)
