@@ -84,7 +84,9 @@ def parameterise(
     for index, match in enumerate(matches):
         token = match[0]
         if match["placeholder"]:
-            if not count or (is_ordered and token != spelling):
+            # Oracle binds in the order of the text, whatever the numbers say.
+            is_late = style == "numeric" and position
+            if not count or is_late or (is_ordered and token != spelling):
                 return None
             parameters += [passed] if is_ordered else []
             passed += 1
