@@ -23,6 +23,7 @@ class SinkUse(Struct, frozen=True, gc=False, array_like=True):
     style: str = ""
     fields: tuple[str, ...] = ()
     needs: str = ""
+    probe: bool = False
 
 
 class Flow(Struct, frozen=True, gc=False, array_like=True):

@@ -88,6 +88,7 @@ class Memo:
         self.rewritten: set[str] = set()
         """The paths with records that were computed since they were loaded."""
         self._load = load
+        self._altered: set[str] = set()
         self._consulted: dict[str, set[str]] = {}
         self._current: dict[Question, Record] = {}
         self._edits: dict[int, int] = {}
@@ -133,19 +134,22 @@ class Memo:
         return record
 
     def is_affected(self, path: str, by: Container[str]) -> bool:
-        """Whether any answer for a path used one, for those other paths, that has changed."""
-        for (kind, _, _), record in list(self.table(path).items()):
+        """Whether any answer for a path used one, for those paths, that has changed since."""
+        table = self.table(path)
+        for (kind, _, _), record in list(table.items()):
             for need in record.needs:
-                if need[1] in by and need[1] != path:
-                    now = self.record(need)
-                    if (now.altered if kind in self.readers else now.changed) > record.computed:
+                if need[1] in by:
+                    now = table.get(need) if need[1] == path else self.record(need)
+                    reads_output = kind in self.readers
+                    if not now or (now.altered if reads_output else now.changed) > record.computed:
                         return True
         return False
 
-    def take_consulted(self) -> dict[str, set[str]]:
-        """For each path, the others that its answers have asked about since the last call."""
-        consulted, self._consulted = self._consulted, {}
-        return consulted
+    def take_notes(self) -> tuple[set[str], dict[str, set[str]]]:
+        """Since the last call: the paths whose answers changed, and those that each asked about."""
+        notes = self._altered, self._consulted
+        self._altered, self._consulted = set(), {}
+        return notes
 
     def tidy(self, path: str) -> None:
         """Forgets a path's unused answers once they pile up, as half-typed names make them do."""
@@ -283,6 +287,8 @@ class Memo:
         altered = old.altered if old is not None and same and old.output == output else now
         record = Record(value, output, needs, changed, altered, now, now, reach)
         table[question] = self._current[question] = record
+        if altered == now:
+            self._altered.add(path)
         if not (same and kind in self.inputs):
             self.rewritten.add(path)
         if others := [need[1] for need in needs if need[1] != path]:

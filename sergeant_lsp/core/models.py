@@ -17,7 +17,7 @@ Expected = bool | int | str
 Conditions = dict[str, Expected | tuple[Expected, ...]]
 """What operands must be: a constant, a glob over constants or resolved names, or `*` for given."""
 SourceKind = Literal["request", "browser", "local", "secret", "error", "random"]
-Reading = Literal["all", "text", "program", "keys"]
+Reading = Literal["all", "text", "program", "keys", "filter"]
 
 
 class Strict:
@@ -87,6 +87,8 @@ class Sink(Row):
     receiver: str | None = None
     """A regular expression. Without `looks`, the receiver's name must match it."""
     style: str = ""
+    probe: bool = False
+    """It only asks about a path: no finding if the path is then checked, or used for more."""
     needs: str = ""
     """The rule that the data must be dangerous for, where that is not its own."""
 

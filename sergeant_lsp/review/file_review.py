@@ -29,6 +29,8 @@ class Candidate(Struct, array_like=True):
     suppressed: bool = False
     sink: str = ""
     style: str = ""
+    caller: str = ""
+    """The exported function whose parameter the data is, where it comes from no source."""
 
 
 class FileReview(Struct, array_like=True, omit_defaults=True, tag=4):
@@ -38,6 +40,8 @@ class FileReview(Struct, array_like=True, omit_defaults=True, tag=4):
     crashes: list[Crash] = []
     unparsed: list[Location] = []
     digest: str = ""
+    handlers: list[str] = []
+    """The functions that it gives to a framework, which is then their only caller."""
 
 
 def fingerprint(*parts: object) -> str:
@@ -84,6 +88,7 @@ class _Collector:
                 self._inspection(inspection, path, unit)
                 entries |= dict.fromkeys(inspection.entries)
         for symbol, role in entries if not is_test(path) else ():
+            self.review.handlers.append(f"{symbol.path}:{symbol.name}")
             if inspection := self.program.output(symbol.path, symbol.name, role):
                 self._inspection(inspection, symbol.path, symbol.name)
         self._whole_file(path)
@@ -181,7 +186,9 @@ class _Collector:
         )
         sites = [sink.site, *(hop.site for hop in flow.calls)]
         suppressed = any(self._is_suppressed(rule, site) for site in sites)
-        self.review.candidates.append(Candidate(finding, suppressed, sink.name, sink.style))
+        first = taint.hops[0].site
+        caller = f"{first.path}:{first.unit}" if flow.parameter else ""
+        self.review.candidates.append(Candidate(finding, suppressed, sink.name, sink.style, caller))
 
 
 def _keys(flow: Flow) -> tuple[object, ...]:

@@ -101,6 +101,9 @@ def collect(
     """Given the snapshot, it hides what the baseline accepts."""
     outcome = Outcome()
     candidates = [candidate for review in reviews.values() for candidate in review.candidates]
+    if any(candidate.caller for candidate in candidates):
+        handlers = {name for review in reviews.values() for name in review.handlers}
+        candidates = [candidate for candidate in candidates if candidate.caller not in handlers]
     if wanted is not None:
         files = {c.finding.path for c in candidates if _touches(c.finding, wanted)}
         candidates = [candidate for candidate in candidates if candidate.finding.path in files]

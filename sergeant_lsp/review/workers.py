@@ -51,6 +51,10 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def _can_fork() -> bool:
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
 def _order(paths: list[str], worker: int, count: int) -> Iterator[int]:
     """Sources come first, so that the small jobs even out the end."""
     sources = [index for index, path in enumerate(paths) if language_name(path)]
@@ -80,7 +84,7 @@ def _share(
 ) -> None:
     import multiprocessing
 
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    can_fork = _can_fork()
     context = (
         multiprocessing.get_context("fork") if can_fork else multiprocessing.get_context("spawn")
     )

@@ -190,8 +190,9 @@ def _apply(run: Run, api: Api, found: tuple[rows.Row, ...], call: Invocation) ->
         if not (is_opaque or clear or name or evidence):
             return None
         result = UNKNOWN if is_opaque else carrying(taints_in(operands.values(call, ("self", "*"))))
-    if clear:
-        result = Value(altered(taints_in([result]), clear), name=result.name)
+    if clear and result.const is None:
+        taints = altered(taints_in([result]), clear)
+        result = Value(taints, text=result.text, name=result.name, evidence=result.evidence)
     if evidence is not None:
         result = replace(result, evidence=evidence)
     if name is not None and result.symbol is None and result.closure is None:

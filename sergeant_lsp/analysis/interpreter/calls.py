@@ -35,6 +35,8 @@ from sergeant_lsp.analysis.values import (
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 
+_COMBINATORS = ("andThen", "compose", "negate", "and", "or", "equals", "toString", "hashCode")
+
 
 @evaluates(ir.Call)
 def _call(run: Run, node: ir.Call) -> Value:
@@ -111,7 +113,7 @@ def call_method(run: Run, receiver: Value, call: Invocation) -> Value:
     name, dialect = call.label, run.dialect
     if receiver.options:
         return each(run, [(None, option) for option in receiver.options], call)
-    if dialect.overloads and is_function(receiver) and name not in run.library.untyped:
+    if dialect.overloads and is_function(receiver) and name not in _COMBINATORS:
         # A lambda is its interface's one method.
         return invoke(run, receiver, replace(call, receiver=None))
     if (
@@ -211,7 +213,7 @@ def invoke(run: Run, target: Value, call: Invocation) -> Value:
         call.symbol = call.symbol or symbol
         if symbol.kind == "class" and run.dialect.detached_methods and not _constructs(call):
             return _converted(run, symbol, call.arguments[0] if call.arguments else UNKNOWN)
-        if symbol.kind == "class" or _constructs(call):
+        if symbol.kind == "class" or (_constructs(call) and symbol.kind != "module"):
             return constructing.construct(run, target, call)
         if symbol.kind == "function":
             return _call_function(run, symbol, call)

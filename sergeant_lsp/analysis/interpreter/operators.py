@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from sergeant_lsp.analysis.checks import common, subject_of
 from sergeant_lsp.analysis.interpreter import apis, objects, strings
 from sergeant_lsp.analysis.interpreter.run import Run, evaluates
 from sergeant_lsp.analysis.interpreter.state import Path
-from sergeant_lsp.analysis.kinds import CUSTOM, EVERYTHING, INJECTIONS
+from sergeant_lsp.analysis.kinds import CUSTOM, EVERYTHING, INJECTIONS, bit
 from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import (
     FALSE,
@@ -57,6 +57,7 @@ def assume(run: Run, test: Value, holds: bool) -> None:
     if test.evidence is not None:
         proved = test.evidence.when_true if holds else test.evidence.when_false
         if proved:
+            run.ever_proved += proved if run.has_source else ()
             run.checks = (*run.checks, *proved)[-limits.MAX_TAINTS :]
 
 
@@ -205,8 +206,14 @@ def equals(run: Run, left: Value, right: Value, node: ir.Node) -> Value:
     if right.const is True and left.evidence:
         return proving(left.evidence.when_true, left.evidence.when_false)
     if (left.taints or left.evidence) and not right.taints:
-        return proving(subject_of(left, INJECTIONS | CUSTOM))
+        return proving(subject_of(left, INJECTIONS | CUSTOM), _unless_prototype(left, [right]))
     return UNKNOWN
+
+
+def _unless_prototype(key: Value, others: Iterable[Value]) -> Checks:
+    """A key that differs from `__proto__` is safe to write under."""
+    is_named = any(text_of(other) == "__proto__" for other in others)
+    return subject_of(key, bit("prototype-pollution")) if is_named else ()
 
 
 def contains(run: Run, whole: Value, part: Value, node: ir.Node) -> Value:
@@ -220,7 +227,8 @@ def contains(run: Run, whole: Value, part: Value, node: ir.Node) -> Value:
         test = Invocation(node, "in", whole, [part], {})
         return apis.call(run, run.library.api("<contains>"), test)
     if (part.taints or part.evidence) and not from_source(taints_in([whole])):
-        return proving(subject_of(part, INJECTIONS | CUSTOM))
+        listed = (whole.fields or {}).values()
+        return proving(subject_of(part, INJECTIONS | CUSTOM), _unless_prototype(part, listed))
     return UNKNOWN
 
 

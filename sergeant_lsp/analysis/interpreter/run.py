@@ -14,6 +14,7 @@ from sergeant_lsp.analysis.interpreter.state import Mark, Path, State, Table
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.values import (
+    Check,
     Evidence,
     Hop,
     Key,
@@ -126,6 +127,7 @@ class Run(State):
         self.closures: list[Closure] = []
         self.handlers: list[tuple[Closure, Role]] = []
         self.exposures: list[Exposure] = []
+        self.ever_proved: list[Check] = []
         self.invoked: set[int] = set()
         self.mutated: set[int] = set()
         self.known_parameters: set[int] = set()

@@ -48,7 +48,13 @@ _LOOKS = {
     "html": re.compile(r".*</?[a-zA-Z]", re.DOTALL),
     "url": re.compile(r"\s*(?:\w+|\0)://"),
 }
-_TEXT_RULES = frozenset({"sql-injection", "xss", "ssrf", "open-redirect"})
+_READINGS: dict[str, Reading] = {
+    "sql-injection": "text", "xss": "text", "ssrf": "text", "open-redirect": "text",
+    "nosql-injection": "filter",
+}  # fmt: skip
+_LITERAL_OPERATORS = re.compile(
+    r"\$(?:eq|ne|n?in|[gl]te?|regex|options|search|all|exists|size|where)"
+)
 _BUILT_RULES = frozenset({"sql-injection", "command-injection", "code-injection"})
 _PASSED_RULES = frozenset({"code-injection", "unsafe-deserialization"})
 _INTERPRETER = re.compile(
@@ -65,7 +71,7 @@ def apply(run: Run, row: Sink, call: Invocation, guessed: bool) -> None:
             looks = None
         elif looks is None:
             return
-    reads: Reading = row.reads or ("text" if row.rule in _TEXT_RULES else "all")
+    reads: Reading = row.reads or _READINGS.get(row.needs or row.rule, "all")
     found = operands.select(call, row.argument)
     if reads == "program" and len(found) > 1:
         found = [(operands.command_line([value for value, _ in found]), found[-1][1])]
@@ -73,7 +79,7 @@ def apply(run: Run, row: Sink, call: Invocation, guessed: bool) -> None:
         if value.taints or value.fields or value.options:
             use = SinkUse(
                 row.rule, _site(run, call, node), run.site(node), call.label, call.name, reads,
-                looks, guessed, row.style, tuple(expanded(row.field)), row.needs,
+                looks, guessed, row.style, tuple(expanded(row.field)), row.needs, row.probe,
             )  # fmt: skip
             reach(run, use, value)
 
@@ -190,6 +196,8 @@ def _read(run: Run, reads: Reading, value: Value) -> Taints:
         return union(tuple(t for t in value.taints if reads != "keys"), taints)
     if reads == "text":
         return value.taints
+    if reads == "filter" and value.fields is not None:
+        return _filter(value, limits.MAX_OBJECT_DEPTH)
     if reads == "keys":
         return objects.keys(value).taints
     if reads == "program":
@@ -200,6 +208,29 @@ def _read(run: Run, reads: Reading, value: Value) -> Taints:
         stored = [v for (o, p), v in run.stores.items() if o == origin and p[: len(path)] == path]
         taints = union(taints, taints_in(stored))
     return taints
+
+
+def _filter(value: Value, depth: int) -> Taints:
+    """The data in a query document, less what an operator takes as a literal."""
+    taints = value.taints
+    for key, held in [*(value.fields or {}).items(), *enumerate(value.options)] if depth else ():
+        if not _LITERAL_OPERATORS.fullmatch(str(key)):
+            taints = union(taints, _filter(held, depth - 1))
+    return taints
+
+
+def without_idle_probes(run: Run) -> list[Flow]:
+    flows = run.seen.flows
+    used = {(flow.sink.rule, flow.taint.hops[0]) for flow in flows if not flow.sink.probe}
+    return [
+        flow
+        for flow in flows
+        if not flow.sink.probe
+        or (
+            (flow.sink.rule, flow.taint.hops[0]) not in used
+            and discounted((flow.taint,), tuple(run.ever_proved))[0].kinds & bit(flow.sink.rule)
+        )
+    ]
 
 
 def _program(value: Value) -> Taints:

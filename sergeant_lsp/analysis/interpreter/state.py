@@ -83,9 +83,9 @@ class State:
             return
         first = paths[0]
         if len(paths) == 1:
-            for (_, key), (table, value) in first.writes.items():
+            for (_, key), (table, last) in first.writes.items():
                 self.trail.append((table, key, table.get(key)))
-                table[key] = value
+                table[key] = last
             self.checks, self.disarmed = first.checks, first.disarmed
             return
         checks, disarmed, writes = first.checks, first.disarmed, first.writes

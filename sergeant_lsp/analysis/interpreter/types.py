@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.flows import Role
 from sergeant_lsp.analysis.interpreter import apis, objects
 from sergeant_lsp.analysis.interpreter.run import Run
-from sergeant_lsp.analysis.kinds import INJECTIONS
+from sergeant_lsp.analysis.kinds import INJECTIONS, STRUCTURAL, bit
 from sergeant_lsp.analysis.library import expanded
 from sergeant_lsp.analysis.values import (
     CLASS,
@@ -21,6 +21,7 @@ from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 
+_SHAPED = bit("nosql-injection") | bit("prototype-pollution")
 _WRAPPERS = frozenset({"Optional", "Union", "Final", "Promise", "Awaitable", "Readonly", "Mono"})
 
 
@@ -116,6 +117,10 @@ def initial(run: Run, function: ir.Function, index: int, base: Value, role: Role
         if not given:
             return typed
         value = apis.read(run, library.api(given), None, parameter, None, parameter.name)
+        if typed.symbol is not None and not scalar:
+            # The framework builds the project's own class, so the sender does not choose the shape.
+            shaped = _SHAPED if run.dialect.static_types else _SHAPED | STRUCTURAL
+            value = replace(value, taints=altered(value.taints, shaped))
         if scalar:
             return typed_as(Value(altered(value.taints, INJECTIONS)), typed)
         return _typed(value, typed) if value.taints else value
@@ -146,9 +151,23 @@ def _marked(run: Run, parameter: ir.Parameter) -> str | None:
     """The type that a decorator, an annotation or a framework's default gives a parameter."""
     default = [parameter.default] if type(parameter.default) is ir.Call else []
     for mark in [*parameter.decorators, *default]:
-        name = run.resolve(mark.callee if type(mark) is ir.Call else mark).name
-        for row in run.library.api(name or "").marks:
-            return row.type
+        named = run.resolve(mark.callee if type(mark) is ir.Call else mark)
+        is_own = (
+            named.symbol is not None
+            and named.symbol.kind == "class"
+            and mark in parameter.decorators
+        )
+        names = (
+            [m.name or "" for m in run.names.decorators(named.symbol)]
+            if is_own and named.symbol
+            else []
+        )
+        for name in (named.name or "", *names):
+            for row in run.library.api(name).marks:
+                return row.type
+        # The project's own annotation, unless it validates, has the project fill the parameter.
+        if is_own and run.dialect.static_types and not any(n.endswith("Constraint") for n in names):
+            return ""
     return None
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.flows import Effect, Formal, Role, Summary
-from sergeant_lsp.analysis.interpreter import functions, objects, roles, types
+from sergeant_lsp.analysis.interpreter import functions, objects, roles, sinks, types
 from sergeant_lsp.analysis.interpreter.freezing import Freezer, brings_data, of_parameters
 from sergeant_lsp.analysis.interpreter.run import Frame, Run, Scope
 from sergeant_lsp.analysis.kinds import EVERYTHING
@@ -57,6 +57,7 @@ def analyse(
         result = _run_alone(run, frame, role, is_public and not run.language.is_private(path))
         summary = _summarise(run, function, result)
     functions.run_leftovers(run)
+    run.seen.flows = sinks.without_idle_probes(run)
     summary.has_sink = run.has_sink
     run.seen.has_source = run.has_source
     return summary, run.seen

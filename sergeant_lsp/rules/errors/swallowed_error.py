@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
+from sergeant_lsp.rules.errors.dropped_results import dropped_results
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 
 _BROAD = frozenset({"Exception", "BaseException", "Throwable", "RuntimeException"})
@@ -68,6 +69,7 @@ def _check(seen: Observed) -> Iterator[Hit]:
     for call in seen.calls:
         if call.label == "catch" and len(call.arguments) == 1 and call.arguments[0].closure:
             yield from _empty_callback(call.arguments[0].closure.function, call.receiver_node)
+    yield from dropped_results(seen)
 
 
 def _empty_callback(function: ir.Function, promise: ir.Node | None) -> Iterator[Hit]:
@@ -93,6 +95,8 @@ author had in mind, and the caller goes on as if the work was done.
 
 The rule reports a broad handler that is empty or returns success. A narrow one is fine. So is one
 that gives its reason in a comment, guards only cleaning up, or falls back on another way.
+In Go it reports an `if err != nil` that is empty or returns a nil error, and a `recover` that does
+nothing.
 
 Catch the error that you expect. Log any other, or let it through.
 """,

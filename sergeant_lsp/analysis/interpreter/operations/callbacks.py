@@ -137,7 +137,12 @@ def _invoked(use: Use, receiver: Value | None, arguments: list[Value], more: Val
     call = replace(use.call, node=site, receiver=receiver, arguments=arguments, more=more, name="")
     if type(use.node) is ir.Call:
         call.label = use[0].name.rpartition(".")[2] if use[0].name else call.label
-    return calls.invoke(use.run, replace(use[0], bound=receiver or use[0].bound), call)
+    function = use[0]
+    if receiver is not None and function.symbol is not None and function.symbol.kind == "class":
+        function = (
+            objects.find_member(use.run, function, use.run.dialect.constructor, site) or UNKNOWN
+        )
+    return calls.invoke(use.run, replace(function, bound=receiver or function.bound), call)
 
 
 @operation
