@@ -5,14 +5,18 @@ from collections.abc import Collection
 from tree_sitter import Node as Syntax
 
 from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.languages.go.expressions import Expressions
 from sergeant_lsp.languages.go.scopes import BLANK
+from sergeant_lsp.languages.go.types import NAMED_TYPES
 from sergeant_lsp.languages.lowering import parts
 
 
 class Assignments(Expressions):
     addressed: Collection[str] = ()
     """The names whose addresses the unit takes."""
+    changed: Collection[str] = ()
+    """The names whose fields the unit assigns."""
 
     def target(self, node: Syntax, declares: bool) -> ir.Node:
         name = self.text(node) if node.type == "identifier" else None
@@ -33,6 +37,8 @@ class Assignments(Expressions):
             values = [self.zero(name, kind) for name in left]
         targets = [self.target(name, declares) for name in left]
         span = self.span(node)
+        if len(targets) == len(values) == 1:
+            values = [self._by_value(targets[0], values[0], next(iter(right), None), kind)]
         if len(targets) == 2 and len(values) == 1 and (found := self._found(right[0], values[0])):
             values.append(found)
             steps = [
@@ -58,9 +64,25 @@ class Assignments(Expressions):
                     self.scopes.pointees[pointer.id] = pointee.id
         return self.group(node, steps)
 
+    def _by_value(
+        self, target: ir.Node, value: ir.Node, given: Syntax | None, kind: Syntax | None
+    ) -> ir.Node:
+        """Assigning a struct copies it, which shows only if a field is assigned afterwards."""
+        if type(target) is not ir.Name:
+            return value
+        structs, origin = self.scopes.structs, given or kind
+        form = origin.type if origin else ""
+        is_copy = form == "identifier" and type(value) is ir.Name and value.id in structs
+        structs.discard(target.id)
+        if is_copy or form in ("composite_literal", *NAMED_TYPES):
+            structs.add(target.id)
+        if is_copy and given and {last_name(target), last_name(value)} & {*self.changed}:
+            return self.special(given, "<copy>", [value])
+        return value
+
     def made_addressable(self, node: Syntax, variable: ir.Name) -> list[ir.Node]:
         """`&x` is lowered as `x`, which must then be an object that others can write to."""
-        is_addressed = variable.id.partition("#")[0] in self.addressed
+        is_addressed = last_name(variable) in self.addressed
         return [self.special(node, "<address>", [variable])] if is_addressed else []
 
     def _found(self, node: Syntax, value: ir.Node) -> ir.Node | None:

@@ -11,9 +11,10 @@ from sergeant_lsp.languages.go.expressions import string_value
 from sergeant_lsp.languages.go.imports import OWN_PACKAGE, package_names
 from sergeant_lsp.languages.go.scopes import BLANK, Scopes
 from sergeant_lsp.languages.go.statements import Statements
-from sergeant_lsp.languages.go.types import SLICE, bare
+from sergeant_lsp.languages.go.types import NAMED_TYPES, SLICE, bare
 from sergeant_lsp.languages.lowering import parts
 
+_FIELD_ASSIGNED = re.compile(r"\b(\w+)\.[\w.]+ *\+?=(?!=)")
 _ADDRESS = re.compile(r"(?<![&\w)\]])&(\w+)\b(?![.{(\[])")
 
 
@@ -111,7 +112,8 @@ class Declarations(Statements):
         return self._binding(node, qualified if is_detached else name, value)
 
     def _unit(self, node: Syntax) -> ir.Function:
-        self.addressed = set(_ADDRESS.findall(self.text(node)))
+        text = self.text(node)
+        self.addressed, self.changed = {*_ADDRESS.findall(text)}, {*_FIELD_ASSIGNED.findall(text)}
         function = self.on_func_literal(node)
         if clashes := self.scopes.clashes:
             self.scopes = Scopes(clashes)
@@ -131,6 +133,7 @@ class Declarations(Statements):
                 self.scopes.parameter(parameter.name)
                 variable = ir.Name(parameter.start, parameter.end, parameter.name)
                 body += self.made_addressable(node, variable)
+            body += self._copies(node) if self.changed else []
             for name, kind, _ in results if block else ():
                 body += [self.assignment(name, [name], [], True, kind)] if name else []
             named = [self.scopes.local(self.text(name)) if name else "" for name, _, _ in results]
@@ -147,6 +150,16 @@ class Declarations(Statements):
             returns=ir.Items(*self.span(node), kinds) if kinds[1:] else next(iter(kinds), None),
             is_abstract=is_abstract,
         )
+
+    def _copies(self, function: Syntax) -> Iterator[ir.Node]:
+        """A struct that is passed by value is the function's own to change."""
+        for field in ("receiver", "parameters"):
+            for name, kind, _ in self._typed_names(function.child_by_field_name(field)):
+                if name and kind.type in NAMED_TYPES and self.text(name) in self.changed:
+                    variable = self.lower(name)
+                    copy = self.special(name, "<copy>", [variable])
+                    self.scopes.structs.add(self.text(name))
+                    yield ir.Assign(*self.span(name), variable, copy, True)
 
     def _return_unknown(self, node: Syntax, count: int) -> ir.Node:
         """The body of a function that is implemented elsewhere, and so does not return null."""

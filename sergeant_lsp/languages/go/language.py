@@ -30,4 +30,5 @@ LANGUAGE = Language(
     resolve=resolve,
     package_files=package_files,
     library_name=library_name,
+    is_private=lambda path: "/internal/" in f"/{path}",
 )

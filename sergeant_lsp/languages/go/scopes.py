@@ -15,6 +15,8 @@ class Scopes:
         self._kept: set[str] = set()
         self.pointees: dict[str, str] = {}
         """For a variable that was declared as the address of another, that other."""
+        self.structs: set[str] = set()
+        """The variables that are known to hold no pointer, so that assigning one copies it."""
 
     @contextmanager
     def block(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tree_sitter import Node as Syntax
 
 from sergeant_lsp.ir import nodes as ir
-from sergeant_lsp.ir.walk import walk
+from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.languages.go.assignments import Assignments, declares_in
 from sergeant_lsp.languages.go.expressions import PANIC
 from sergeant_lsp.languages.lowering import parts
@@ -14,6 +14,7 @@ from sergeant_lsp.languages.lowering import parts
 _INERT = frozenset({"comment", "empty_statement", "fallthrough_statement", "package_clause"})
 _NO_REASON = re.compile(r"(?://|/\*)\s*(?:TODO|FIXME|XXX|nolint|sergeant:)")
 _RECOVERS = re.compile(r"defer\s+func\b.*\brecover\(\)", re.DOTALL)
+_SEND = re.compile(r"[\w\])] <- ")
 _CASES = ("expression_case", "type_case", "communication_case", "default_case")
 
 
@@ -39,12 +40,17 @@ class Statements(Assignments):
     jumps: frozenset[str] = frozenset()
 
     def block(self, node: Syntax | None) -> list[ir.Node]:
-        """One that holds only a comment giving a reason has an Unknown, to tell it from `{}`."""
+        """One that does no more than return begins with an Unknown if a comment says why."""
         with self.scopes.block():
             listed = _listed(node)
             body = self.statements(listed)
-        reasons = (c for c in listed if c.type == "comment" and not _NO_REASON.match(self.text(c)))
-        return body or [self.opaque(reason) for reason in reasons][:1]
+        if any(type(statement) is not ir.Return for statement in body):
+            return body
+        return self._reasons(listed) + body
+
+    def _reasons(self, listed: list[Syntax]) -> list[ir.Node]:
+        comments = [node for node in listed if node.type == "comment"]
+        return [self.opaque(node) for node in comments if not _NO_REASON.match(self.text(node))][:1]
 
     def statements(self, nodes: list[Syntax]) -> list[ir.Node]:
         body: list[ir.Node] = []
@@ -74,15 +80,16 @@ class Statements(Assignments):
                 before, span = self.statements(listed[:index]), self.span(statement)
                 outside, self.recovers = self.recovers, True
                 deferred = self.lower(statement)
-                self.recovers = outside
                 calm = ir.Assign(*span, ir.Name(*span, PANIC), self.opaque(statement), True)
                 handler = ir.Handler(
                     *span, [ir.Name(*span, PANIC)], PANIC, [self._return(statement)]
                 )
                 rest = self.statements(listed[index + 1 :])
+                self.recovers = outside
                 guarded = [ir.Try(span[1], rest[-1].end, rest, [handler])] if rest else []
                 return [*before, calm, deferred, *guarded]
-        return self.statements(listed)
+        reasons = self._reasons(listed) if self.recovers and "recover()" in self.text(node) else []
+        return reasons + self.statements(listed)
 
     def on_block(self, node: Syntax) -> ir.Node:
         return self.group(node, self.block(node))
@@ -133,11 +140,28 @@ class Statements(Assignments):
         return ir.Return(*span, values[0] if values else None)
 
     def on_defer_statement(self, node: Syntax) -> ir.Node:
-        return ir.Defer(*self.span(node), self.on_parenthesized_expression(node))
+        """The call's arguments are evaluated at once, which shows if one is assigned later."""
+        call, kept = self.on_parenthesized_expression(node), []
+        if type(call) is ir.Call:
+            later, arguments = self._rest_of_block(node), list(call.arguments)
+            for index, given in enumerate(arguments):
+                if type(given) is ir.Name and re.search(rf"\b{last_name(given)} \+?= ", later):
+                    arguments[index] = ir.Name(given.start, given.end, f"<deferred>{given.start}")
+                    kept.append(ir.Assign(given.start, given.end, arguments[index], given, True))
+            call.arguments = arguments
+        return self.group(node, [*kept, ir.Defer(*self.span(node), call)])
+
+    def _rest_of_block(self, node: Syntax) -> str:
+        return self.source[node.end_byte : (node.parent or node).end_byte].decode(errors="replace")
 
     def on_go_statement(self, node: Syntax) -> ir.Node:
         """The call is in an Unknown, as the code goes on even if the call never returns."""
-        return self.special(node, "<go>", [self.unknown(node)])
+        call = self.unknown(node)
+        started = self.special(node, "<go>", [call])
+        if not _SEND.search(self._rest_of_block(node)):
+            return started
+        # It may receive what is sent after it starts, so it runs again at the end.
+        return self.group(node, [started, ir.Defer(*self.span(node), call)])
 
     def _initializer(self, node: Syntax | None) -> list[ir.Node]:
         first = node.child_by_field_name("initializer") if node else None

@@ -23,6 +23,7 @@ _ZEROS: dict[str, ir.Scalar | None] = {
     **dict.fromkeys((*NUMBERS, "byte", "rune"), 0),
     "string": "", "bool": False, "error": None, "any": None,
 }  # fmt: skip
+NAMED_TYPES = ("type_identifier", "qualified_type", "generic_type")
 _WRAPPING = ("pointer_type", "parenthesized_type", "type_elem")
 
 

@@ -138,6 +138,6 @@ def _listed_entries(use: Use) -> Value:
     made = Value(fields={})
     for entry in use.values:
         named = [objects.read_key(use.run, entry, side, use.node) for side in ("Key", "Value")]
-        key, value, *_ = [*(slots(entry) or ()), *named]
+        key, value, *_ = (slots(entry) or []) + named
         objects.write_item(use.run, made, key, value)
     return made

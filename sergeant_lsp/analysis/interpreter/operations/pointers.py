@@ -29,6 +29,16 @@ def _address(use: Use) -> Value:
     return use.holder()
 
 
+@operation
+def _by_value(use: Use) -> Value:
+    """A copy of an object, even of one that this run did not make."""
+    value = use[0]
+    is_own = value.fields is not None
+    return replace(
+        value, fields=dict(value.fields or {}), flags=value.flags | (0 if is_own else PARTIAL)
+    )
+
+
 def _pointee(use: Use, pointer: Value) -> Value:
     if pointer.options:
         return join_all([_pointee(use, option) for option in pointer.options])

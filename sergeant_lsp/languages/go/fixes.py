@@ -1,6 +1,0 @@
-from collections.abc import Callable
-
-from sergeant_lsp.core.findings import Fix
-from sergeant_lsp.languages.fixing import FixSite
-
-FIXES: dict[str, Callable[[FixSite], Fix | None]] = {}

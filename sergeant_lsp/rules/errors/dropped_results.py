@@ -1,0 +1,88 @@
+"""`swallowed-error` where failures are results: an error that is tested and then let go."""
+
+import re
+from collections.abc import Iterator
+
+from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import last_name, walk
+from sergeant_lsp.languages.registry import language_named
+from sergeant_lsp.rules.rule import Hit
+
+_ERROR = re.compile(r"e|err\w*|\w+Err(?:or)?")
+# When one of these fails, that is an answer, or nothing more can be done.
+_MAY_FAIL = re.compile(
+    r"(?i)l?stat|lookup\w*|lookpath|\w*(?:parse|exists?|cache)\w*|atoi|cookie|close|rollback|remove\w*"
+)
+_SURE, _DOUBTFUL = 85, 60
+_ADVICE = "Return the error or log it, or say in a comment why it does not matter."
+
+
+def dropped_results(seen: Observed) -> Iterator[Hit]:
+    if language_named(seen.language).dialect.several_results:
+        yield from _in_function(seen.function, True)
+
+
+def _in_function(function: ir.Function, is_named: bool) -> Iterator[Hit]:
+    failing: dict[str, str] = {}
+    for node in walk(function.body, skip=(ir.Function,)):
+        match node:
+            case ir.Function():
+                yield from _in_function(node, False)
+            case ir.Assign(target=ir.Items(items=[*_, ir.Name() as error]) | (ir.Name() as error)):
+                failing[error.id] = last_name(node.value)
+            case ir.Defer(call=ir.Call(callee=ir.Function() as deferred)) if _only_recovers(
+                deferred
+            ):
+                yield Hit(
+                    node.start, node.end, "Any panic here vanishes without a trace. Log it.", _SURE
+                )
+            case ir.If(
+                test=ir.Binary(operator="!=", left=ir.Name() as error, right=ir.Const(value=None))
+            ) if _ERROR.fullmatch(last_name(error)) and failing.get(error.id) != "recover":
+                is_meant = bool(_MAY_FAIL.fullmatch(failing.get(error.id, "")))
+                yield from _tested(node, function, is_meant, is_named)
+
+
+def _tested(test: ir.If, function: ir.Function, is_meant: bool, is_named: bool) -> Iterator[Hit]:
+    start, end = test.test.start, test.test.end
+    if not test.then and not test.otherwise:
+        problem = "Any failure here vanishes without a trace"
+    elif (others := _returned_with_success(test.then, function)) is not None:
+        problem = "Any failure here is reported as success"
+        # A callback skips an item in this way, and a value beside no error is a fallback.
+        is_meant |= not is_named or not all(map(_is_empty, others))
+    else:
+        return
+    yield Hit(start, end, f"{problem}. {_ADVICE}", _DOUBTFUL if is_meant else _SURE)
+
+
+def _returned_with_success(body: ir.Body, function: ir.Function) -> ir.Body | None:
+    """The other results, if all that the body does is to return a null error."""
+    declared = function.returns
+    if last_name(declared.items[-1] if type(declared) is ir.Items else declared) != "error":
+        return None
+    match body:
+        case [ir.Return(value=ir.Const(value=None))]:
+            return []
+        case [ir.Return(value=ir.Items(items=[*others, ir.Const(value=None)]))]:
+            return others
+    return None
+
+
+def _is_empty(value: ir.Node) -> bool:
+    match value:
+        case ir.Const():
+            return value.value in (None, "", 0) and value.value is not False
+        case ir.Entries(entries=[]):
+            return True
+    return False
+
+
+def _only_recovers(deferred: ir.Function) -> bool:
+    """It calls `recover`, and does nothing with what that gives."""
+    nodes = list(walk(deferred.body))
+    called = [last_name(node) for node in nodes if type(node) is ir.Call]
+    keeps = any(type(node) is ir.Assign and not node.declares for node in nodes)
+    inert = (ir.Call, ir.Assign, ir.Name, ir.If, ir.Binary, ir.Const, ir.Return)
+    return called == ["recover"] and not keeps and all(type(node) in inert for node in nodes)
