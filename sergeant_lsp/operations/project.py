@@ -63,6 +63,7 @@ class LiveProject:
         self._checked: set[str] = set()
         """The files that have been reviewed since anything last changed."""
         self._failed: set[str] = set()
+        self._explained: set[str] = set()
         self._typed_at: dict[str, float] = {}
         self._fixes: dict[str, list[tuple[Fix, bool]]] = {}
 
@@ -257,7 +258,14 @@ class LiveProject:
             return not paths <= self._checked or touches(finding, half_typed)
 
         reviewed = frozenset(self.documents.keys() & buffers.keys())
-        self._sound = self.showing.update(reviewer, reviewed, in_doubt)
+        unread = self.documents.keys() - reviewed
+        failures = self.showing.update(reviewer, reviewed, in_doubt)
+        failures += [gap for gap in reviewer.snapshot.failures if gap.path in unread]
+        self._sound = not failures
+        for gap in failures:
+            if gap.reason not in self._explained:
+                self._explained.add(gap.reason)
+                self._audience.warn(f"{gap.path} was not fully reviewed: {gap.reason}")
 
     def _tell(self, owed: Collection[str] = (), everywhere: bool = False) -> None:
         snapshot = self._current().reviewer.snapshot

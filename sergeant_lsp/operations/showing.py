@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 
 from sergeant_lsp.core.findings import Finding, Officer
+from sergeant_lsp.core.report import Gap
 from sergeant_lsp.missions.jobs import Job
 from sergeant_lsp.operations.carrying import carried, paths_of
 from sergeant_lsp.operations.documents import Document, Place
@@ -46,11 +47,11 @@ class Showing:
 
     def update(
         self, reviewer: Reviewer, paths: Collection[str], in_doubt: Callable[[Finding], bool]
-    ) -> bool:
-        """Takes the findings of the open files, and says whether nothing failed."""
+    ) -> list[Gap]:
+        """Takes the findings of the open files, and gives what failed in them."""
         if not paths:
             self.live, self.held, self.causes = [], set(), {}
-            return True
+            return []
         outcome = reviewer.outcome(paths)
         fresh = {finding.id: finding for finding in outcome.findings}
         if self._reported_officers:
@@ -69,7 +70,7 @@ class Showing:
         for involved in map(paths_of, self.live):
             for path in involved:
                 self.causes.setdefault(path, set()).update(involved)
-        return not outcome.failures
+        return outcome.failures
 
     def adopt(self, job: Job, findings: list[Finding], now: Snapshot) -> None:
         """A finding in text that has been edited since the mission began waits for `recheck`."""

@@ -6,6 +6,8 @@ from editor import until
 from lsprotocol import types
 from shop import DB, PING, SAFE_DB, SAFE_VIEWS, SHELL, SHOP, SOURCE, SQL, TOKEN, VIEWS
 
+from sergeant_lsp.core.limits import MAX_FILE_BYTES
+
 
 async def test_an_unsaved_edit_gets_its_finding_in_the_first_answer(edit):
     editor = await edit({"db.py": DB, "views.py": SAFE_VIEWS})
@@ -226,6 +228,17 @@ async def test_open_files_that_a_review_leaves_out_get_nothing(edit):
     (editor.root / ".gitignore").write_text("")
     await editor.shows(".env", "secret-exposure")
     await editor.shows("build/a.py", SHELL)
+
+
+async def test_an_open_file_that_cannot_be_reviewed_is_named_once(edit):
+    editor = await edit({"ping.py": "", "huge.py": PING + "x = 1\n" * (MAX_FILE_BYTES // 6)})
+    await editor.open("ping.py")
+    await editor.settles_on("PASS")
+    assert await editor.open("huge.py") == []
+    await editor.replace("huge.py", "x = 1", "x = 2")
+    await editor.settles_on(None)
+    [message] = editor.messages
+    assert "huge.py was not fully reviewed: larger than" in message
 
 
 async def test_a_crash_costs_one_file_and_never_passes(edit, probe, capfd):
