@@ -1,6 +1,7 @@
 """The operations that a summary row's `does` can name. Importing a module registers its own."""
 
 from sergeant_lsp.analysis.interpreter.operations import (
+    addresses,
     callbacks,
     collections,
     decoding,
@@ -17,6 +18,7 @@ from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, perform
 
 __all__ = [
     "OPERATIONS",
+    "addresses",
     "callbacks",
     "collections",
     "decoding",
