@@ -1,0 +1,125 @@
+"""Reading the pieces of a built string, and spelling pieces as a string."""
+
+import re
+
+from msgspec import Struct
+from tree_sitter import Node as Syntax
+
+from sergeant_lsp.languages.built_text import Hole, Piece, Pieces, merged
+from sergeant_lsp.languages.fix_syntax import ancestors, code, descendants
+from sergeant_lsp.languages.fixing import FixSite
+from sergeant_lsp.languages.javascript.fixes.syntax import call_of, is_written, variables
+from sergeant_lsp.languages.javascript.functions import FUNCTIONS
+from sergeant_lsp.languages.javascript.literals import unescape
+from sergeant_lsp.languages.lowering import parts
+
+_ACTS = ("call_expression", "new_expression", "await_expression", "update_expression")
+_REPEATS = ("for_statement", "for_in_statement", "while_statement", "do_statement", *FUNCTIONS)
+_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+
+
+class Built(Struct):
+    """A string that a call is given."""
+
+    node: Syntax
+    pieces: list[Piece]
+    declaration: Syntax | None = None
+    """The statement that builds it, where the call is given a variable."""
+
+
+def built(given: Syntax) -> Built | None:
+    """None unless the holes could be evaluated at the call, with the same values."""
+    declarator = _declarator(given) if given.type.endswith("identifier") else None
+    node = declarator.child_by_field_name("value") if declarator else given
+    pieces = node and _pieces(node)
+    if not node or not pieces or any(inner.type == "comment" for inner in descendants(node)):
+        return None
+    if declarator and declarator.parent and not _can_move(node, declarator.parent, given):
+        return None
+    return Built(node, merged(pieces), declarator.parent if declarator else None)
+
+
+def _declarator(use: Syntax) -> Syntax | None:
+    """Of a local variable that is given one value, and used only here."""
+    for block in ancestors(use):
+        if block.type not in ("statement_block", "program", "switch_case"):
+            continue
+        first, *others = variables(block, code(use)) or [use]
+        declarator = first.parent
+        if others == [use] and declarator and declarator.type == "variable_declarator":
+            statement = declarator.parent
+            is_var = block.type != "program" and code(statement).startswith("var")
+            escapes = is_var and block.parent and not block.parent.child_by_field_name("parameters")
+            return declarator if statement and statement.parent == block and not escapes else None
+    return None
+
+
+def _can_move(value: Syntax, declaration: Syntax, use: Syntax) -> bool:
+    block = declaration.parent
+    assert block
+    names = {code(variable) for variable in variables(value)}
+    later = [v for v in variables(block) if v.start_byte >= value.end_byte and code(v) in names]
+    if any(map(is_written, later)):
+        return False
+    way = [node for node in ancestors(use) if node.start_byte >= declaration.end_byte]
+    is_repeated = any(node.type in _REPEATS for node in way)
+    inside = {node.type for node in descendants(value)}
+    if "this" in inside and any(node.type.startswith("function") for node in way):
+        return False
+    is_next = bool(way) and parts(block)[parts(block).index(declaration) + 1] == way[-1]
+    return inside.isdisjoint(_ACTS) or (is_next and not is_repeated)
+
+
+def _pieces(node: Syntax) -> list[Piece] | None:
+    """None for an expression that is not known to be a string."""
+    inner = parts(node)
+    if node.type == "parenthesized_expression":
+        return _pieces(inner[0])
+    if node.type == "string":
+        return [unescape(code(node)[1:-1])]
+    if node.type == "template_string":
+        return [
+            _hole(parts(part)[0]) if part.type == "template_substitution" else unescape(code(part))
+            for part in inner
+        ]
+    if node.type == "binary_expression" and code(node.child_by_field_name("operator")) == "+":
+        left, right = _pieces(inner[0]), _pieces(inner[-1])
+        return None if left is None else [*left, *(right or [_hole(inner[-1])])]
+    call = call_of(node)
+    if call and code(call.callee).endswith("].join") and len(call.arguments) == 1:
+        items, separator = parts(call.callee)[0], _pieces(call.arguments[0])
+        if items.type == "array" and separator and "..." not in code(items):
+            each = [[*separator, *(_pieces(item) or [_hole(item)])] for item in parts(items)]
+            return [piece for found in each for piece in found][len(separator) :]
+    return None
+
+
+def _hole(node: Syntax) -> Hole:
+    while node.type == "parenthesized_expression":
+        node = parts(node)[0]
+    return Hole(f"({code(node)})" if node.type == "sequence_expression" else code(node))
+
+
+def usual_quote(site: FixSite) -> str:
+    found = re.search(rb"""(?:require\(|from )(['"])""", site.text.data)
+    return found[1].decode() if found else "'"
+
+
+def spelled(pieces: Pieces, quote: str, newline: str = "\n") -> str:
+    """A string literal, or a template where there are holes."""
+    texts = [piece for piece in pieces if isinstance(piece, str)]
+    if len(texts) < len(pieces):
+        quote = "`"
+    elif quote != "`" and any(quote in text for text in texts):
+        quote = "'" if quote == '"' else '"'
+
+    def escaped(match: re.Match[str]) -> str:
+        if quote == "`" and match[0] in "\n\t":
+            return match[0].replace("\n", newline)
+        return _ESCAPES.get(match[0], f"\\{match[0]}")
+
+    special = r"[\\\n\r\t`]|\$(?=\{)" if quote == "`" else rf"[\\\n\r\t{quote}]"
+    inside = (
+        re.sub(special, escaped, p) if isinstance(p, str) else f"${{{p.code}}}" for p in pieces
+    )
+    return f"{quote}{''.join(inside)}{quote}"
