@@ -82,6 +82,8 @@ class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
     leaves_closure: bool = False
     """A closure outlives it, which a summary cannot hold."""
     taints_globals: bool = False
+    disarms: int = 0
+    """The kinds of sink that it makes safe for the rest of the request."""
     has_sink: bool = False
     """Whether it, or anything that it calls, holds a sink."""
     is_async: bool = False

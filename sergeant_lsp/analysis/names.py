@@ -45,7 +45,7 @@ class Names:
             "export": self._export, "package": self._package, "bases": self._bases,
             "member": self._member, "fields": self._fields, "imports": self._imports,
             "contents": self._contents, "subtypes": self._subtypes, "hierarchy": self._hierarchy,
-            "layout": self._layout, "decorators": self._decorators,
+            "layout": self._layout, "title": self._title, "decorators": self._decorators,
         }  # fmt: skip
         return {
             kind: lambda path, name, method=method: (method(path, name), None)  # type: ignore[misc]
@@ -202,7 +202,16 @@ class Names:
                     return found
             elif (api := library.member(language.library_name(module), name)).known:
                 return Value(name=api.name)
+        for module in outline.module.unnamed_imports:
+            folder = self._program.ask(("resolve", path, module))
+            if folder and self._program.ask(("title", folder, language.name)) == name:
+                return Value(symbol=Symbol("module", folder, language.name))
         return None
+
+    def _title(self, folder: str, language: str) -> str | None:
+        files = language_named(language).package_files(folder, "", self._program)
+        outline = self._program.outline(files[0]) if files else None
+        return outline.module.package if outline else None
 
     def _export(self, path: str, name: str) -> Value | None:
         outline, dialect = self._program.outline(path), _language(path).dialect

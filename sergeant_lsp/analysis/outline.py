@@ -19,7 +19,11 @@ class Outline:
         for node in body:
             if type(node) is ir.Assign:
                 self._assignment(node, prefix, conditional)
-            elif type(node) is ir.Do and not node.scoped:
+            elif type(node) is ir.Call and prefix and type(node.callee) is ir.Attribute:
+                # A class's initialiser block sets its members up by calling them.
+                touched = ir.Attribute(node.start, node.end, node.callee.target, "<set up>")
+                self._assignment(ir.Assign(node.start, node.end, touched, node), prefix, False)
+            elif type(node) is ir.Do and (prefix or not node.scoped):
                 self._scan(node.body, prefix, conditional)
             elif type(node) is ir.With:
                 bound = [ir.Assign(v.start, v.end, t, v, True) for v, t in node.resources if t]

@@ -21,6 +21,8 @@ REST = "\0rest"
 KEYS = "\0keys"
 LENGTH = "\0length"
 CONTENT = "\0content"
+TYPE = "\0type"
+"""Holds the library type that a call has given an object, such as a parser made safe."""
 PROTOTYPE = "\0prototype"
 _NOT_HELD = (PROTOTYPE, OUTER)
 
@@ -313,7 +315,10 @@ def _merged(first: Value, second: Value) -> Value:
         subject = tuple(dict.fromkeys(subjects[0] + subjects[-1]))[-limits.MAX_CHECKS :]
         evidence = Evidence(subject=subject) if subject else None
     texts = text_of(first), text_of(second)
-    text = texts[0] if texts[0] and (first.taints or not texts[1]) else _common(*texts)
+    # Text says where data stands, so only a side that has data can give it.
+    is_bare = (first.taints and not texts[0]) or (second.taints and not texts[1])
+    text = texts[0] if first.taints and not second.taints else _common(*texts)
+    text = None if is_bare and from_source(taints) else text
     return Value(
         taints, flags, None, text, first.name or second.name, first.symbol, first.fields,
         first.options, evidence, first.bound, first.closure, first.item or second.item,

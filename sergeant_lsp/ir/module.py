@@ -41,6 +41,10 @@ class Module(Struct):
     """Modules whose names are all in scope: star imports, and the file's own package."""
     reexports: Sequence[str] = ()
     """Modules whose names this one exports without having them in scope."""
+    package: str = ""
+    """What importers call the file's package."""
+    unnamed_imports: Sequence[str] = ()
+    """Modules that are called by their own `package`."""
     reassigned: Collection[str] = ()
     """Top-level variables that a function may assign, so that their first value proves nothing."""
     unparsed: Sequence[tuple[int, int]] = ()

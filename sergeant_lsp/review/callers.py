@@ -1,76 +1,98 @@
 """Finding the files that may send data into some others, without analysing the whole project."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick
 
+from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.values import Symbol
+from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint
 from sergeant_lsp.core.paths import is_test
+from sergeant_lsp.ir.module import EXPORT, Unit
+from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.review.reviewer import Reviewer
 
-_NAMELESS = ("__init__", "index")
+_WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+
+
+class Clue(NamedTuple):
+    """A caller has one of the `names`. Where many files do, it must have one of the `homes` too."""
+
+    names: frozenset[str]
+    homes: frozenset[str]
 
 
 def with_callers(reviewer: Reviewer, paths: Collection[str], checkpoint: Checkpoint) -> set[str]:
     """Reviews the files that mention a function from which data reaches a sink in `paths`."""
     targets, found, frontier = set(paths), set(paths), sorted(paths)
-    languages = {language_name(path) for path in paths} - {None}
-    others = [
-        p for p in reviewer.snapshot.versions if p not in found and language_name(p) in languages
-    ]
-    texts: dict[str, bytes] = {}
-    while frontier and others:
-        clues = [clue for path in frontier for clue in _clues(reviewer, path, targets)]
-        if not clues:
-            break
-        words = sorted({word for clue in clues for group in clue for word in group})
-        search = BytesAhoCorasick([word.encode() for word in words])
-        frontier = []
-        for path in others:
-            if path not in texts:
-                texts[path] = _read(reviewer, path)
-            matches = search.find_matches_as_indexes(texts[path], overlapping=True)
-            present = {words[index] for index, _, _ in matches}
-            if path not in found and any(all(not present.isdisjoint(g) for g in c) for c in clues):
-                frontier.append(path)
-        found.update(frontier)
+    texts: dict[str, bytes] | None = None
+    while clues := {clue for path in frontier for clue in _clues(reviewer, path, targets)}:
+        texts = texts if texts is not None else _read_sources(reviewer, targets)
+        mentions = _mentions({word for clue in clues for word in clue.names | clue.homes}, texts)
+        callers: set[str] = set()
+        for clue in clues:
+            naming = set().union(*(mentions[name] for name in clue.names))
+            if len(naming) > limits.MAX_FILES_NAMING_A_FUNCTION:
+                naming &= set().union(*(mentions[home] for home in clue.homes))
+            callers |= naming
+        frontier = sorted(callers - found)
+        found |= callers
         for path in frontier:
             reviewer.review_file(path, checkpoint)
     return found
 
 
-def _read(reviewer: Reviewer, path: str) -> bytes:
-    """With its own path, since the files of a package need not name it."""
-    try:
-        return b"" if is_test(path) else path.encode() + reviewer.snapshot.text(path).data
-    except OSError:
-        return b""
+def _read_sources(reviewer: Reviewer, targets: set[str]) -> dict[str, bytes]:
+    languages = {language_name(path) for path in targets} - {None}
+    snapshot, texts = reviewer.snapshot, {}
+    for path in snapshot.versions:
+        if path not in targets and language_name(path) in languages and not is_test(path):
+            try:
+                # With its own path, since the files of one package need not name it.
+                texts[path] = f" {path} ".encode() + snapshot.text(path).data + b" "
+            except OSError:
+                continue
+    return texts
 
 
-def _clues(reviewer: Reviewer, path: str, targets: set[str]) -> list[tuple[set[str], ...]]:
-    """For each function that matters, groups of words of which a caller has one from each."""
+def _mentions(words: set[str], texts: dict[str, bytes]) -> dict[str, set[str]]:
+    ordered = sorted(filter(None, words))
+    search = BytesAhoCorasick([word.encode() for word in ordered])
+    found: dict[str, set[str]] = {word: set() for word in words}
+    for path, text in texts.items():
+        for index, start, end in search.find_matches_as_indexes(text, overlapping=True):
+            if text[start - 1] not in _WORD_BYTES and text[end] not in _WORD_BYTES:
+                found[ordered[index]].add(path)
+    return found
+
+
+def _clues(reviewer: Reviewer, path: str, targets: set[str]) -> Iterator[Clue]:
     outline = reviewer.sources.outline(path)
-    *folders, name = path.split("/")
-    stem = name.partition(".")[0]
-    homes = {*folders[-1:], *([] if stem in _NAMELESS and folders else [stem])}
-    clues: list[tuple[set[str], ...]] = []
-    for unit in outline.module.units.values() if outline else ():
+    if outline is None or reviewer.reviews[path].crashes:
+        return
+    for unit in outline.module.units.values():
         summary = reviewer.program.summary(Symbol("function", path, unit.name))
         if summary is None:
             continue
-        exposes = any(exposure.sink.site.path in targets for exposure in summary.exposures)
-        is_handler = path in targets and unit.owner is None and bool(summary.invokes)
-        if exposes or (summary.leaves_closure and path in targets) or is_handler:
-            words = unit.name.partition("#")[0].split(".")
-            is_named = words[-1].isidentifier() and not words[-1].startswith(("__", "constructor"))
-            # A default export or a constructor is called by another name than its own.
-            names = {words[-1]} if is_named else homes | {words[0]}
-            clues.append(
-                (
-                    names | ({stem} if outline and "<export>" in outline.assignments else set()),
-                    homes | {words[0]} if unit.owner else homes,
-                )
-            )
-    return clues
+        # What a closure would do there is not in the summary.
+        is_open = path in targets and summary.has_sink and summary.leaves_closure
+        if is_open or any(exposure.sink.site.path in targets for exposure in summary.exposures):
+            yield _clue(path, outline, unit)
+
+
+def _clue(path: str, outline: Outline, unit: Unit) -> Clue:
+    *folders, file = path.split("/")
+    stem = file.partition(".")[0]
+    module = {*folders[-1:]} if stem in ("__init__", "index") else {stem}
+    *owners, name = unit.name.partition("#")[0].split(".")
+    declared = outline.classes.get(unit.owner or "")
+    classes = {*owners, *(last_name(base) for base in (declared.bases if declared else ()))}
+    # A constructor, an operator or a default export is called by another name than its own.
+    is_named = name.isidentifier() and not name.startswith(("__", "constructor"))
+    names = {name} if is_named else set(owners[-1:])
+    if EXPORT in outline.assignments or not names:
+        names |= module
+    return Clue(frozenset(names), frozenset({*module, *folders[-1:], *classes}))

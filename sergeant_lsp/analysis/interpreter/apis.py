@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import subject_of
-from sergeant_lsp.analysis.flows import SinkUse
 from sergeant_lsp.analysis.interpreter import (
     calls,
     objects,
@@ -29,6 +28,7 @@ from sergeant_lsp.analysis.values import (
     NORMALISED,
     REMOTE,
     REST,
+    TYPE,
     UNKNOWN,
     UNKNOWN_CALL,
     Evidence,
@@ -172,9 +172,10 @@ def _apply(run: Run, api: Api, found: tuple[rows.Row, ...], call: Invocation) ->
             case rows.Returns(of="result"):
                 name = row.type
             case rows.Returns() if receiver is not None:
-                variables.rebind(run, call.receiver_node, replace(receiver, name=row.type))
+                holder = variables.mutable(run, call.receiver_node, receiver)
+                objects.write_key(run, holder, TYPE, Value(name=row.type))
             case rows.Barrier(disarms=True):
-                _disarm(run, rule_mask(row.rules), found is api.written)
+                _disarm(run, rule_mask(row.rules), call, found is api.written)
             case rows.Barrier():
                 clear |= rule_mask(row.rules)
             case rows.Guard():
@@ -201,19 +202,23 @@ def _apply(run: Run, api: Api, found: tuple[rows.Row, ...], call: Invocation) ->
     return result
 
 
-def _disarm(run: Run, kinds: int, earlier_too: bool) -> None:
-    """A property that is set on a response that was already made covers its making too."""
-    run.disarmed |= kinds
-    if earlier_too:
-        here = run.site(run.frame.function)
-
-        def stands(sink: SinkUse) -> bool:
-            site = sink.site
-            is_here = (site.path, site.unit) == (here.path, here.unit) and here.start <= site.start
-            return not (is_here and bit(sink.rule) & kinds)
-
-        run.seen.flows[:] = [flow for flow in run.seen.flows if stands(flow.sink)]
-        run.exposures[:] = [exposure for exposure in run.exposures if stands(exposure.sink)]
+def _disarm(run: Run, kinds: int, call: Invocation, is_write: bool) -> None:
+    """A property of a response covers its making too. A call on a result covers only that."""
+    made = call.receiver_node
+    undoes = not is_write and type(made) is ir.Call and call.receiver and call.receiver.name
+    within = [flow.sink for flow in run.seen.flows] + [e.sink for e in run.exposures]
+    here = run.site(made if made and undoes else run.frame.function)
+    covered = {
+        sink
+        for sink in (within if is_write or undoes else ())
+        if (sink.site.path, sink.site.unit) == (here.path, here.unit)
+        and here.start <= sink.site.start < here.end
+        and bit(sink.rule) & kinds
+    }
+    run.seen.flows[:] = [flow for flow in run.seen.flows if flow.sink not in covered]
+    run.exposures[:] = [exposure for exposure in run.exposures if exposure.sink not in covered]
+    if not (undoes and covered):
+        run.disarmed |= kinds
 
 
 def _called_source(run: Run, row: rows.Source, api: Api, call: Invocation, guessed: bool) -> Value:

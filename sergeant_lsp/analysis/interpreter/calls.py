@@ -143,7 +143,7 @@ def call_method(run: Run, receiver: Value, call: Invocation) -> Value:
     ):
         return invoke(run, found, call)
     if receiver.name is not None:
-        api = run.library.member(receiver.name, name)
+        api = run.library.member(objects.type_name(run, receiver) or receiver.name, name)
         call.name = api.name
         if api.known:
             return apis.call(run, api, call)
@@ -256,7 +256,9 @@ def _call_function(run: Run, symbol: Symbol, call: Invocation) -> Value:
     owner = receiver.symbol if receiver else None
     if summary is not None and summary.is_abstract and receiver and owner is not None:
         run.note_invoked(receiver)
-        found = run.names.implementations(owner, call.label)
+        # Finding them outlines the whole project, which only static types or data make worth it.
+        is_wanted = run.dialect.static_types or run.has_source
+        found = run.names.implementations(owner, call.label) if is_wanted else []
         others = [
             f for f in found if f.symbol and f.symbol != symbol and overloads.fits(run, f, call)
         ]

@@ -18,6 +18,7 @@ from sergeant_lsp.analysis.values import (
     PROTOTYPE,
     REST,
     SUPER,
+    TYPE,
     UNKNOWN,
     Evidence,
     Hop,
@@ -39,7 +40,7 @@ from sergeant_lsp.analysis.values import (
 from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
 
-_BOOKKEEPING = (LENGTH, KEYS, PROTOTYPE)
+_BOOKKEEPING = (LENGTH, KEYS, PROTOTYPE, TYPE)
 
 
 def own_field(value: Value, key: Key) -> Value | None:
@@ -52,6 +53,14 @@ def own_field(value: Value, key: Key) -> Value | None:
             return fields.get(key)
         value = fields[PROTOTYPE]
     return None
+
+
+def type_name(run: Run, value: Value) -> str | None:
+    """The value's library type, which a call may have changed."""
+    given = value.fields.get(TYPE) if value.fields else None
+    if run.stores and value.flags & EXACT:
+        given = run.stores.get(_place(value, TYPE))
+    return given.name if given and given.name else value.name
 
 
 def find_member(

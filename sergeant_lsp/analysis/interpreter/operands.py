@@ -5,7 +5,7 @@ from functools import cache
 
 from sergeant_lsp.analysis.library import expanded, listed
 from sergeant_lsp.analysis.observed import Invocation
-from sergeant_lsp.analysis.values import NULL, Value, new_list, slots, text_of
+from sergeant_lsp.analysis.values import NULL, TYPE, Value, join_all, new_list, slots, text_of
 from sergeant_lsp.core.models import Expected, Operand, Operands, Row
 from sergeant_lsp.ir import nodes as ir
 
@@ -53,13 +53,18 @@ def _keys(call: Invocation, spelling: int | str) -> list[tuple[int | str, Value]
         return [(first, held)] if held else []
     # Where a language has no keywords, options come in an object.
     for index in reversed(range(len(arguments))):
-        if arguments[index].fields and (held := _held(arguments[index], [first, *path])):
+        if (arguments[index].fields or arguments[index].options) and (
+            held := _held(arguments[index], [first, *path])
+        ):
             return [(index, held)]
     return []
 
 
 def _held(value: Value, path: list[str]) -> Value | None:
     """Headers' names come in any case."""
+    if value.options:
+        found = [held for option in value.options if (held := _held(option, path))]
+        return join_all(found) if found else None
     for word in path:
         fields = value.fields or {}
         alike = (v for key, v in fields.items() if "-" in word and str(key).lower() == word.lower())
@@ -119,10 +124,10 @@ def _is(value: Value, wanted: Expected) -> bool:
         return bool(value.flags & NULL) == (wanted == "<null>")
     if wanted == "<constant>":
         return value.const is not None
-    text = text_of(value)
+    text, name = text_of(value), (value.fields or {}).get(TYPE, value).name
     for pattern in expanded(wanted):
         if text is not None and fnmatchcase(text.lower(), pattern.lower()):
             return True
-        if value.name is not None and fnmatchcase(value.name, pattern):
+        if name is not None and fnmatchcase(name, pattern):
             return True
     return False

@@ -240,6 +240,8 @@ def arithmetic(run: Run, symbol: str, left: Value, right: Value, node: ir.Node) 
             return UNKNOWN
         is_small = type(result) is not complex and abs(result) < limits.MAX_INTEGER
         return constant(result) if is_small else UNKNOWN
+    if symbol == "|" and all((s.name or s.options) and not s.taints for s in (left, right)):
+        return join(left, right)
     for side in (left, right):
         if side.name is not None and (api := run.library.member(side.name, symbol)).called:
             return apis.call(run, api, Invocation(node, symbol, left, [right], {}))

@@ -18,8 +18,11 @@ from sergeant_lsp.analysis.values import (
     HOLE,
     LIST,
     MAPPING,
+    PARTIAL,
+    REMOTE,
     REST,
     UNKNOWN,
+    UNKNOWN_CALL,
     Hop,
     Site,
     Taint,
@@ -132,6 +135,11 @@ def _returned_text(run: Run, rule: str, value: Value, node: ir.Node) -> None:
     # A library's object that is returned, such as a response, has been judged where it was made.
     if value.symbol is not None:
         return
+    # What an unknown function makes of data is usually a response, and not that text.
+    if text := [t for t in value.taints if t.flags & (UNKNOWN_CALL | BUILT) != UNKNOWN_CALL]:
+        value = replace(value, taints=tuple(text))
+    else:
+        return
     is_text = value.name is None or not run.library.api(value.name).has_members
     if (value.taints or value.options) and (is_text or run.library.api(value.name or "").data):
         site = run.site(node)
@@ -164,6 +172,8 @@ def reach(run: Run, sink: SinkUse, value: Value, calls: tuple[Hop, ...] = ()) ->
             _from_parameter(run, sink, taint, route)
     symbolic = tuple([taint for taint in taints if not taint.hops])
     if symbolic and len(run.exposures) < limits.MAX_SUMMARY_SINKS:
+        if not is_parameter:
+            sink = replace(sink, reads="text")
         exposed = Value(symbolic, EXACT if is_parameter else 0, None, text)
         if not any(
             e.sink.site == sink.site and e.sink.rule == sink.rule and e.value == exposed
@@ -233,21 +243,25 @@ def without_idle_probes(run: Run) -> list[Flow]:
     ]
 
 
+def _not_local(taints: Taints) -> Taints:
+    """Whoever runs a script may choose its program."""
+    return tuple([taint for taint in taints if not taint.hops or taint.flags & REMOTE])
+
+
 def _program(value: Value) -> Taints:
     """The data that chooses what a list of arguments runs: the program, or a shell's script."""
     if not value.flags & LIST or value.fields is None:
-        text = text_of(value) or HOLE
-        return (
-            value.taints
-            if HOLE in text.split(" ")[0] or _INTERPRETER.fullmatch(text.split(" ")[0])
-            else ()
-        )
+        program = (text_of(value) or HOLE).split(" ")[0]
+        if _INTERPRETER.fullmatch(program):
+            return value.taints
+        return _not_local(value.taints) if HOLE in program else ()
     fields = value.fields
-    first = fields.get(0) or fields.get(REST)
+    rest = fields.get(REST)
+    first = fields.get(0) or (rest if rest and rest.flags & (EXACT | PARTIAL) == EXACT else None)
     if first is None:
         return ()
     if first.taints:
-        return altered(first.taints, unflag=BUILT)
+        return altered(_not_local(first.taints), unflag=BUILT)
     words = [held for key, held in fields.items() if type(key) is int and key] + [
         fields.get(REST, first)
     ]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from sergeant_lsp.analysis import patterns
+from sergeant_lsp.analysis.checks import subject_of
 from sergeant_lsp.analysis.interpreter import apis, objects, operators, sinks, variables
 from sergeant_lsp.analysis.interpreter.run import Catcher, Run, Target, evaluates
 from sergeant_lsp.analysis.interpreter.state import Mark, Path
@@ -71,6 +73,7 @@ def _switch(run: Run, node: ir.Switch) -> Value:
                 operators.assume(run, test, True)
                 run.leave(target.mark, entries)
         if not case.tests and not is_decided:
+            _rule_out_characters(run, node, subject)
             run.leave(target.mark, entries)
         run.merge(entries)
         run.execute(case.body)
@@ -80,6 +83,15 @@ def _switch(run: Run, node: ir.Switch) -> Value:
     run.dead = is_decided or any(not case.tests for case in node.cases)
     run.rejoin(target.mark, target.breaks + falling)
     return NOTHING
+
+
+def _rule_out_characters(run: Run, node: ir.Switch, subject: Value) -> None:
+    """An escaper that is written by hand has a case for each dangerous character."""
+    tested = [t.value for case in node.cases for t in case.tests if type(t) is ir.Const]
+    characters = "".join(c for c in tested if type(c) is str and len(c) == 1)
+    if characters and subject.taints:
+        safe = patterns.safe_without(f"[{re.escape(characters)}]", True, "")
+        operators.assume(run, operators.proving(subject_of(subject, safe)), True)
 
 
 def _pass(run: Run, target: Target, body: ir.Body, step: ir.Body = ()) -> None:

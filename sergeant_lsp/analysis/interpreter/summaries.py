@@ -133,6 +133,7 @@ def _apply(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) ->
             )
         else:
             objects.write_key(run, holder, effect.path[-1], value, not effect.value.flags & PARTIAL)
+    run.disarmed |= summary.disarms
     if summary.checks:
         run.checks = (*run.checks, *actuals.checks(summary.checks))[-limits.MAX_TAINTS :]
     for given in actuals.values:

@@ -11,12 +11,13 @@ from sergeant_lsp.analysis.flows import Effect, Formal, Role, Summary
 from sergeant_lsp.analysis.interpreter import functions, objects, roles, sinks, types
 from sergeant_lsp.analysis.interpreter.freezing import Freezer, brings_data, of_parameters
 from sergeant_lsp.analysis.interpreter.run import Frame, Run, Scope
-from sergeant_lsp.analysis.kinds import EVERYTHING
+from sergeant_lsp.analysis.kinds import EVERYTHING, bit
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.values import (
     EXACT,
     RECEIVER,
+    TYPE,
     UNKNOWN,
     Key,
     Symbol,
@@ -129,6 +130,7 @@ def _summarise(run: Run, function: ir.Function, result: Value | None) -> Summary
         checks,
         freezer.met_closure,
         run.tainted_globals,
+        run.disarmed & bit("xss"),
         is_async=function.is_async,
         is_abstract=function.is_abstract,
     )
@@ -229,11 +231,15 @@ def constructed_fields(program: Program, constructor: Symbol) -> dict[Key, Value
         for (origin, path), v in run.stores.items()
         if origin == RECEIVER and len(path) == 1
     }
+    for (origin, path), value in run.stores.items():
+        if origin == RECEIVER and path[1:] == (TYPE,):
+            stored[path[0]] = value
     kept = {key: _without_parameters(value) for key, value in stored.items()}
     return {key: value for key, value in kept.items() if value != UNKNOWN}
 
 
 def _without_parameters(value: Value) -> Value:
+    value = value.fields.get(TYPE, value) if value.fields else value
     known = next((option for option in value.options if option.name or option.symbol), value)
     taints = tuple([taint for taint in all_taints(value) if taint.hops])
     text = value.const if type(value.const) is str else value.text

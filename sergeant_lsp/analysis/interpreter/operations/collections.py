@@ -49,7 +49,7 @@ def _collect(use: Use) -> Value:
 
 
 @operation
-def _range(use: Use) -> Value:
+def _numbers(use: Use) -> Value:
     """Operands: an end, or a start and an end."""
     bounds = [bound.const for bound in use.values if type(bound.const) is int]
     numbers = range(*bounds) if len(bounds) == len(use.values) and len(bounds) in (1, 2) else None

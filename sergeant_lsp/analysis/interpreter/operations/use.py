@@ -38,7 +38,9 @@ OPERATIONS: dict[str, Operation] = {}
 
 def operation(function: Operation) -> Operation:
     """Rows name it as its function is named, with dashes."""
-    OPERATIONS[function.__name__.strip("_").replace("_", "-")] = function
+    name = function.__name__.strip("_").replace("_", "-")
+    assert name not in OPERATIONS, name
+    OPERATIONS[name] = function
     return function
 
 

@@ -1,0 +1,186 @@
+"""Times Sergeant beside Semgrep, in one run, and prints each ratio with its target.
+
+    python tests/benchmarks/speed.py --django DIR --flask DIR --semgrep-rules DIR
+
+The folders are checkouts outside this project, which are copied before anything is edited. Run it
+offline, with nothing else running. docs/benchmarks.md has the method.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import yaml
+from lsp_client import Client
+
+PROGRAMS = Path(sys.executable).parent
+EDITED = "src/flask/app.py"
+# It goes at the start of the body of the longest method, so that there is real work to redo.
+ANCHOR = "        status: int | None = None\n"
+FLAW = '        eval(input("{}"))\n'
+ADDED = '\n\ndef added_{0}(cursor, name):\n    return cursor.execute("SELECT {0}", [name])\n'
+
+
+def security_rules(checkout, language, output):
+    """The rules that the peer runs: the language's own, in the security category."""
+    files = [f for f in sorted((checkout / language).rglob("*.yaml")) if ".test." not in f.name]
+    documents = (yaml.load(file.read_bytes(), yaml.CSafeLoader) for file in files)
+    rules = [rule for document in documents for rule in document.get("rules", [])]
+    chosen = [rule for rule in rules if rule.get("metadata", {}).get("category") == "security"]
+    unique = [rule | {"id": f"{rule['id']}-{index}"} for index, rule in enumerate(chosen)]
+    output.write_text(json.dumps({"rules": unique}))
+    return output
+
+
+def seconds(command, folder, runs, before=lambda: None):
+    times = []
+    for _ in range(runs):
+        before()
+        start = time.perf_counter()
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        times.append(time.perf_counter() - start)
+        if done.returncode > 1:
+            raise SystemExit(f"{command[0]} failed: {done.stderr or done.stdout[-500:]}")
+    return statistics.median(times)
+
+
+def repository(source, folder):
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns(".git"))
+    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
+    for arguments in (["init", "-b", "main"], ["add", "-A"], [*identity, "commit", "-m", "Base"]):
+        subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
+    # Files that were written a moment ago are not trusted to be unchanged.
+    time.sleep(3)
+    return folder
+
+
+def editor_figures(command, root, edits, options=None, on_save=False):
+    """Seconds from launch to the first finding and for each edit, and then megabytes."""
+    file = root / EDITED
+    original, uri = file.read_text(), file.as_uri()
+    head, tail = original.split(ANCHOR)
+    line = head.count("\n")
+    file.write_text(head + FLAW.format(0) + ANCHOR + tail)
+    client = Client(command, root, options)
+    try:
+        document = {"uri": uri, "languageId": "python", "version": 0, "text": file.read_text()}
+        client.notify("textDocument/didOpen", {"textDocument": document})
+        client.wait_for_diagnostic(uri, line)
+        launch = time.perf_counter() - client.started
+        client.wait_until_idle()
+        times = []
+        for version in range(1, edits + 1):
+            is_flawed = version % 2 == 0
+            text = head + (FLAW.format(version) if is_flawed else f"        pass  # {version}\n")
+            text += ANCHOR + tail
+            if on_save:
+                file.write_text(text)
+            start = time.perf_counter()
+            change = {
+                "textDocument": {"uri": uri, "version": version},
+                "contentChanges": [{"text": text}],
+            }
+            client.notify("textDocument/didChange", change)
+            if on_save:
+                client.notify("textDocument/didSave", {"textDocument": {"uri": uri}})
+            client.wait_for_diagnostic(uri, line, is_flawed)
+            times.append(time.perf_counter() - start)
+            time.sleep(0.1)
+        client.wait_until_idle()
+        return launch, times, client.megabytes()
+    finally:
+        client.close()
+        file.write_text(original)
+
+
+def editor_rows(flask, semgrep, rules, forget):
+    options = {
+        "scan": {"configuration": [str(rules)], "onlyGitDirty": False},
+        "metrics": {"enabled": False},
+    }
+    theirs = [editor_figures([semgrep, "lsp"], flask, 6, options, on_save=True) for _ in range(3)]
+    ours = []
+    for _ in range(3):
+        forget()
+        ours.append(editor_figures([PROGRAMS / "sergeant-lsp"], flask, 40))
+
+    def medians(runs):
+        launches, edits, memories = zip(*runs, strict=True)
+        return map(statistics.median, (sum(edits, []), launches, memories))
+
+    names = ["An edit to its diagnostic", "Launch to the first finding", "Memory of the server"]
+    yield from zip(
+        names, medians(theirs), medians(ours), [20, 1.7, 2], ["s", "s", "MB"], strict=True
+    )
+
+
+def command_rows(django, semgrep, rules, forget, runs):
+    scan = [semgrep, "scan", "-q", "--metrics=off", "--disable-version-check", "--config", rules]
+    review = [PROGRAMS / "sergeant", "review"]
+    tree = seconds([*scan, "."], django, 3)
+    security = seconds([*review, "--officers", "security"], django, runs, forget)
+    yield "Cold review of Django, security", tree, security, 10, "s"
+    yield "Cold review of Django, all officers", tree, seconds(review, django, runs, forget), 7, "s"
+    yield "The same again, cached", tree, seconds(review, django, runs), 40, "s"
+
+    rng = random.Random(0)
+    changed = rng.sample([f for f in sorted(django.rglob("*.py")) if f.stat().st_size > 2_000], 20)
+
+    def edit():
+        for file in changed:
+            file.write_text(file.read_text() + ADDED.format(rng.randrange(10**6)))
+
+    change = seconds([PROGRAMS / "sergeant", "pr-review"], django, runs, edit)
+    yield "A 20-file change in it, warm", tree, change, 40, "s"
+    one = "django/contrib/auth/views.py"
+    theirs = seconds([*scan, one], django, 3)
+    yield "One file of it, warm", theirs, seconds([*review, one], django, runs), 7, "s"
+    yield "One file of it, cold", theirs, seconds([*review, one], django, runs, forget), 7, "s"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--django", type=Path, required=True, help="holds the django package")
+    parser.add_argument("--flask", type=Path, required=True)
+    parser.add_argument("--semgrep-rules", type=Path, required=True)
+    parser.add_argument("--semgrep", default="semgrep")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--only", choices=["editor", "commands"])
+    given = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    missed = False
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary).resolve()
+        os.environ["SERGEANT_HOME"] = str(scratch / "home")
+        rules = security_rules(given.semgrep_rules, "python", scratch / "rules.json")
+
+        def forget():
+            shutil.rmtree(scratch / "home", ignore_errors=True)
+
+        rows = []
+        if given.only != "commands":
+            rows += editor_rows(
+                repository(given.flask, scratch / "flask"), given.semgrep, rules, forget
+            )
+        if given.only != "editor":
+            django = repository(given.django, scratch / "django")
+            rows += command_rows(django, given.semgrep, rules, forget, given.runs)
+    print("| Work | Semgrep | Sergeant | Ratio | Target |\n|---|---|---|---|---|")
+    for name, theirs, ours, target, unit in rows:
+        missed |= theirs / ours < target
+        print(
+            f"| {name} | {theirs:.3g} {unit} | {ours:.3g} {unit} | {theirs / ours:.1f}x | {target}x |"
+        )
+    return missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
