@@ -1,0 +1,1 @@
+"""The bugs officer's rules."""

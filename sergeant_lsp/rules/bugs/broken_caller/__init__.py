@@ -1,0 +1,1 @@
+"""Callers and importers that a change left behind."""

@@ -1,0 +1,40 @@
+"""A file in which callers are looked for, with both sides of the change at hand."""
+
+from functools import cached_property
+
+from sergeant_lsp.analysis.interpreter import units
+from sergeant_lsp.analysis.values import Value
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.module import TOP_LEVEL
+from sergeant_lsp.languages.registry import language_for
+from sergeant_lsp.rules.comparing import Comparison
+
+
+class Site:
+    def __init__(self, change: Comparison, path: str) -> None:
+        self.change, self.path = change, path
+        self.before, self.after = change.before.program, change.after.program
+        self.old_path = self.formerly(path)
+        language, outline = language_for(path), self.after.outline(path)
+        text = self.after.text(path)
+        assert language and outline and text
+        self.dialect, self.outline, self.data = language.dialect, outline, text.data
+
+    def formerly(self, path: str) -> str:
+        return next((f.old_path or path for f in self.change.files if f.path == path), path)
+
+    def base(self, unit: str) -> int:
+        return 0 if unit == TOP_LEVEL else self.outline.module.units[unit].start
+
+    def resolve(self, node: ir.Node) -> Value:
+        return units.resolver(self.after, self.path)(node)
+
+    @cached_property
+    def _old_code(self) -> bytes:
+        text = self.before.text(self.old_path)
+        return b"".join(text.data.split()) if text else b""
+
+    def was_written(self, unit: str, node: ir.Node) -> bool:
+        """Whether the file had this very code before the change."""
+        code = self.data[self.base(unit) + node.start : self.base(unit) + node.end]
+        return b"".join(code.split()) in self._old_code

@@ -1,0 +1,1 @@
+"""Routes, the guards that protect them, and the rules that miss a guard."""
