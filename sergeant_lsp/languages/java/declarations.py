@@ -8,7 +8,7 @@ from tree_sitter import Node as Syntax
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import Module
 from sergeant_lsp.ir.walk import last_name
-from sergeant_lsp.languages.java.expressions import CONSTRUCTOR, THIS
+from sergeant_lsp.languages.java.expressions import CONSTRUCTOR, THIS, UNIT_OBJECT
 from sergeant_lsp.languages.java.imports import UNNAMED_PACKAGE
 from sergeant_lsp.languages.java.statements import Statements, child_of_kind
 from sergeant_lsp.languages.lowering import parts
@@ -61,6 +61,22 @@ class Declarations(Statements):
 
     def _annotations(self, node: Syntax) -> list[ir.Node]:
         return self.each(m for m in _modifiers(node) if m.type.endswith("annotation"))
+
+    def _bind_type_variables(self, node: Syntax) -> None:
+        for variable in parts(node.child_by_field_name("type_parameters")):
+            limit = next(iter(parts(child_of_kind(variable, "type_bound"))), None)
+            name = self.text(child_of_kind(variable, "type_identifier"))
+            self.bounds = self.bounds | {name: self.text(limit).partition("<")[0] or "Object"}
+
+    def _bind_statics(self, body: Syntax | None, owner: str) -> None:
+        self.statics = statics = dict(self.statics)
+        for field in body.named_children if body else ():
+            if field.type == "field_declaration":
+                for declarator in field.children_by_field_name("declarator"):
+                    name = self.text(declarator.child_by_field_name("name"))
+                    statics.pop(name, None)
+                    if _has(field, "static"):
+                        statics[name] = owner
 
     def _dotted(self, node: Syntax) -> str:
         name = child_of_kind(node, "scoped_identifier") or child_of_kind(node, "identifier")
@@ -140,12 +156,14 @@ class Declarations(Statements):
         ]
         if node.type == "enum_declaration":
             bases.append(ir.Import(start, start, "java.lang", "Enum"))
-        outside = self.owner, self.is_public
+        outside = self.owner, self.is_public, self.bounds, self.statics
+        self._bind_type_variables(node)
+        self._bind_statics(node.child_by_field_name("body"), name)
         self.owner = qualified = f"{self.owner}.{name}" if self.owner else name
         self.is_public &= _has(node, "public", "protected") or _is_in_interface(node)
         body = self._components(node) if node.type == "record_declaration" else []
         body += self.members(node.child_by_field_name("body"))
-        self.owner, self.is_public = outside
+        self.owner, self.is_public, self.bounds, self.statics = outside
         marks = self._annotations(node)
         for logger in filter(None, (_LOGGERS.get(last_name(mark)) for mark in marks)):
             typed = ir.Cast(
@@ -223,10 +241,23 @@ class Declarations(Statements):
             return self._binding(node, name, function)
         is_open = _is_in_interface(node) and not _has(node, "private")
         public = self.is_public and (is_open or _has(node, "public", "protected"))
-        qualified = f"{self.owner}.{name}" if self.owner else name
-        return self._binding(node, name, self.unit(qualified, node, lower, self.owner, public))
+        owner, bounds, statics = self.owner, self.bounds, self.statics
+
+        def lower_unit(unit: Self) -> ir.Function:
+            unit.unit_owner, unit.bounds, unit.statics = owner or "", bounds, statics
+            function = lower(unit)
+            if function.receiver and self.source.find(b".this", *node.byte_range) >= 0:
+                alias = unit._binding(node, UNIT_OBJECT, ir.Name(0, 0, THIS))
+                function.body = [alias, *function.body]
+            return function
+
+        qualified = f"{owner}.{name}" if owner else name
+        kept = self.unit(qualified, node, lower_unit, owner, public)
+        self.units[kept.name].context = f"{bounds} {statics}"
+        return self._binding(node, name, kept)
 
     def _function(self, node: Syntax, name: str) -> ir.Function:
+        self._bind_type_variables(node)
         is_static, block = _has(node, "static"), node.child_by_field_name("body")
         return ir.Function(
             *self.span(node),

@@ -5,15 +5,19 @@ import re
 from tree_sitter import Node as Syntax
 
 from sergeant_lsp.ir import nodes as ir
-from sergeant_lsp.ir.module import SUPER
+from sergeant_lsp.ir.module import OUTER, SUPER
+from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.languages.java.literals import string_value
 from sergeant_lsp.languages.lowering import Lowering, parts
 
 CONSTRUCTOR = "<init>"
 THIS = "this"
+UNIT_OBJECT = "<this>"
+"""Holds a unit's `this`, which the methods of an anonymous class in it hide."""
 _ARRAY = "<array>"
 _UNBOUND = "<unbound>"
 """The library name of a call through `Type::method`, whose method may or may not be static."""
+_NO_TYPES = ("var", "val", "Object", "void")
 _OPERATORS = {"&&": "and", "||": "or", "/": "quot", "%": "rem", "!": "not"}
 _QUALIFIED = re.compile(r"((?:[a-z][a-z0-9_]*\.)+)([A-Z][\w$]*)")
 _OCTAL = re.compile(r"0[0-7]+")
@@ -29,6 +33,11 @@ class Expressions(Lowering):
         super().__init__(source, base)
         self.locals: dict[str, ir.Node | None] = {}
         """The variables in scope, with their declared types."""
+        self.unit_owner = ""
+        self.bounds: dict[str, str] = {}
+        """The class that each type variable in scope stands for."""
+        self.statics: dict[str, str] = {}
+        """The class of each static field in scope."""
 
     def declare(self, name: Syntax | None, declared: ir.Node | None) -> ir.Name:
         spelled = self.text(name)
@@ -42,12 +51,20 @@ class Expressions(Lowering):
 
     # Names and types
 
-    def on_identifier(self, node: Syntax) -> ir.Node:
+    def name(self, node: Syntax) -> ir.Name:
         start, end, base = node.start_byte, node.end_byte, self.base
         return ir.Name(start - base, end - base, self.source[start:end].decode())
 
-    on_type_identifier = on_this = on_void_type = on_identifier
-    on_integral_type = on_floating_point_type = on_boolean_type = on_identifier
+    on_type_identifier = on_this = on_void_type = name
+    on_integral_type = on_floating_point_type = on_boolean_type = name
+
+    def on_identifier(self, node: Syntax) -> ir.Node:
+        """A static field belongs to its class, and not to the object whose method reads it."""
+        name = self.name(node)
+        if name.id not in self.statics or name.id in self.locals or not self.unit_owner:
+            return name
+        owner = ir.Name(name.start, name.end, self.statics[name.id])
+        return ir.Attribute(name.start, name.end, owner, name.id)
 
     def on_super(self, node: Syntax) -> ir.Node:
         return ir.Name(*self.span(node), SUPER)
@@ -62,8 +79,18 @@ class Expressions(Lowering):
             if root != THIS and root not in self.locals and not is_constant:
                 return ir.Import(start, end, qualified[1][:-1], name)
         if name == THIS:
-            return ir.Cast(start, end, ir.Name(start, end, THIS), self.lower(children[0]))
+            return self._enclosing_object(node, self.lower(children[0]))
         return ir.Attribute(start, end, self.lower(children[0]), name)
+
+    def _enclosing_object(self, node: Syntax, owner: ir.Node) -> ir.Node:
+        """`Owner.this`, reached from the object of the unit that it is written in."""
+        start, end = self.span(node)
+        found: ir.Node = ir.Name(start, end, UNIT_OBJECT)
+        for name in reversed(self.unit_owner.split(".")):
+            if name == last_name(owner):
+                return ir.Cast(start, end, found, owner)
+            found = ir.Attribute(start, end, found, OUTER)
+        return ir.Name(start, end, THIS)
 
     def on_scoped_type_identifier(self, node: Syntax) -> ir.Node:
         if qualified := _QUALIFIED.fullmatch("".join(self.text(node).split())):
@@ -97,9 +124,13 @@ class Expressions(Lowering):
         self, node: Syntax | None, declarator: Syntax | None = None
     ) -> ir.Node | None:
         """None for the types that say nothing of a value."""
-        if node is None or self.text(node) in ("var", "val", "Object", "void"):
+        spelled = self.text(node)
+        if node is None or self.bounds.get(spelled, spelled) in _NO_TYPES:
             return None
-        declared = self.lower(node)
+        is_variable = spelled in self.bounds
+        declared = (
+            ir.Name(*self.span(node), self.bounds[spelled]) if is_variable else self.lower(node)
+        )
         is_array = declarator is not None and declarator.child_by_field_name("dimensions")
         return self.array_of(declared) if is_array else declared
 
@@ -247,7 +278,7 @@ class Expressions(Lowering):
         start, end = self.span(node)
         name, owner = node.child_by_field_name("name"), node.child_by_field_name("object")
         if owner is None or name is None:
-            return ir.Call(start, end, self.lower(name), self.arguments(node))
+            return ir.Call(start, end, self.name(name or node), self.arguments(node))
         callee = ir.Attribute(start, name.end_byte - self.base, self.lower(owner), self.text(name))
         return ir.Call(start, end, callee, self.arguments(node))
 

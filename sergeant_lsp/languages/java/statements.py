@@ -77,7 +77,12 @@ class Statements(Expressions):
         return ir.Continue(*self.span(node), self.text(child_of_kind(node, "identifier")) or None)
 
     def on_assert_statement(self, node: Syntax) -> ir.Node:
-        return ir.Assert(*self.span(node), self.lower(next(iter(parts(node)), None)))
+        start, end = self.span(node)
+        test, *message = self.each(parts(node)) or [self.opaque(node)]
+        if not message or type(message[0]) is ir.Const:
+            return ir.Assert(start, end, test)
+        failure = ir.Do(start, end, [ir.Throw(start, end, message[0])], self.opaque(node))
+        return ir.Assert(start, end, ir.Binary(start, end, "or", test, failure))
 
     def on_if_statement(self, node: Syntax) -> ir.Node:
         test, then = self.field(node, "condition"), self.body(node, "consequence")

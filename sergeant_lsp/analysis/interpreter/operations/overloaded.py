@@ -5,16 +5,22 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis.interpreter import apis, calls, objects, operators
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
+from sergeant_lsp.analysis.kinds import DESTINATION
 from sergeant_lsp.analysis.library import listed
 from sergeant_lsp.analysis.values import (
     LIST,
+    MAPPING,
     UNKNOWN,
     Value,
+    altered,
+    carrying,
     constant,
     is_function,
     new_list,
     slots,
+    taints_in,
     text_of,
+    union,
     unsure,
 )
 from sergeant_lsp.core.models import Summary
@@ -29,7 +35,13 @@ def _as(name: str, use: Use, *values: Value) -> Value:
 def _variadic_list(use: Use) -> Value:
     """A list of the operands, or of the items of the one array that stands for them."""
     is_array = len(use.values) == 1 and (use[0].flags & LIST or use[0].name == "<array>")
-    return _as("collect" if is_array else "list", use, *use.values)
+    return _as("listed" if is_array else "list", use, *use.values)
+
+
+@operation
+def _listed(use: Use) -> Value:
+    """A new list of the operand's items, each of which keeps its place."""
+    return _as("copy" if use.values and use[0].flags & LIST else "collect", use, *use.values[:1])
 
 
 @operation
@@ -42,19 +54,27 @@ def _remove(use: Use) -> Value:
 
 
 @operation
+def _compute_default(use: Use) -> Value:
+    """As `set-default`, with a function of the key for the value."""
+    return _as("set-default", use, use[0], use[1], _as("then", use, use[1], use[2]))
+
+
+@operation
 def _collect_with(use: Use) -> Value:
     """Operands: a stream and a collector. One that joins is the list of its separator and ends."""
+    if use[1].flags & MAPPING:
+        return carrying(taints_in([use[0]]))
     ends = slots(use[1])
     if ends is None:
-        return _as("collect", use, use[0])
+        return _as("listed", use, use[0])
     separator, prefix, suffix = [*ends, *[constant("")] * 3][:3]
     return _as("concat", use, prefix, _as("join", use, separator, use[0]), suffix)
 
 
 @operation
-def _any_match(use: Use) -> Value:
-    """Holds if the function does for some item, and proves what that does."""
-    item = objects.element(use.run, use[0], use.node)
+def _matching(use: Use) -> Value:
+    """Holds if the function does for the items, and proves what that does."""
+    item = objects.element(use.run, use[0], use.node) if _is_stream(use) else use[0]
     test = apis.call_back(use.run, use[1], [item], use.node)
     return Value(evidence=replace(test.evidence, when_false=())) if test.evidence else UNKNOWN
 
@@ -67,7 +87,9 @@ def _require(use: Use) -> Value:
 
 
 def _content(wrapper: Value) -> Value:
-    return wrapper if wrapper.symbol else replace(unsure(wrapper), name=None)
+    """The wrapper's own type says nothing of what it holds."""
+    is_named = wrapper.name is not None and wrapper.name.endswith(("Optional", "Future"))
+    return replace(unsure(wrapper), name=None) if is_named else unsure(wrapper)
 
 
 @operation
@@ -81,10 +103,37 @@ def _then_unwrapped(use: Use) -> Value:
     return _as("then", use, _content(use[0]), *use.values[1:])
 
 
+def _is_stream(use: Use) -> bool:
+    """As against an optional, which has methods of the same names."""
+    whole = use[0]
+    if whole.options:
+        return any(option.flags & LIST for option in whole.options)
+    has_items = whole.name is not None and use.run.library.member(whole.name, "[]").read
+    return bool(whole.flags & LIST or whole.item or has_items)
+
+
 @operation
-def _keep_if(use: Use) -> Value:
-    """An optional's value, with what the function proves of it."""
-    return _as("find", use, new_list([_content(use[0])]), use[1])
+def _map_content(use: Use) -> Value:
+    return _as("map" if _is_stream(use) else "then", use, *use.values)
+
+
+@operation
+def _flat_map_content(use: Use) -> Value:
+    return _as("flat-map" if _is_stream(use) else "then", use, *use.values)
+
+
+@operation
+def _filter_content(use: Use) -> Value:
+    if _is_stream(use):
+        return _as("filter", use, *use.values)
+    return _as("find", use, new_list([use[0]]), use[1])
+
+
+@operation
+def _address_of_parts(use: Use) -> Value:
+    """Operands: a scheme or a base, a host or a reference, and parts that cannot change those."""
+    later = altered(taints_in(use.values[2:]), DESTINATION)
+    return carrying(union(taints_in(use.values[:2]), later))
 
 
 @operation
