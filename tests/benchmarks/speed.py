@@ -114,7 +114,7 @@ def editor_rows(flask, semgrep, rules, forget):
 
     def medians(runs):
         launches, edits, memories = zip(*runs, strict=True)
-        return map(statistics.median, (sum(edits, []), launches, memories))
+        return map(statistics.median, ([t for run in edits for t in run], launches, memories))
 
     names = ["An edit to its diagnostic", "Launch to the first finding", "Memory of the server"]
     yield from zip(
@@ -176,9 +176,8 @@ def main():
     print("| Work | Semgrep | Sergeant | Ratio | Target |\n|---|---|---|---|---|")
     for name, theirs, ours, target, unit in rows:
         missed |= theirs / ours < target
-        print(
-            f"| {name} | {theirs:.3g} {unit} | {ours:.3g} {unit} | {theirs / ours:.1f}x | {target}x |"
-        )
+        figures = f"{theirs:.3g} {unit} | {ours:.3g} {unit} | {theirs / ours:.1f}x"
+        print(f"| {name} | {figures} | {target}x |")
     return missed
 
 
