@@ -27,6 +27,7 @@ _OTHER_DATA = rb"""
   | ^[\^~<>=v]*\d+\.[\dx]+(?:\.[\dx]+)?(?:[-+ ][\w.|^ -]+)?$ | ^\d+/\d*[smhd]\b
   | ^\^.{0,6}[\[\\] | \(\?[:=!] | \\[wdsS][+*] | \[[aA]-[zZ] | a-zA-Z | \\u[0-9a-fA-F]{4}
   | ^[a-z]+(?:/[a-z0-9_.-]{1,20}){2,}$ | ^[a-z]+\|[a-z|:\d]+$ | \\(?:033|x1[bB]|e)\[
+  | ^\d{1,3}(?:;\d{1,3})+$
   | ^\#[0-9a-fA-F]{3,8}$ | ^0x[0-9a-fA-F]{40}$ | ^-----BEGIN | ^ssh-(?:rsa|ed) | ^\{\s*\\?"
   | ^(?:pk_|pk\.|phc_|pub_|sb_publishable_|AIza|MII[BC]IjAN|MIGfMA0)
 """
@@ -88,6 +89,8 @@ def judged(
         return None
     if compiled(_VARIABLE_NAME).fullmatch(value) and not used:
         return None
+    if not used and _names_a_setting(name, value):
+        return None
     signs = used and name.kind == "signing key"
     if compiled(_PLACEHOLDER).search(value) and not signs:
         return Secret(*span) if is_random(value) else None
@@ -110,6 +113,13 @@ def judged(
         else _CWE[name.kind]
     )
     return Secret(*span, problem, confidence, cwe)
+
+
+def _names_a_setting(name: Name, value: bytes) -> bool:
+    """`KEY_DEVICE_PASSWORD = "devicePassword"`: the value spells the end of its own name."""
+    spelled = b"".join(name.words).lower()
+    letters = compiled(rb"[._-]").sub(b"", value).lower()
+    return len(words_of(value)) > 1 and spelled != letters and spelled.endswith(letters)
 
 
 def _is_something_else(value: bytes) -> bool:
