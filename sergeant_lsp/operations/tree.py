@@ -60,13 +60,15 @@ class SavedTree:
             self._watch.stop()
 
     def _watch_anew(self) -> None:
-        if self.crawled:
+        while self.crawled:
             watch = Watch(self.listing, self.refresh)
             self._stop_watching()
             self._watch = watch
             # Something may have changed after the listing was made and before it was watched.
             self.listing = list_files(self.root)
             self._on_listing()
+            if watch.covers(self.listing):
+                return
 
     def _take_changes(self) -> None:
         with self._lock:

@@ -36,6 +36,10 @@ class Watch:
         self._started.set()
         return self._stopped
 
+    def covers(self, listing: Snapshot) -> bool:
+        """A folder that was made while the watches were being set has none, and sent no event."""
+        return not _BY_FOLDER or _folders(listing) <= self._folders
+
     def outgrown_by(self, changed: Collection[Path], listing_differs: bool) -> bool:
         """Whether folders have come, gone, or ceased to be ignored."""
         return _BY_FOLDER and (

@@ -15,6 +15,17 @@ async def test_hover_explains_the_rule_and_shows_the_trace(edit):
     assert await editor.hover("git:/never/opened.py", TOP.start) is None
 
 
+async def test_a_projects_own_rule_has_a_hover(edit):
+    settings = (
+        '[[custom-rules]]\nid = "no-audit-input"\nmessage = "Keep input out of the audit log."\n'
+        '[[models.sink]]\ncall = "audit.record"\nrule = "no-audit-input"\nneeds = "xss"\n'
+    )
+    editor = await edit({"sergeant.toml": settings})
+    text = PING.replace("import os", "import audit").replace("os.system", "audit.record")
+    [found] = await editor.open("ping.py", text)
+    assert "`no-audit-input`" in (await editor.hover("ping.py", found.range.start)).contents.value
+
+
 async def test_a_path_stays_text_in_a_hover(edit):
     editor = await edit({})
     [found] = await editor.open("a`[link](x).py", PING)
