@@ -8,12 +8,17 @@ from tree_sitter import Node as Syntax
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import Module
 from sergeant_lsp.languages.go.expressions import string_value
-from sergeant_lsp.languages.go.imports import OWN_PACKAGE, package_names
+from sergeant_lsp.languages.go.imports import OWN_PACKAGE, is_standard, package_names
 from sergeant_lsp.languages.go.scopes import BLANK, Scopes
-from sergeant_lsp.languages.go.statements import Statements
+from sergeant_lsp.languages.go.statements import Statements, listed
 from sergeant_lsp.languages.go.types import NAMED_TYPES, SLICE, bare
 from sergeant_lsp.languages.lowering import parts
 
+FUNCTIONS = ("function_declaration", "method_declaration")
+_DECLARATIONS = (
+    *FUNCTIONS,
+    *(f"{word}_declaration" for word in ("type", "var", "const", "import")),
+)
 _FIELD_ASSIGNED = re.compile(r"\b(\w+)\.[\w.]+ *\+?=(?!=)")
 _ADDRESS = re.compile(r"(?<![&\w)\]])&(\w+)\b(?![.{(\[])")
 
@@ -21,8 +26,9 @@ _ADDRESS = re.compile(r"(?<![&\w)\]])&(\w+)\b(?![.{(\[])")
 def lower_module(root: Syntax, source: bytes) -> Module:
     lowering = Declarations(source)
     clause = next((child for child in root.children if child.type == "package_clause"), None)
-    lowering.is_library = [lowering.text(name) for name in parts(clause)] != ["main"]
-    body = lowering.function_body(root)
+    package = "".join(map(lowering.text, parts(clause)))
+    lowering.is_library = package != "main"
+    body = lowering.top_level(root)
     # Any file of the package may assign a variable.
     variables = {
         lowering.text(name)
@@ -31,7 +37,14 @@ def lower_module(root: Syntax, source: bytes) -> Module:
         for spec in _specs(declaration)
         for name in spec.children_by_field_name("name")
     }
-    return Module(body, lowering.units, lowering.open_imports, reassigned=variables)
+    return Module(
+        body,
+        lowering.units,
+        lowering.open_imports,
+        reassigned=variables,
+        package=package,
+        unnamed_imports=lowering.unnamed_imports,
+    )
 
 
 def _specs(declaration: Syntax) -> Iterator[Syntax]:
@@ -45,6 +58,19 @@ class Declarations(Statements):
     def __init__(self, source: bytes, base: int = 0) -> None:
         super().__init__(source, base)
         self.open_imports = [OWN_PACKAGE]
+        self.unnamed_imports: list[str] = []
+        self._strays: dict[int, list[Syntax]] = {}
+
+    def top_level(self, root: Syntax) -> list[ir.Node]:
+        """Statements after a function are its own, where a half-typed line has closed it early."""
+        declarations: list[Syntax] = []
+        for node in listed(root):
+            follows_function = declarations and declarations[-1].type in FUNCTIONS
+            if node.type in _DECLARATIONS or not follows_function:
+                declarations.append(node)
+            elif node.type != "comment":
+                self._strays.setdefault(declarations[-1].id, []).append(node)
+        return self.statements(declarations)
 
     def _binding(self, node: Syntax, name: str, value: ir.Node) -> ir.Node:
         return ir.Assign(*self.span(node), ir.Name(*self.span(node), name), value, True)
@@ -58,6 +84,7 @@ class Declarations(Statements):
                 self.open_imports.append(module)
             elif module:
                 value = ir.Import(*self.span(spec), module)
+                self.unnamed_imports += [] if alias or is_standard(module) else [module]
                 names = [alias] if alias else package_names(module)
                 bindings += [self._binding(spec, name, value) for name in names]
         return self.group(node, bindings)
@@ -75,6 +102,8 @@ class Declarations(Statements):
         bases: list[ir.Node] = []
         members: list[ir.Node] = []
         if kind is not None and kind.type == "struct_type":
+            if self.scopes.in_function:
+                self.local_structs[name] = kind
             for field, declared in self.struct_fields(kind):
                 target, lowered = ir.Name(*self.span(field), self.text(field)), self.lower(declared)
                 tags = self.each(
@@ -108,10 +137,14 @@ class Declarations(Statements):
             return self.on_func_literal(node)
         qualified = f"{owner}.{name}" if owner else name
         is_public = self.is_library and name[:1].isupper()
-        value = self.unit(qualified, node, lambda unit: unit._unit(node), owner, is_public)
+        strays = self._strays.get(node.id, [])
+        value = self.unit(qualified, node, lambda unit: unit._unit(node, strays), owner, is_public)
+        if strays:
+            self.units[value.name].end, self.units[value.name].broken = strays[-1].end_byte, True
         return self._binding(node, qualified if is_detached else name, value)
 
-    def _unit(self, node: Syntax) -> ir.Function:
+    def _unit(self, node: Syntax, strays: list[Syntax]) -> ir.Function:
+        self._strays = {node.id: strays}
         text = self.text(node)
         self.addressed, self.changed = {*_ADDRESS.findall(text)}, {*_FIELD_ASSIGNED.findall(text)}
         function = self.on_func_literal(node)
@@ -138,14 +171,15 @@ class Declarations(Statements):
                 body += [self.assignment(name, [name], [], True, kind)] if name else []
             named = [self.scopes.local(self.text(name)) if name else "" for name, _, _ in results]
             self.results, self.label, self.jumps = [name or "" for name in named], None, frozenset()
-            body += self.function_body(block)
+            strays = self._strays.get(node.id, [])
+            body += self.function_body(block) + self.statements(strays)
         self.results, self.label, self.jumps = outside
         is_abstract = node.type == "method_elem"
         return ir.Function(
             *self.span(node),
             self.text(node.child_by_field_name("name")),
             parameters,
-            body if block else [self._return_unknown(node, len(kinds))],
+            body if block or strays else [self._return_unknown(node, len(kinds))],
             receivers[0].name if receivers else BLANK if is_abstract else None,
             returns=ir.Items(*self.span(node), kinds) if kinds[1:] else next(iter(kinds), None),
             is_abstract=is_abstract,

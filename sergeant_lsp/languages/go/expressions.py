@@ -132,6 +132,10 @@ class Expressions(Types):
             has_no_items = len(given) > 1 and self.text(given[1]) == "0"
             return self.empty(node, given[0], has_no_items and given[0].type == "slice_type")
         if name == "new":
+            if self.text(given[0]) not in self.local_structs and self.scopes.local(
+                self.text(given[0])
+            ):
+                return self.special(node, "<copy>", [self.on_identifier(given[0])])
             return self.empty(node, given[0], False)
         if name == "panic":
             return ir.Throw(*span, self.lower(given[0]))

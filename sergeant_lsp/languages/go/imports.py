@@ -19,6 +19,10 @@ _STANDARD = """
 _STANDARD_ROOTS = frozenset(_STANDARD.split())
 
 
+def is_standard(module: str) -> bool:
+    return module.partition("/")[0] in _STANDARD_ROOTS
+
+
 def library_name(module: str) -> str:
     return _MAJOR_VERSION.sub("", module)
 
@@ -42,7 +46,7 @@ def resolve(importer: str, module: str, project: Project) -> str | None:
     here = posixpath.dirname(importer)
     if module.startswith("."):
         return _folder(here, module)
-    if module.partition("/")[0] in _STANDARD_ROOTS:
+    if is_standard(module):
         return None
     roots = list(_modules(importer, project))
     matching = [(name, root) for name, root in roots if f"{module}/".startswith(f"{name}/")]

@@ -18,15 +18,15 @@ _SEND = re.compile(r"[\w\])] <- ")
 _CASES = ("expression_case", "type_case", "communication_case", "default_case")
 
 
-def _listed(node: Syntax | None) -> list[Syntax]:
+def listed(node: Syntax | None) -> list[Syntax]:
     found = []
     for child in node.named_children if node else ():
-        found += _listed(child) if child.type in ("statement_list", "ERROR") else [child]
+        found += listed(child) if child.type in ("statement_list", "ERROR") else [child]
     return found
 
 
 def _case_body(case: Syntax) -> list[Syntax]:
-    return [s for inner in parts(case) if inner.type == "statement_list" for s in _listed(inner)]
+    return [s for inner in parts(case) if inner.type == "statement_list" for s in listed(inner)]
 
 
 def _falls_through(case: Syntax) -> bool:
@@ -42,14 +42,14 @@ class Statements(Assignments):
     def block(self, node: Syntax | None) -> list[ir.Node]:
         """One that does no more than return begins with an Unknown if a comment says why."""
         with self.scopes.block():
-            listed = _listed(node)
-            body = self.statements(listed)
+            nodes = listed(node)
+            body = self.statements(nodes)
         if any(type(statement) is not ir.Return for statement in body):
             return body
-        return self._reasons(listed) + body
+        return self._reasons(nodes) + body
 
-    def _reasons(self, listed: list[Syntax]) -> list[ir.Node]:
-        comments = [node for node in listed if node.type == "comment"]
+    def _reasons(self, nodes: list[Syntax]) -> list[ir.Node]:
+        comments = [node for node in nodes if node.type == "comment"]
         return [self.opaque(node) for node in comments if not _NO_REASON.match(self.text(node))][:1]
 
     def statements(self, nodes: list[Syntax]) -> list[ir.Node]:
@@ -74,22 +74,22 @@ class Statements(Assignments):
 
     def function_body(self, node: Syntax | None) -> list[ir.Node]:
         """What follows a deferred `recover` is a Try, whose handler leaves the rest to it."""
-        listed = _listed(node)
-        for index, statement in enumerate(listed):
+        nodes = listed(node)
+        for index, statement in enumerate(nodes):
             if statement.type == "defer_statement" and _RECOVERS.match(self.text(statement)):
-                before, span = self.statements(listed[:index]), self.span(statement)
+                before, span = self.statements(nodes[:index]), self.span(statement)
                 outside, self.recovers = self.recovers, True
                 deferred = self.lower(statement)
                 calm = ir.Assign(*span, ir.Name(*span, PANIC), self.opaque(statement), True)
                 handler = ir.Handler(
                     *span, [ir.Name(*span, PANIC)], PANIC, [self._return(statement)]
                 )
-                rest = self.statements(listed[index + 1 :])
+                rest = self.statements(nodes[index + 1 :])
                 self.recovers = outside
                 guarded = [ir.Try(span[1], rest[-1].end, rest, [handler])] if rest else []
                 return [*before, calm, deferred, *guarded]
-        reasons = self._reasons(listed) if self.recovers and "recover()" in self.text(node) else []
-        return reasons + self.statements(listed)
+        reasons = self._reasons(nodes) if self.recovers and "recover()" in self.text(node) else []
+        return reasons + self.statements(nodes)
 
     def on_block(self, node: Syntax) -> ir.Node:
         return self.group(node, self.block(node))

@@ -38,6 +38,8 @@ class Types(Lowering):
     def __init__(self, source: bytes, base: int = 0) -> None:
         super().__init__(source, base)
         self.scopes = Scopes()
+        self.local_structs: dict[str, Syntax] = {}
+        """Those that a function declares, which are read as if they had no name."""
 
     def on_identifier(self, node: Syntax) -> ir.Node:
         start, end, base = node.start_byte, node.end_byte, self.base
@@ -82,17 +84,25 @@ class Types(Lowering):
         return self.empty(place, kind, form == "slice_type")
 
     def empty(self, place: Syntax, kind: Syntax | None, has_no_items: bool) -> ir.Node:
+        kind = self.local_structs.get(self.text(kind), kind)
         span, form = self.span(place), kind.type if kind else ""
         if form == "map_type":
             return ir.Entries(*span, [])
         if kind is not None and form == "struct_type":
-            fields = self.struct_fields(kind)
-            zeros = [(ir.Const(*span, self.text(f)), self.zero(place, k)) for f, k in fields]
-            return ir.Entries(*span, zeros)
+            return ir.Entries(*span, [self._typed_field(*f) for f in self.struct_fields(kind)])
         if form in _COLLECTIONS:
             items = ir.Items(*span, [] if has_no_items else [ir.Spread(*span, self.opaque(place))])
             return ir.Cast(*span, items, self.lower(kind))
         return ir.Entries(*span, [], self.optional(kind))
+
+    def _typed_field(self, name: Syntax, kind: Syntax) -> tuple[ir.Node, ir.Node]:
+        """A struct with no class shows its fields' types by their values."""
+        span = self.span(name)
+        declared = self.lower(kind)
+        # With no name for its type, it could not be told from a number.
+        declared = ir.Name(*span, "any") if type(declared) is ir.Unknown else declared
+        value = ir.Cast(*span, self.opaque(name), declared)
+        return ir.Const(*span, self.text(name)), value
 
     def on_composite_literal(self, node: Syntax) -> ir.Node:
         kind = node.child_by_field_name("type")
@@ -100,6 +110,7 @@ class Types(Lowering):
 
     def _literal(self, node: Syntax, kind: Syntax | None, body: Syntax | None) -> ir.Node:
         span, elements, kind = self.span(node), parts(body), bare(kind)
+        kind = self.local_structs.get(self.text(kind), kind) if self.local_structs else kind
         name, held = _COLLECTIONS.get(kind.type if kind else "", ("", ""))
         inner = kind.child_by_field_name(held) if kind and held else None
         if name == MAP or any(element.type == "keyed_element" for element in elements):

@@ -66,14 +66,14 @@ def _declared(run: Run, owner: Symbol, depth: int) -> Iterator[tuple[str, Value 
 def _layout(run: Run, holder: Value) -> list[tuple[str, Value | None, str]]:
     if holder.symbol is not None:
         return list(_declared(run, holder.symbol, limits.MAX_OBJECT_DEPTH))
-    if holder.flags & LIST:
+    if holder.flags & LIST or REST in (holder.fields or {}):
         return []
-    # An object of a type with no name starts with each field's zero, which shows its type.
-    zeros = [(key, zero) for key, zero in (holder.fields or {}).items() if str(key).isidentifier()]
-    text = Value(name="string")
+    # An object with no class has a value of each field's type, which for a number says nothing.
+    held = [(str(key), typed) for key, typed in (holder.fields or {}).items()]
     return [
-        (str(key), text if type(zero.const) is str else zero if zero.const is None else None, "")
-        for key, zero in zeros
+        (name, None if typed == UNKNOWN else UNKNOWN if typed.name == "any" else typed, "")
+        for name, typed in held
+        if name.isidentifier()
     ]
 
 

@@ -5,7 +5,7 @@ A pointer is the object that it points to. What is stored through it is that obj
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import objects
+from sergeant_lsp.analysis.interpreter import apis, objects
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.values import (
     CONTENT,
@@ -88,3 +88,10 @@ def _appended(use: Use) -> Value:
     # The first items, such as a command's name, keep their places where every path agrees.
     shared = zip(*(found or () for found in lists), strict=False)
     return replace(new_list(map(join_all, shared), anything), name=whole.name)
+
+
+@operation
+def _program_arguments(use: Use) -> Value:
+    """The program's own name, which is no input, and then what it was given."""
+    given = apis.read(use.run, use.run.library.api("<arguments>"), None, use.node)
+    return new_list([UNKNOWN], given)

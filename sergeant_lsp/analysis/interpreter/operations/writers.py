@@ -1,5 +1,7 @@
 """Operations on objects that put text together: writers, replacers and URLs."""
 
+import re
+
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.interpreter import objects, strings
@@ -7,6 +9,7 @@ from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, op
 from sergeant_lsp.analysis.kinds import DESTINATION
 from sergeant_lsp.analysis.values import (
     CONTENT,
+    HOLE,
     PARTIAL,
     UNKNOWN,
     Value,
@@ -65,3 +68,12 @@ def _replace_pairs(use: Use) -> Value:
     for old, new in zip(pairs[::2], pairs[1::2], strict=False):
         text = OPERATIONS["replace"](replace(use, values=[text, old, new]))
     return text
+
+
+@operation
+def _contains_any(use: Use) -> Value:
+    """Operands: a string, and the characters that are looked for in it."""
+    if type(use[1].const) is not str:
+        return UNKNOWN
+    pattern = constant(f"[{re.escape(use[1].const)}]".replace(HOLE, ""))
+    return Value(evidence=OPERATIONS["search"](replace(use, values=[pattern, use[0]])).evidence)

@@ -8,6 +8,7 @@ from tree_sitter import Node as Syntax
 
 from sergeant_lsp.languages.built_text import Hole, Piece, Pieces, merged
 from sergeant_lsp.languages.fix_syntax import ancestors, code, descendants
+from sergeant_lsp.languages.go.declarations import FUNCTIONS
 from sergeant_lsp.languages.go.expressions import string_value
 from sergeant_lsp.languages.go.fixes.packages import name_of
 from sergeant_lsp.languages.lowering import parts
@@ -20,7 +21,6 @@ _GIVES_TEXT = (
     r"[\w.()]*\.(?:(?:Post)?FormValue|PathValue|Query\(\)\.Get|Query|(?:Query|URL)?Param|PostForm)"
     r"\([^()]+\)"
 )
-_FUNCTIONS = ("function_declaration", "method_declaration")
 
 
 class Printed(Hole, frozen=True):
@@ -55,7 +55,7 @@ def operand_of(given: Syntax) -> Operand | None:
 
 def _steps(variable: Syntax) -> list[tuple[Syntax, Syntax]]:
     """The statements that build a variable, each with its value, if nothing else mentions it."""
-    function = next((node for node in ancestors(variable) if node.type in _FUNCTIONS), variable)
+    function = next((node for node in ancestors(variable) if node.type in FUNCTIONS), variable)
     name = code(variable)
     block = next((b for b in ancestors(variable) if any(_value(s, name) for s in parts(b))), None)
     if block is None or block.type != "statement_list":
@@ -139,7 +139,7 @@ def _formatted(arguments: list[Syntax]) -> list[Piece] | None:
 
 def _is_string(value: Syntax) -> bool:
     """`%s` takes bytes and other types too, so only a declaration or a well-known call tells."""
-    function = next((node for node in ancestors(value) if node.type in _FUNCTIONS), value)
+    function = next((node for node in ancestors(value) if node.type in FUNCTIONS), value)
     name = re.escape(code(value))
     declared = rf"(?<![\w.]){name}(?:(?:, \w+)* string\b| := {_GIVES_TEXT}\s*$)"
     return bool(re.fullmatch(_GIVES_TEXT, code(value)) or re.search(declared, code(function), re.M))
