@@ -61,6 +61,17 @@ class Formal(Struct, frozen=True, gc=False, array_like=True):
     """Whether the function itself knows which of a library's types it has."""
 
 
+class Role(Struct, frozen=True, array_like=True):
+    """How a framework calls a function."""
+
+    parameters: tuple[str, ...] = ()
+    others: str = ""
+    returns: tuple[str, ...] = ()
+    typed: tuple[str, ...] = ()
+    """The parameters that the route converts to something other than text."""
+    is_route: bool = False
+
+
 class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
     """What a function does for its callers, in terms of its parameters."""
 
@@ -88,14 +99,5 @@ class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
     """Whether it, or anything that it calls, holds a sink."""
     is_async: bool = False
     is_abstract: bool = False
-
-
-class Role(Struct, frozen=True, array_like=True):
-    """How a framework calls a function."""
-
-    parameters: tuple[str, ...] = ()
-    others: str = ""
-    returns: tuple[str, ...] = ()
-    typed: tuple[str, ...] = ()
-    """The parameters that the route converts to something other than text."""
-    is_route: bool = False
+    role: Role | None = None
+    """What an abstract handler hands on to the methods that implement it."""

@@ -12,6 +12,7 @@ import rtoml
 from sergeant_lsp.analysis import kinds
 from sergeant_lsp.core import models as rows
 from sergeant_lsp.core.models import Models, Names
+from sergeant_lsp.languages.registry import language_name
 
 LIBRARIES = Path(__file__).parent / "libraries"
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
@@ -185,3 +186,8 @@ def _shipped(language: str) -> list[Models]:
 @cache
 def shipped_library(language: str) -> Library:
     return Library(language)
+
+
+def has_rows(importer: str, module: str) -> bool:
+    """Whether a module, as this file's language names it, is a library that the rows know."""
+    return shipped_library(language_name(importer) or "").api(module).known

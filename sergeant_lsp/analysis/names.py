@@ -10,7 +10,6 @@ from msgspec import Struct
 from sergeant_lsp.analysis.interpreter import units
 from sergeant_lsp.analysis.memo import Answer
 from sergeant_lsp.analysis.values import Symbol, Value, join_all
-from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import EXPORT
 from sergeant_lsp.ir.walk import last_name
@@ -27,7 +26,7 @@ class Index(Struct, array_like=True, tag=3):
     entries: dict[str, tuple[str, ...]]
 
 
-def _language(path: str) -> Language:
+def language_of(path: str) -> Language:
     language = language_for(path)
     assert language, path
     return language
@@ -44,8 +43,8 @@ class Names:
             "resolve": self._resolve, "declared": self._declared, "binding": self._binding,
             "export": self._export, "package": self._package, "bases": self._bases,
             "member": self._member, "fields": self._fields, "imports": self._imports,
-            "contents": self._contents, "subtypes": self._subtypes, "hierarchy": self._hierarchy,
-            "layout": self._layout, "title": self._title, "decorators": self._decorators,
+            "contents": self._contents,
+            "layout": self._layout, "methods": self._methods, "title": self._title, "decorators": self._decorators,
         }  # fmt: skip
         return {
             kind: lambda path, name, method=method: (method(path, name), None)  # type: ignore[misc]
@@ -65,7 +64,7 @@ class Names:
         target: str | None = self._program.ask(("resolve", importer, module))
         if target is None:
             return None
-        symbol = Symbol("module", target, _language(importer).name)
+        symbol = Symbol("module", target, language_of(importer).name)
         if name is None and self._only_default(symbol):
             name = "default"
         if name is None:
@@ -77,7 +76,7 @@ class Names:
         found = self.imported(importer, node.module, node.name)
         if found is not None:
             return found
-        name = _language(importer).library_name(node.module)
+        name = language_of(importer).library_name(node.module)
         if node.name is not None and node.name != "default":
             name = self._program.files.library(importer).member(name, node.name).name
         return Value(name=name)
@@ -117,32 +116,25 @@ class Names:
         found: Index = self._program.ask(("contents", path, ""))
         return found.entries
 
+    def declared(self, path: str, name: str) -> Value | None:
+        """What a file itself declares under a name."""
+        return self._value("declared", path, name)
+
+    def method_names(self, owner: Symbol) -> Collection[str]:
+        """Those that a class declares in its own body."""
+        found: Index = self._program.ask(("methods", owner.path, owner.name))
+        return found.entries
+
     def imports(self, path: str, module: str) -> bool:
         return bool(self._program.ask(("imports", path, module)))
 
-    def implementations(self, owner: Symbol, method: str) -> list[Value]:
-        """The methods that may run when one that has no body is called."""
-        language = _language(owner.path)
-        index: Index = self._program.ask(("hierarchy", "/", language.name))
-        by_method = language.dialect.detached_methods
-        found: list[Value] = []
-        queue = [method if by_method else owner.name.rpartition(".")[2]]
-        for key in queue:
-            for entry in index.entries.get(key, ())[: limits.MAX_FIELDS]:
-                name, path = entry.split(" ", 1)
-                simple = name.rpartition(".")[2]
-                queue += [simple] if not by_method and simple not in queue else []
-                if own := self._value("declared", path, f"{name}.{method}"):
-                    found += own.options or [own]
-        return found if len(found) <= limits.MAX_IMPLEMENTATIONS else []
-
     def _only_default(self, module: Symbol) -> bool:
-        if module.path.endswith("/") or not _language(module.path).dialect.explicit_exports:
+        if module.path.endswith("/") or not language_of(module.path).dialect.explicit_exports:
             return False
         return bool(self._program.ask(("imports", module.path, EXPORT)))
 
     def _resolve(self, importer: str, module: str) -> str | None:
-        target = _language(importer).resolve(importer, module, self._program)
+        target = language_of(importer).resolve(importer, module, self._program)
         return target if target and (target.endswith("/") or language_name(target)) else None
 
     def _imports(self, path: str, module: str) -> str | None:
@@ -153,7 +145,7 @@ class Names:
         if module == EXPORT:
             exports = [name for name in outline.assignments if name.startswith(EXPORT)]
             return module if exports == [EXPORT] and not outline.module.reexports else None
-        spell = _language(path).library_name
+        spell = language_of(path).library_name
         found = any(f"{spell(name)}.".startswith(f"{module}.") for name in outline.imported)
         return module if found else None
 
@@ -165,7 +157,7 @@ class Names:
         if not outline or not assignments:
             return None
         values = [a.value for a in assignments if type(a.target) is ir.Name]
-        if _language(path).dialect.overloads:
+        if language_of(path).dialect.overloads:
             methods = [value for value in values if type(value) is ir.UnitRef]
             others = [value for value in values if type(value) is not ir.UnitRef]
             values = others if as_field or not methods else list(methods)
@@ -173,7 +165,7 @@ class Names:
             return None
         if all(type(value) is ir.UnitRef for value in values):
             found = [Value(symbol=Symbol("function", path, v.name)) for v in values]  # type: ignore[union-attr]
-            if len(found) > 1 and _language(path).dialect.overloads:
+            if len(found) > 1 and language_of(path).dialect.overloads:
                 return Value(options=tuple(found))
             return found[0] if self._is_property(path, found) else found[-1]
         if type(values[-1]) is ir.Class:
@@ -194,7 +186,7 @@ class Names:
             return None
         if name in outline.assignments and (own := self._declared(path, name)):
             return own
-        language, library = _language(path), self._program.files.library(path)
+        language, library = language_of(path), self._program.files.library(path)
         for module in outline.module.open_imports:
             target: str | None = self._program.ask(("resolve", path, module))
             if target is not None:
@@ -214,7 +206,7 @@ class Names:
         return outline.module.package if outline else None
 
     def _export(self, path: str, name: str) -> Value | None:
-        outline, dialect = self._program.outline(path), _language(path).dialect
+        outline, dialect = self._program.outline(path), language_of(path).dialect
         if outline is None:
             return None
         if dialect.implicit_receiver:
@@ -278,7 +270,7 @@ class Names:
 
     def _member(self, path: str, question: str) -> Value | None:
         owner, name = question.split(" ", 1)
-        if _language(path).dialect.detached_methods:
+        if language_of(path).dialect.detached_methods:
             own = self.binding(path, f"{owner}.{name}")
         else:
             own = self._declared(path, f"{owner}.{name}")
@@ -299,36 +291,20 @@ class Names:
         for base in reversed(self.bases(owner)):
             inherited = base.symbol and self.fields(base.symbol)
             stored.update(inherited.fields or {} if inherited else {})
-        made = self._declared(path, f"{name}.{_language(path).dialect.constructor}")
+        made = self._declared(path, f"{name}.{language_of(path).dialect.constructor}")
         for constructor in (made.options or [made]) if made else ():
             if constructor.symbol and constructor.symbol.kind == "function":
                 own = units.constructed_fields(self._program, constructor.symbol)
                 stored |= {k: join_all([v, stored.get(k, v)]) for k, v in own.items()}
         return Value(fields=stored) if stored else None
 
+    def _methods(self, path: str, name: str) -> Index:
+        outline = self._program.outline(path)
+        units = outline.module.units.values() if outline else ()
+        return Index({unit.name.rpartition(".")[2]: () for unit in units if unit.owner == name})
+
     def _layout(self, path: str, name: str) -> Index:
         outline = self._program.outline(path)
         declared = outline and outline.classes.get(name)
         members = [node for node in declared.body if type(node) is ir.Assign] if declared else []
         return Index({last_name(member.target): () for member in members if member.type})
-
-    def _subtypes(self, path: str, _: str) -> Index:
-        """For each base's name, or each method's where types match by methods, the classes."""
-        outline = self._program.outline(path)
-        pairs: list[tuple[str, str]] = []
-        if outline and _language(path).dialect.detached_methods:
-            methods = [unit for unit in outline.module.units.values() if unit.owner]
-            pairs = [(unit.name.rpartition(".")[2], unit.owner or "") for unit in methods]
-        elif outline:
-            pairs = [(last_name(b), name) for name, c in outline.classes.items() for b in c.bases]
-        entries: dict[str, tuple[str, ...]] = {}
-        for key, name in pairs:
-            entries[key] = (*entries.get(key, ()), f"{name} {path}")
-        return Index(entries)
-
-    def _hierarchy(self, _: str, language: str) -> Index:
-        entries: dict[str, list[str]] = {}
-        for path in self._program.named(f"*{language}"):
-            for key, found in self._program.ask(("subtypes", path, "")).entries.items():
-                entries.setdefault(key, []).extend(found)
-        return Index({key: tuple(found) for key, found in entries.items()})

@@ -2,6 +2,7 @@
 
 import re
 import string
+import warnings
 from collections.abc import Iterable
 from functools import lru_cache
 from re import _parser  # type: ignore[attr-defined]
@@ -32,14 +33,19 @@ _PRINTABLE = frozenset(string.printable)
 _CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
 _NAMED_GROUP = re.compile(r"\(\?<(?![=!])")
 _LETTERS = re.compile(r"\\p\{(?:L[lu]?|Alpha|Alnum|N|Nd|Digit)\}")
+_POSIX = {
+    "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "digit": r"\d", "space": r"\s", "blank": r"\s",
+    "upper": "A-Z", "lower": "a-z", "xdigit": "0-9a-fA-F", "word": r"\w", "punct": r"!-/:-@\[-`{-~",
+}  # fmt: skip
 
 
 def parse(pattern: str) -> Any:
     """The pattern's tree, as Python's own parser gives it, or None."""
+    pattern = _LETTERS.sub(r"\\w", _NAMED_GROUP.sub("(?P<", pattern)).replace(r"\z", r"\Z")
+    pattern = re.sub(r"\[:(\w+):\]", lambda found: _POSIX.get(found[1], r"\s\S"), pattern)
     try:
-        return _parser.parse(
-            _LETTERS.sub(r"\\w", _NAMED_GROUP.sub("(?P<", pattern)).replace(r"\z", r"\Z")
-        )
+        with warnings.catch_warnings(action="ignore"):
+            return _parser.parse(pattern)
     except (re.error, OverflowError, RecursionError):
         return None
 
@@ -123,7 +129,8 @@ def safe_by_match(pattern: str | None, from_start: bool, to_end: bool) -> tuple[
 
 
 def _fixed_host(pattern: str) -> int:
-    fixed = re.match(r"\^?https\??:(?:\\?/){2}[\w\\.()|?:-]+\\?/", pattern)
+    host = r"(?:[\w\\.()|?:-]|\[[\w\\-]+\][+*])+"
+    fixed = re.match(rf"(?:\(\?i\))?\^?https?\??:(?:\\?/){{2}}{host}\\?/", pattern)
     return bit("ssrf") | bit("open-redirect") if fixed else 0
 
 

@@ -8,8 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from sergeant_lsp.analysis.flows import Role, Summary
+from sergeant_lsp.analysis.hierarchy import Hierarchy
 from sergeant_lsp.analysis.interpreter import units
-from sergeant_lsp.analysis.library import Library
+from sergeant_lsp.analysis.library import Library, has_rows
 from sergeant_lsp.analysis.memo import Answer, Memo, Table
 from sergeant_lsp.analysis.names import Names
 from sergeant_lsp.analysis.observed import Observed
@@ -58,6 +59,7 @@ class Program:
         self.checkpoint: Checkpoint = keep_going
         self._inspect = inspect
         self.names = Names(self)
+        self.hierarchy = Hierarchy(self)
         own: dict[str, Answer] = {
             "version": lambda path, _: (files.version(path), None),
             "named": lambda path, _: (Words(tuple(files.named(path[len(WORD) :]))), None),
@@ -65,7 +67,7 @@ class Program:
             "unit": self._unit,
             "entry": self._entry,
         }
-        everything = {**own, **self.names.answers(), **answers}
+        everything = {**own, **self.names.answers(), **self.hierarchy.answers(), **answers}
         inputs = frozenset({"version", "named"})
         self.memo = Memo(everything, inputs, frozenset(answers), revision, load)
         self.ask = self.memo.ask
@@ -76,6 +78,9 @@ class Program:
 
     def text(self, path: str) -> Text | None:
         return self.files.text(path) if self.ask(("version", path, "")) else None
+
+    def has_rows(self, importer: str, module: str) -> bool:
+        return has_rows(importer, module)
 
     def outline(self, path: str) -> Outline | None:
         return self.files.outline(path) if self.ask(("version", path, "")) else None

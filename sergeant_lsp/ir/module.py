@@ -45,6 +45,8 @@ class Module(Struct):
     """What importers call the file's package."""
     unnamed_imports: Sequence[str] = ()
     """Modules that are called by their own `package`."""
+    stored: dict[str, list[str]] = {}
+    """For a `Type.field`, the units that this file keeps there."""
     reassigned: Collection[str] = ()
     """Top-level variables that a function may assign, so that their first value proves nothing."""
     unparsed: Sequence[tuple[int, int]] = ()

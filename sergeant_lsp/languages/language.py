@@ -20,6 +20,9 @@ class Project(Protocol):
 
     def text(self, path: str) -> Text | None: ...
 
+    def has_rows(self, importer: str, module: str) -> bool:
+        """Whether the module is a library that Sergeant knows."""
+
 
 def _as_spelled(module: str) -> str:
     return module

@@ -29,7 +29,7 @@ def verified(reviewer: Reviewer, finding: Finding) -> list[Fix]:
         text = snapshot.text(finding.path)
         span = text.span(finding)
         fix = rule.fix(
-            FixSite(finding.path, text, *span, cause.sink, cause.style, reviewer.sources)
+            FixSite(finding.path, text, *span, cause.sink, cause.style, reviewer.program)
         )
     except Exception:
         # A fix that cannot be worked out is one that is not offered.

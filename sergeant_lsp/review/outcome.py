@@ -8,17 +8,15 @@ from msgspec.structs import replace
 
 from sergeant_lsp.core.baseline import BASELINE_FILE
 from sergeant_lsp.core.errors import SergeantError
-from sergeant_lsp.core.findings import OFFICERS, SEVERITIES, Finding, Location, Officer
+from sergeant_lsp.core.findings import SEVERITIES, Finding, Location, Officer
 from sergeant_lsp.core.report import Gap, Hidden
 from sergeant_lsp.core.settings import Settings
+from sergeant_lsp.core.strictness import THRESHOLDS, USUAL_OFFICERS, threshold
 from sergeant_lsp.review.baseline import accepted_ids
 from sergeant_lsp.review.file_review import Candidate, FileReview, fingerprint
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.workspace.settings import ProjectSettings
 from sergeant_lsp.workspace.snapshot import Snapshot
-
-_THRESHOLDS: dict[Officer, int] = dict.fromkeys(OFFICERS, 80) | {"security": 70, "polish": 85}
-_ON_REQUEST: tuple[Officer, ...] = ("quality", "polish")
 
 
 class Outcome(Struct):
@@ -43,17 +41,13 @@ def is_within(path: str, wanted: Collection[str] | None) -> bool:
 
 def officers_for(settings: Settings, asked: Collection[Officer] | None) -> Collection[Officer]:
     chosen = asked if asked is not None else settings.officers
-    return chosen if chosen is not None else [o for o in OFFICERS if o not in _ON_REQUEST]
-
-
-def threshold(settings: Settings, officer: Officer) -> int:
-    return settings.thresholds.get(officer, _THRESHOLDS[officer])
+    return chosen if chosen is not None else USUAL_OFFICERS
 
 
 def _strength(candidate: Candidate) -> tuple[object, ...]:
     """Least for the path that a finding should show."""
     finding = candidate.finding
-    is_doubtful = finding.confidence < _THRESHOLDS[finding.officer]
+    is_doubtful = finding.confidence < THRESHOLDS[finding.officer]
     trace = [step.span for step in finding.trace]
     severity = SEVERITIES.index(finding.severity)
     return (

@@ -1,5 +1,6 @@
 """Applying library rows to the reads, writes and calls that they name."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -45,6 +46,10 @@ from sergeant_lsp.analysis.values import (
 from sergeant_lsp.core import models as rows
 from sergeant_lsp.ir import nodes as ir
 
+_LOOKUP = re.compile(
+    r"(?i:get|find|load|fetch|lookup|query|select|list|search|retrieve|insert|save|update|delete"
+    r"|count|is|has)(?:[A-Z_]\w*)?"
+)
 NESTED_KEY = "<nested-key>"
 """The library name of a write to `object[a][b]`, where data chose `a`."""
 
@@ -279,9 +284,17 @@ def unknown_call(run: Run, call: Invocation, function: Value | None = None) -> V
     if run.closures or run.has_source or len(run.frames) > 2:
         _call_back_all(run, call, carrying(receiver.taints) if receiver else UNKNOWN)
     taints = taints_in([*given, receiver] if receiver else given)
+    if taints and receiver is not None and _is_lookup(run, receiver, call):
+        taints = taints_in([receiver])
     if function is not None and function.taints:
         taints = taints_in([Value(taints), function])
     return Value(altered(taints, 0, UNKNOWN_CALL, NORMALISED)) if taints else UNKNOWN
+
+
+def _is_lookup(run: Run, receiver: Value, call: Invocation) -> bool:
+    """Whether a method gives what is stored somewhere, and not what it was asked with."""
+    is_object = receiver.name is None or bool(receiver.taints)
+    return call.node is run.awaited or (is_object and _LOOKUP.fullmatch(call.label) is not None)
 
 
 def _call_back_all(run: Run, call: Invocation, data: Value = UNKNOWN) -> None:

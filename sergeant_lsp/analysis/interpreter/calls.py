@@ -32,6 +32,7 @@ from sergeant_lsp.analysis.values import (
     join,
     join_all,
 )
+from sergeant_lsp.core.models import Barrier
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 
@@ -133,6 +134,16 @@ def call_method(run: Run, receiver: Value, call: Invocation) -> Value:
             and receiver.taints[0].origin == RECEIVER
         ):
             return UNKNOWN
+        owner = receiver.symbol
+        if (
+            dialect.detached_methods
+            and owner
+            and owner.kind == "instance"
+            and not _is_method(run, found)
+        ):
+            is_field = name in run.names.field_names(owner)
+            if is_field and (kept := run.program.hierarchy.stored(owner, name)):
+                return each(run, [(function, None) for function in kept], call)
         if dialect.accessors and receiver.symbol is not None and not _is_method(run, found):
             return accessors.access(run, receiver, call) or _call_untyped(run, receiver, call)
         if found is None and receiver.symbol is not None and receiver.symbol.kind == "instance":
@@ -234,7 +245,10 @@ def invoke(run: Run, target: Value, call: Invocation) -> Value:
         call.name = target.name
         if target.fields and call.receiver is None:
             call.receiver = target
-        return apis.call(run, run.library.api(target.name), call)
+        api = run.library.api(target.name)
+        alike = None if api.known else run.library.untyped.get(target.name.rpartition(".")[2])
+        is_barrier = alike and alike.called and all(type(row) is Barrier for row in alike.called)
+        return apis.call(run, alike if alike and is_barrier else api, call)
     run.note_invoked(target)
     return apis.unknown_call(run, call, target)
 
@@ -258,7 +272,7 @@ def _call_function(run: Run, symbol: Symbol, call: Invocation) -> Value:
         run.note_invoked(receiver)
         # Finding them outlines the whole project, which only static types or data make worth it.
         is_wanted = run.dialect.static_types or run.has_source
-        found = run.names.implementations(owner, call.label) if is_wanted else []
+        found = run.program.hierarchy.implementations(owner, call.label) if is_wanted else []
         others = [
             f for f in found if f.symbol and f.symbol != symbol and overloads.fits(run, f, call)
         ]

@@ -161,6 +161,7 @@ def _cast(run: Run, node: ir.Cast) -> Value:
 
 @evaluates(ir.Await)
 def _await(run: Run, node: ir.Await) -> Value:
+    run.awaited = node.value
     return run.evaluate(node.value)
 
 

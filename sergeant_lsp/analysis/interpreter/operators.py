@@ -18,6 +18,8 @@ from sergeant_lsp.analysis.values import (
     LIST,
     MAPPING,
     NULL,
+    PARTIAL,
+    RECEIVER,
     REST,
     TRUE,
     UNKNOWN,
@@ -167,7 +169,21 @@ def _compared(run: Run, symbol: str, left: Value, right: Value, node: ir.Node) -
         return result if symbol == "in" else negated(result)
     if symbol in _ORDER:
         return _ordered(symbol, left, right)
-    return FALSE if symbol == "instanceof" and left.flags & NULL else UNKNOWN
+    return _is_instance(run, left, right) if symbol == "instanceof" else UNKNOWN
+
+
+def _is_instance(run: Run, value: Value, kind: Value) -> Value:
+    """Known for nothing, and for an object that this run made of one of the project's classes."""
+    if value.flags & NULL:
+        return FALSE
+    is_made = value.fields is not None and not value.flags & PARTIAL
+    if not (is_made and value.symbol and kind.symbol and kind.symbol.kind == "class"):
+        return UNKNOWN
+    lineage = [value.symbol]
+    for found in lineage:
+        bases = [base.symbol for base in run.names.bases(found) if base.symbol]
+        lineage += [base for base in bases if base not in lineage]
+    return constant(any((s.path, s.name) == (kind.symbol.path, kind.symbol.name) for s in lineage))
 
 
 def _is_number(value: Value) -> bool:
@@ -189,12 +205,20 @@ POSITION = "<position>"
 """Where something was found, or -1. Its evidence is that of the search having succeeded."""
 
 
+def _trust(value: Value) -> int:
+    """Least for a source's data, then a parameter's, the receiver's own state, and none."""
+    if not value.taints:
+        return 3
+    return min([0 if t.hops else 2 if t.origin == RECEIVER else 1 for t in value.taints])
+
+
 def equals(run: Run, left: Value, right: Value, node: ir.Node) -> Value:
     known = [side.const is not None or side.flags & NULL for side in (left, right)]
     if known[0] and known[1]:
         comparable = (type(left.const) is str) == (type(right.const) is str)
         return constant(left.const == right.const) if comparable else UNKNOWN
-    if known[0] or (right.taints and not left.taints):
+    trusts = _trust(left), _trust(right)
+    if known[0] or trusts[1] < trusts[0]:
         left, right = right, left
     if left.name == "<typeof>" and left.bound is not None:
         test = Invocation(node, "typeof", None, [left.bound, right], {})
@@ -205,7 +229,8 @@ def equals(run: Run, left: Value, right: Value, node: ir.Node) -> Value:
         return proving(failed.when_false + nothing, failed.when_true)
     if right.const is True and left.evidence:
         return proving(left.evidence.when_true, left.evidence.when_false)
-    if (left.taints or left.evidence) and not right.taints:
+    run.reacts |= bool(left.taints and right.taints)
+    if (left.taints or left.evidence) and (not right.taints or trusts[0] != trusts[1]):
         return proving(subject_of(left, INJECTIONS | CUSTOM), _unless_prototype(left, [right]))
     return UNKNOWN
 

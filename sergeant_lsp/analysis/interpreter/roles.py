@@ -3,6 +3,8 @@
 import re
 from fnmatch import fnmatchcase
 
+from msgspec.structs import replace
+
 from sergeant_lsp.analysis.flows import Role
 from sergeant_lsp.analysis.interpreter import apis, calls, operands, types
 from sergeant_lsp.analysis.interpreter.run import Frame, Run
@@ -80,11 +82,33 @@ def of_function(run: Run, frame: Frame) -> Role | None:
             role = role or _role(row, call)
             registered.add(id(call))
             run.seen.registrations.append(Registration(row, call, [itself]))
+    if role is None and any(last_name(mark) == "Override" for mark in function.decorators):
+        role = _inherited(run, frame)
     found = None if role else _by_class(run, frame) or _by_name(run, frame)
     if found is not None:
         call = Invocation(function, function.name, None, [], {})
         run.seen.registrations.append(Registration(found, call, [itself]))
     return _role(found, None) if found else role
+
+
+def _inherited(run: Run, frame: Frame) -> Role | None:
+    """The role of a method that an interface declares as a route."""
+    function, home = frame.function, frame.home.symbol if frame.home else None
+    base = home and run.names.inherited(run.names.bases(home), function.name, frame.path)
+    for symbol in [option.symbol for option in base.options or [base]] if base else ():
+        summary = run.program.summary(symbol) if symbol and symbol.kind == "function" else None
+        if summary and summary.is_abstract and len(summary.parameters) == len(function.parameters):
+            return summary.role
+    return None
+
+
+def declared(run: Run, frame: Frame) -> Role | None:
+    """An abstract handler's role, with the types that its parameters' own marks give them."""
+    if frame.role is None or not frame.function.is_abstract:
+        return None
+    marks = [types.marked(run, parameter) for parameter in frame.function.parameters]
+    given = tuple(frame.role.others if mark is None else mark for mark in marks)
+    return replace(frame.role, parameters=given)
 
 
 def _by_class(run: Run, frame: Frame) -> Handler | None:

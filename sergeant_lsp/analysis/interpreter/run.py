@@ -133,6 +133,8 @@ class Run(State):
         self.known_parameters: set[int] = set()
         self.exported: dict[int, ir.Parameter] = {}
         """The parameters that code outside the project may choose."""
+        self.declared_role: Role | None = None
+        self.awaited: ir.Node | None = None
         self.reacts = False
         self.has_source = False
         self.has_sink = False

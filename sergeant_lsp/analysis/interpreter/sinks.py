@@ -152,7 +152,7 @@ def reach(run: Run, sink: SinkUse, value: Value, calls: tuple[Hop, ...] = ()) ->
         return
     is_parameter = value.flags & EXACT and not value.taints[0].hops
     if sink.fields and not is_parameter:
-        for key in sink.fields:
+        for key in _declared_only(run, sink, value):
             inner = objects.read_key(run, value, key, run.frame.function)
             reach(run, replace(sink, fields=()), inner, calls)
         return
@@ -181,6 +181,13 @@ def reach(run: Run, sink: SinkUse, value: Value, calls: tuple[Hop, ...] = ()) ->
         ):
             inlined = tuple([frame.call for frame in run.frames if frame.call])
             run.exposures.append(Exposure(sink, exposed, inlined + calls))
+
+
+def _declared_only(run: Run, sink: SinkUse, value: Value) -> list[str]:
+    """Where types are enforced, an object has no field that its class does not declare."""
+    if not run.dialect.static_types or value.fields is not None or sink.rule != "mass-assignment":
+        return list(sink.fields)
+    return [key for key in sink.fields if value.symbol and run.names.field(value.symbol, key)]
 
 
 def _carries(carried: Taints, taint: Taint) -> bool:

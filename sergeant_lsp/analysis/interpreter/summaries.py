@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import subject_of
 from sergeant_lsp.analysis.flows import Summary
-from sergeant_lsp.analysis.interpreter import apis, functions, objects, sinks
+from sergeant_lsp.analysis.interpreter import apis, functions, objects, sinks, variables
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import CUSTOM, EVERYTHING, INJECTIONS
 from sergeant_lsp.analysis.observed import Invocation
@@ -45,6 +45,8 @@ def call(run: Run, symbol: Symbol, summary: Summary | None, call: Invocation) ->
         run.reacts = True
         found = functions.call_unit(run, symbol, call) if _brings_source(run, call) else None
         return found or apis.unknown_call(run, call)
+    if summary.effects and type(call.node) is ir.Call:
+        _make_writable(run, summary, call, call.node)
     arguments = functions.match_arguments(run, summary.parameters, call)
     actuals = _Actuals(run, [*arguments, receiver], call.node)
     result = None
@@ -57,6 +59,14 @@ def call(run: Run, symbol: Symbol, summary: Summary | None, call: Invocation) ->
     if summary.is_method and receiver is not None and receiver.fields is None:
         return unsure(result)
     return result
+
+
+def _make_writable(run: Run, summary: Summary, call: Invocation, node: ir.Call) -> None:
+    """An object of unknown origin gets fields, so that its variable sees what the callee writes."""
+    for position in {effect.parameter for effect in summary.effects}:
+        if 0 <= position < len(call.arguments) == len(node.arguments):
+            given = call.arguments[position]
+            call.arguments[position] = variables.mutable(run, node.arguments[position], given)
 
 
 def _brings_source(run: Run, call: Invocation) -> bool:

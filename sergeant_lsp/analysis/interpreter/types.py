@@ -22,6 +22,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 
 _SHAPED = bit("nosql-injection") | bit("prototype-pollution")
+_MAPPINGS = ("map", "map>", "dict", "mapping", "record")
 _WRAPPERS = frozenset({"Optional", "Union", "Final", "Promise", "Awaitable", "Readonly", "Mono"})
 
 
@@ -61,6 +62,8 @@ def library_bases(run: Run, value: Value) -> list[str]:
 
 
 def is_scalar(run: Run, typed: Value) -> bool:
+    if typed.item is not None and not (typed.name or "").lower().endswith(_MAPPINGS):
+        return is_scalar(run, typed.item)
     if typed.symbol is not None:
         return any(run.library.api(base).scalar for base in library_bases(run, typed))
     return typed.name is not None and run.library.api(typed.name).scalar
@@ -77,6 +80,8 @@ def enforced(run: Run, value: Value, typed: Value) -> Value:
     """A value that is known to be of a type."""
     if run.dialect.static_types and is_scalar(run, typed):
         taints = altered(value.taints, INJECTIONS)
+        if typed.item is not None:
+            return typed_as(replace(value, taints=taints), typed)
         return Value(taints, 0, value.const, symbol=typed.symbol, evidence=value.evidence)
     return typed_as(value, typed)
 
@@ -106,7 +111,7 @@ def initial(run: Run, function: ir.Function, index: int, base: Value, role: Role
     scalar = is_scalar(run, typed)
     if row := library.parameter_sources.get(parameter.name):
         return _typed(apis.source(run, row, parameter.name, parameter), typed)
-    given = _marked(run, parameter)
+    given = marked(run, parameter)
     if given is None and role is not None:
         given = _by_role(role, index, parameter.name)
         if is_known and not library.api(typed.name or "").data:
@@ -117,7 +122,9 @@ def initial(run: Run, function: ir.Function, index: int, base: Value, role: Role
         if not given:
             return typed
         value = apis.read(run, library.api(given), None, parameter, None, parameter.name)
-        if typed.symbol is not None and not scalar:
+        if last_name(parameter.type) in ("str", "String"):
+            value = replace(value, taints=altered(value.taints, _SHAPED))
+        elif typed.symbol is not None and not scalar:
             # The framework builds the project's own class, so the sender does not choose the shape.
             shaped = _SHAPED if run.dialect.static_types else _SHAPED | STRUCTURAL
             value = replace(value, taints=altered(value.taints, shaped))
@@ -147,7 +154,7 @@ def _by_role(role: Role, index: int, name: str) -> str | None:
     return (positional[index] if index < len(positional) else role.others) or None
 
 
-def _marked(run: Run, parameter: ir.Parameter) -> str | None:
+def marked(run: Run, parameter: ir.Parameter) -> str | None:
     """The type that a decorator, an annotation or a framework's default gives a parameter."""
     default = [parameter.default] if type(parameter.default) is ir.Call else []
     for mark in [*parameter.decorators, *default]:

@@ -73,6 +73,7 @@ def _run_alone(run: Run, frame: Frame, role: Role | None, is_public: bool) -> Va
 
     def bind() -> None:
         frame.role = role or roles.of_function(run, frame)
+        run.declared_role = roles.declared(run, frame)
         if function.receiver is not None:
             home = frame.home.symbol if frame.home else None
             symbol = objects.instance_of(home) if home and function.kind != "class" else home
@@ -131,6 +132,7 @@ def _summarise(run: Run, function: ir.Function, result: Value | None) -> Summary
         freezer.met_closure,
         run.tainted_globals,
         run.disarmed & bit("xss"),
+        role=run.declared_role,
         is_async=function.is_async,
         is_abstract=function.is_abstract,
     )

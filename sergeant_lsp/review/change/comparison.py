@@ -74,6 +74,9 @@ def compare(
     hide_accepted(outcome, snapshot)
     kept = _ids(outcome.findings)
     standing = [found for found in standing if found.id in kept]
+    # A route that lost its guard is one flaw, although it now lacks its siblings' guard too.
+    unguarded = {found.span for found in own.findings if found.rule == "guard-removed"}
+    introduced = [it for it in introduced if it.rule != "authz" or it.span not in unguarded]
     shown = [found for found in introduced if found.id in kept] + own.findings + own.minor
     outcome.findings = sorted(shown, key=_by_place)
     outcome.hidden.pre_existing = len(standing)

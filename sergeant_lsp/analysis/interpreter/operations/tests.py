@@ -8,6 +8,7 @@ from sergeant_lsp.analysis.interpreter import operators, strings
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.kinds import DESTINATION, PATH
 from sergeant_lsp.analysis.values import (
+    HOLE,
     NORMALISED,
     UNKNOWN,
     Value,
@@ -70,7 +71,9 @@ def _matched(use: Use, from_start: bool, to_end: bool) -> Value:
         return Value(subject.taints)
     matching, failing = patterns.safe_by_match(text_of(pattern), from_start, to_end)
     test = operators.proving(subject_of(subject, matching), subject_of(subject, failing))
-    return replace(test, taints=altered(subject.taints, matching))
+    text = text_of(pattern)
+    held = patterns.safe_by_match(text, True, True)[0] if text and HOLE not in text else 0
+    return replace(test, taints=altered(subject.taints, matching | held))
 
 
 @operation
