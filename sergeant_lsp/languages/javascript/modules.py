@@ -1,7 +1,7 @@
 """Lowering a file's top level: imports and exports, ES and CommonJS."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 from tree_sitter import Node as Syntax
@@ -36,7 +36,24 @@ def lower_module(root: Syntax, source: bytes) -> Module:
             unit.context = " ".join(sorted(lowering.named_exports))
         if serves_actions and is_exported and len(words) == 1:
             _mark_as_action(unit)
-    return Module(body, lowering.units, (), lowering.reexports, lowering.reassigned(nodes))
+    body += _object_members(lowering.units.values(), source)
+    reassigned = lowering.reassigned(nodes)
+    return Module(body, lowering.units, reexports=lowering.reexports, reassigned=reassigned)
+
+
+def _object_members(units: Iterable[Unit], source: bytes) -> Iterator[ir.Node]:
+    """Makes an object's functions the methods of a class, if they reach each other by `this`."""
+    objects: dict[str, list[Unit]] = {}
+    for unit in units:
+        if unit.owner is None and (owner := unit.name.rpartition(".")[0]):
+            objects.setdefault(owner, []).append(unit)
+    for owner, members in objects.items():
+        if any(source.find(b"this.", unit.start, unit.end) >= 0 for unit in members):
+            for unit in members:
+                unit.owner, span = owner, (unit.start, unit.end)
+                yield ir.Assign(
+                    *span, ir.Name(*span, unit.name), ir.UnitRef(*span, unit.name), True
+                )
 
 
 def _mark_as_action(unit: Unit) -> None:
