@@ -30,6 +30,17 @@ def lower_module(root: Syntax, source: bytes) -> Module:
     return Module(body, lowering.units, lowering.star_imports, reassigned=reassigned)
 
 
+def _is_abstract(node: Syntax, body: ir.Body, decorators: ir.Body) -> bool:
+    """Whether a method leaves all its work to other classes."""
+    if body:
+        only = body[0]
+        return type(only) is ir.Throw and last_name(only.value) == "NotImplementedError"
+    marks = [last_name(decorator) for decorator in decorators]
+    return "abstractmethod" in marks or (
+        "overload" not in marks and (node.text or b"").endswith(b"...")
+    )
+
+
 class Declarations(Statements):
     def __init__(self, source: bytes, base: int = 0) -> None:
         super().__init__(source, base)
@@ -126,9 +137,10 @@ class Declarations(Statements):
             receiver,
             kind,
             decorators,
-            self._annotation(node.child_by_field_name("return_type"))[0],
+            self.annotation(node.child_by_field_name("return_type"))[0],
             self.source.startswith(b"async", node.start_byte),
             yields,
+            receiver is not None and _is_abstract(node, body, decorators),
         )
 
     def on_lambda(self, node: Syntax) -> ir.Node:
@@ -157,20 +169,8 @@ class Declarations(Statements):
             spelled, kind = self.text(named), following
             if spelled.startswith("*"):
                 kind, following = "keywords" if spelled.startswith("**") else "rest", "keyword"
-            declared, marks = self._annotation(syntax.child_by_field_name("type"))
+            declared, marks = self.annotation(syntax.child_by_field_name("type"))
             default = self.optional(syntax.child_by_field_name("value"))
             name = spelled.lstrip("* ")
             found.append(ir.Parameter(*self.span(named), name, kind, declared, default, marks))
         return found
-
-    def _annotation(self, node: Syntax | None) -> tuple[ir.Node | None, list[ir.Node]]:
-        """A declared type, and the marks that `Annotated` puts on it."""
-        declared = self.optional(node)
-        match declared:
-            case ir.Const(value=str(name)) if name.isidentifier():
-                return ir.Name(declared.start, declared.end, name), []
-            case ir.Index(key=ir.Items(items=[inner, *marks])) if (
-                last_name(declared) == "Annotated"
-            ):
-                return inner, marks
-        return declared, []

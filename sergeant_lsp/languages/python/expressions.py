@@ -13,6 +13,7 @@ _ESCAPE = re.compile(
     r"\\(?:x[0-9a-fA-F]{2}|u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|[0-3]?[0-7]{1,2}|[\\'\"abfnrtv\n])"
 )
 _COMPARISONS = {"is": "==", "is not": "!=", "<>": "!="}
+_NUMERIC_FORMATS = "deEfFgGnox"
 _RESULT = "<result>"
 
 
@@ -36,13 +37,11 @@ class Expressions(Lowering):
     def on_attribute(self, node: Syntax) -> ir.Node:
         children, base = node.named_children, self.base
         name = children[-1]
-        end = name.end_byte
-        return ir.Attribute(
-            node.start_byte - base,
-            end - base,
-            self.lower(children[0]),
-            self.source[name.start_byte : end].decode(),
-        )
+        start, end = node.start_byte - base, name.end_byte
+        target, member = self.lower(children[0]), self.source[name.start_byte : end].decode()
+        if member == "__dict__":
+            return ir.Call(start, end - base, ir.Name(start, end - base, "vars"), [target])
+        return ir.Attribute(start, end - base, target, member)
 
     def on_call(self, node: Syntax) -> ir.Node:
         children, base = node.named_children, self.base
@@ -95,7 +94,7 @@ class Expressions(Lowering):
         pieces: list[ir.Node] = []
         for child in children[1:-1]:
             if child.type == "interpolation":
-                pieces.append(self.field(child, "expression"))
+                pieces.append(self._interpolated(child))
                 continue
             text = self.text(child)
             if "\\" in text and "r" not in prefix:
@@ -106,6 +105,21 @@ class Expressions(Lowering):
                 return ir.Const(start, end, text)
             pieces.append(ir.Const(*self.span(child), text))
         return ir.Concat(start, end, pieces) if pieces else ir.Const(start, end, "")
+
+    def _interpolated(self, node: Syntax) -> ir.Node:
+        _, expression, *rest = node.children
+        value = self.lower(expression)
+        if len(rest) < 2:
+            return value
+        spelled = self.text(rest[-2])
+        if spelled[:1] == ":" and spelled[-1] in _NUMERIC_FORMATS:
+            return ir.Unary(value.start, value.end, "+", value)
+        # Padding or quoting changes a constant's text.
+        widths = [self._interpolated(n) for n in rest[-2].children if n.type == "format_expression"]
+        return ir.Unknown(value.start, value.end, [value, *widths])
+
+    def on_ellipsis(self, node: Syntax) -> ir.Node:
+        return self.opaque(node)
 
     def on_concatenated_string(self, node: Syntax) -> ir.Node:
         pieces: list[ir.Node] = []

@@ -5,8 +5,6 @@ import sys
 
 from sergeant_lsp.languages.language import Project
 
-_SOURCE_FOLDERS = ("src/", "lib/")
-
 
 def resolve(importer: str, module: str, project: Project) -> str | None:
     relative = module.lstrip(".")
@@ -15,15 +13,18 @@ def resolve(importer: str, module: str, project: Project) -> str | None:
         climbs = "../" * (len(module) - len(relative) - 1)
         target = posixpath.normpath(posixpath.join(posixpath.dirname(importer), climbs, stem))
         return "./" if target == "." else _modules(target, project).get("")
-    found = _modules(stem, project)
-    is_standard = module.partition(".")[0] in sys.stdlib_module_names
-    roots = [root for root in found if _is_on_path(root, importer, found[root], project)]
-    if is_standard:
-        # A package of the application's may share a name with one that it never imports.
-        roots = [r for r in roots if not _is_package(r, project) and importer.startswith(r)]
-        roots = [r for r in roots if found[r].endswith(".py") and found[r] != importer]
-    nearest = max(roots, key=lambda r: len(posixpath.commonprefix([r, importer])), default=None)
-    return None if nearest is None else found[nearest]
+    found, top = _modules(stem, project), module.partition(".")[0]
+    roots = [root for root in found if found[root] != importer]
+    if roots and (top in sys.stdlib_module_names or project.has_rows(importer, top)):
+        roots = [root for root in roots if _hides_library(root, top, importer, project)]
+    else:
+        roots = [root for root in roots if _is_on_path(root, top, importer, project)]
+
+    def nearness(root: str) -> tuple[bool, int, bool]:
+        shared = posixpath.commonprefix([root, importer]).count("/")
+        return not _is_package(root, project), shared, importer.startswith(root)
+
+    return found[max(roots, key=nearness)] if roots else None
 
 
 def _modules(stem: str, project: Project) -> dict[str, str]:
@@ -39,26 +40,29 @@ def _modules(stem: str, project: Project) -> dict[str, str]:
     return found
 
 
-def _is_on_path(root: str, importer: str, module: str, project: Project) -> bool:
+def _hides_library(root: str, top: str, importer: str, project: Project) -> bool:
+    """A folder of examples, or a package's own module, only shares a library's name."""
+    is_module = f"{root}{top}.py" in project.named(top) or _is_package(f"{root}{top}/", project)
+    is_near = importer.startswith(root) or _is_source_folder(root)
+    return is_module and is_near and not _is_package(root, project)
+
+
+def _is_on_path(root: str, top: str, importer: str, project: Project) -> bool:
     """Whether absolute imports in the importer plausibly start from this folder."""
-    if module == importer:
-        return False
-    if not root or f"/{root}".endswith(tuple(f"/{name}" for name in _SOURCE_FOLDERS)):
-        return True
     if _is_package(root, project):
         # A script is run from its own folder, although that folder is a package.
-        return importer.rpartition("/")[0] == root[:-1] and _is_script_folder(root, project)
-    return importer.startswith(root) or _is_package(root + _top(module, root), project)
+        parent = posixpath.dirname(root[:-1])
+        return importer.startswith(root) and not _is_package(parent and f"{parent}/", project)
+    return (
+        importer.startswith(root)
+        or _is_source_folder(root)
+        or _is_package(f"{root}{top}/", project)
+    )
 
 
-def _top(module: str, root: str) -> str:
-    return module.removeprefix(root).partition("/")[0] + "/"
+def _is_source_folder(folder: str) -> bool:
+    return f"/{folder}".endswith(("/src/", "/lib/"))
 
 
 def _is_package(folder: str, project: Project) -> bool:
     return bool(folder) and f"{folder}__init__.py" in project.named(posixpath.basename(folder[:-1]))
-
-
-def _is_script_folder(folder: str, project: Project) -> bool:
-    parent = posixpath.dirname(folder[:-1])
-    return not _is_package(parent and f"{parent}/", project)

@@ -1,13 +1,25 @@
 """Lowering Python's statements."""
 
+import re
+from collections.abc import Sequence
+
 from tree_sitter import Node as Syntax
 
 from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.languages.lowering import parts
 from sergeant_lsp.languages.python.expressions import Expressions
 
 _INERT = frozenset({"comment", "line_continuation", "pass_statement", "string", "ellipsis"})
 _SUBJECT = "<subject>"
+_QUOTED_TYPE = re.compile(r"(?:Optional\[)?([\w.]+)(?:\]| \| None)?")
+
+
+def _annotated(node: ir.Node) -> Sequence[ir.Node]:
+    """The type and the marks in `Annotated[...]`."""
+    if type(node) is ir.Index and type(node.key) is ir.Items and last_name(node) == "Annotated":
+        return node.key.items
+    return ()
 
 
 class Statements(Expressions):
@@ -37,10 +49,30 @@ class Statements(Expressions):
             value, declared = self.optional(children[1]), None
         else:
             value = self.optional(node.child_by_field_name("right"))
-            declared = self.optional(node.child_by_field_name("type"))
+            declared = self.annotation(node.child_by_field_name("type"))[0]
         declares = not self.outer_names or self.binds_here(target)
         start, end = node.start_byte - base, node.end_byte - base
+        if type(value) is ir.Assign and children[-1].type == "assignment":
+            # `a = b = c` declares both names.
+            first = value.target if type(value.target) is ir.Name else value.value
+            return self.group(node, [value, ir.Assign(start, end, target, first, declares)])
+        if type(value) is ir.Index and (marked := _annotated(value)):
+            # As a call, an alias keeps its marks for library rows to read.
+            value = ir.Call(value.start, value.end, value.target, marked)
         return ir.Assign(start, end, target, value, declares, declared)
+
+    def annotation(self, node: Syntax | None) -> tuple[ir.Node | None, Sequence[ir.Node]]:
+        """A declared type, and the marks that `Annotated` puts on it."""
+        declared = self.optional(node)
+        marked = _annotated(declared) if declared else ()
+        declared = marked[0] if marked else declared
+        if type(declared) is ir.Const and (quoted := _QUOTED_TYPE.fullmatch(str(declared.value))):
+            start, end = declared.start, declared.end
+            first, *members = quoted[1].split(".")
+            declared = ir.Name(start, end, first) if declared.value else declared
+            for member in members:
+                declared = ir.Attribute(start, end, declared, member)
+        return declared, marked[1:]
 
     def on_augmented_assignment(self, node: Syntax) -> ir.Node:
         start, end = self.span(node)
@@ -79,7 +111,9 @@ class Statements(Expressions):
         return ir.Assert(*self.span(node), self.lower(next(iter(parts(node)), None)))
 
     def on_delete_statement(self, node: Syntax) -> ir.Node:
-        return ir.Delete(*self.span(node), self.on_parenthesized_expression(node))
+        given = self.on_parenthesized_expression(node)
+        targets = given.items if type(given) is ir.Items else [given]
+        return self.group(node, [ir.Delete(*self.span(node), target) for target in targets])
 
     def on_if_statement(self, node: Syntax) -> ir.Node:
         test, then = self.field(node, "condition"), self.body(node, "consequence")
@@ -176,12 +210,20 @@ class Statements(Expressions):
         if kind in ("string", "integer", "true", "false", "none", "dotted_name"):
             value = self.opaque(pattern) if kind == "dotted_name" else self.lower(pattern)
             return ir.Binary(start, end, "==", subject, value)
-        if kind in ("case_pattern", "union_pattern") and inner and "-" not in spelled[:1]:
+        if kind == "as_pattern" and len(inner) == 2:
+            self._match(inner[1], subject, captures)
+            return self._match(inner[0], subject, captures)
+        is_bracketed = kind == "tuple_pattern" and all(c.type != "," for c in pattern.children)
+        if (
+            (is_bracketed or kind in ("case_pattern", "union_pattern"))
+            and inner
+            and "-" not in spelled[:1]
+        ):
             test = self._match(inner[0], subject, captures)
             for other in inner[1:]:
                 test = ir.Binary(start, end, "or", test, self._match(other, subject, captures))
             return test
         part = ir.Index(start, end, subject, self.opaque(pattern))
         for child in inner[kind in ("class_pattern", "keyword_pattern") :]:
-            self._match(child, subject if kind == "as_pattern" else part, captures)
+            self._match(child, part, captures)
         return self.opaque(pattern)

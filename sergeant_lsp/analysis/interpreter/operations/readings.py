@@ -1,11 +1,11 @@
-"""Operations that read text as something with parts: a document, a URL or a path."""
+"""Operations that read text as something with parts: a document, a URL, a path or a form."""
 
 import re
 
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import subject_of
-from sergeant_lsp.analysis.interpreter import apis, operators
+from sergeant_lsp.analysis.interpreter import apis, operators, types
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
 from sergeant_lsp.analysis.kinds import DESTINATION, PATH, STRUCTURAL, bit
 from sergeant_lsp.analysis.values import (
@@ -13,7 +13,9 @@ from sergeant_lsp.analysis.values import (
     UNKNOWN,
     Evidence,
     Value,
+    altered,
     carrying,
+    new_list,
     slots,
     taints_in,
 )
@@ -21,6 +23,8 @@ from sergeant_lsp.ir import nodes as ir
 
 ANY_PATH = "<any-path>"
 """The library name of a request's path, where the sender has a say in it."""
+VALIDATED = "<validated>"
+"""The library name of what a form or a serialiser has accepted."""
 _FIXED_ROUTE = re.compile(r"/[\w./-]*")
 _FREE_TEXT = bit("unsafe-deserialization")
 
@@ -71,3 +75,25 @@ def _routed_path(use: Use) -> Value:
     if routes and all(type(r) is ir.Const and _FIXED_ROUTE.fullmatch(str(r.value)) for r in routes):
         return UNKNOWN
     return apis.read(run, run.library.api(ANY_PATH), None, use.node)
+
+
+@operation
+def _split_extension(use: Use) -> Value:
+    """A file's name as a stem and an extension, which has no dots to climb with."""
+    taints = use[0].taints
+    return new_list([carrying(taints), carrying(altered(taints, PATH))])
+
+
+@operation
+def _validated(use: Use) -> Value:
+    """A form's checked data, in which the fields that its class declares as scalars are safe."""
+    run, form = use.run, use[0].symbol
+    data = apis.read(run, run.library.api(VALIDATED), None, use.node)
+    if form is None or form.kind != "instance":
+        return data
+    declared = [name.rpartition(".") for name in run.names.contents(form.path)]
+    members = {
+        name: run.names.member(form, name) for owner, _, name in declared if owner == form.name
+    }
+    safe = [name for name, member in members.items() if member and types.is_scalar(run, member)]
+    return Value(data.taints, fields=dict.fromkeys(safe, UNKNOWN)) if safe else data

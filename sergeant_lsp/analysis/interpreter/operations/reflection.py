@@ -1,4 +1,4 @@
-"""Operations that find a module or a function by a name that is partly built at run time."""
+"""Operations that treat code as data: built names, partial calls and an object's own fields."""
 
 import re
 
@@ -6,14 +6,20 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis.interpreter import apis, calls, objects, operands
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
+from sergeant_lsp.analysis.kinds import bit
 from sergeant_lsp.analysis.values import (
     HOLE,
+    MAPPING,
     UNKNOWN,
+    Key,
     Symbol,
     Value,
+    altered,
     constant,
     from_source,
     is_function,
+    new_list,
+    slots,
     taints_in,
     text_of,
 )
@@ -22,6 +28,7 @@ from sergeant_lsp.languages.registry import language_name
 
 CHOSEN = "<chosen>"
 """The library name of a function that was looked up by such a name."""
+PARTIAL_CALL = "<partial>"
 _IN_PACKAGE = "<module in package>"
 
 
@@ -83,7 +90,7 @@ def _functions(use: Use, owner: Value, pattern: str) -> list[Value]:
     if symbol is None or symbol.path.endswith("/"):
         return []
     prefix = "" if symbol.kind == "module" else f"{symbol.name}."
-    declared = run.program.ask(("contents", symbol.path, "")).entries
+    declared = run.names.contents(symbol.path)
     names = [name for name in declared if re.fullmatch(re.escape(prefix) + pattern, name)]
     members = [objects.find_member(run, owner, n.removeprefix(prefix), use.node) for n in names]
     summaries = [
@@ -92,3 +99,31 @@ def _functions(use: Use, owner: Value, pattern: str) -> list[Value]:
         if member and member.symbol and is_function(member)
     ]
     return [m for m, summary in summaries if summary and (summary.has_sink or summary.invokes)]
+
+
+@operation
+def _partial(use: Use) -> Value:
+    """Operands: a function and its first arguments. Whoever is given the result may call it."""
+    if is_function(use[0]):
+        OPERATIONS["call"](use)
+    keywords = Value(fields=dict[Key, Value](use.call.keywords.items()))
+    return Value(name=PARTIAL_CALL, fields={"given": new_list(use.values), "keywords": keywords})
+
+
+@operation
+def _call_partial(use: Use) -> Value:
+    """Operands: what `partial` gave, and the other arguments."""
+    fields = use[0].fields or {}
+    given = slots(fields.get("given", UNKNOWN)) or [UNKNOWN]
+    named = fields.get("keywords", UNKNOWN).fields or {}
+    call = replace(use.call, keywords={str(k): v for k, v in named.items()} | use.call.keywords)
+    return OPERATIONS["call"](replace(use, call=call, values=[*given, *use.values[1:]]))
+
+
+@operation
+def _attributes(use: Use) -> Value:
+    """An object as the mapping of its own fields, whose names no sender chose."""
+    owner = use[0]
+    taints = altered(owner.taints, bit("mass-assignment"))
+    flags = owner.flags | (0 if owner.fields is None else MAPPING)
+    return replace(owner, taints=taints, flags=flags, symbol=None, name=None)
