@@ -12,10 +12,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sergeant_lsp.core.findings import Finding, at_least
+from sergeant_lsp.core.strictness import threshold
 from sergeant_lsp.review.change.lines import Lines
 from sergeant_lsp.review.change.shapes import finding_shape, statement_shape
 from sergeant_lsp.review.file_review import FileReview
-from sergeant_lsp.review.outcome import threshold
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.rules.comparing import Side
 

@@ -1,6 +1,4 @@
-"""Code as it stays through reformatting, renamed variables and a move."""
-
-from collections.abc import Iterator
+"""The code around a finding, by which it is known again after a move."""
 
 from msgspec.structs import astuple
 
@@ -9,8 +7,7 @@ from sergeant_lsp.core.findings import Finding, Location
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import walk
-
-Shape = tuple[object, ...]
+from sergeant_lsp.rules.shapes import Shape, shape_of
 
 _BODIES = ("body", "then", "otherwise", "final")
 
@@ -22,23 +19,12 @@ def finding_shape(program: Program, finding: Finding) -> Shape | None:
         return None
     steps = (_code_at(program, step)[1] for step in finding.trace)
     literals = {node.value for step in steps for node in walk(step) if type(node) is ir.Const}
-    return *_shape(statement or function.body), frozenset(literals)
+    return *shape_of(statement or function.body), frozenset(literals)
 
 
 def statement_shape(program: Program, place: Location) -> Shape:
     """Empty for a place in no statement, such as a parameter."""
-    return tuple(_shape(_code_at(program, place)[1]))
-
-
-def _shape(code: object) -> Iterator[object]:
-    for node in walk(code):
-        match node:
-            case ir.Const(value=word) | ir.Attribute(name=word) | ir.Call(callee=ir.Name(id=word)):
-                yield type(node), word
-            case ir.Binary(operator=word) | ir.Pattern(source=word):
-                yield word
-            case _:
-                yield type(node)
+    return shape_of(_code_at(program, place)[1])
 
 
 def _code_at(program: Program, place: Location) -> tuple[ir.Function | None, ir.Node | None]:

@@ -19,7 +19,7 @@ from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.workspace.settings import ProjectSettings
 from sergeant_lsp.workspace.snapshot import Snapshot
 
-_WORD_BYTE = re.compile(rb"[\w\x80-\xff]")
+_INSIDE_A_WORD = re.compile(rb"(?<=\w)\w")
 
 
 class ProjectSide:
@@ -83,4 +83,4 @@ class ProjectSide:
 
 
 def _is_whole(data: bytes, start: int, end: int) -> bool:
-    return not (_WORD_BYTE.match(data, end) or (start and _WORD_BYTE.match(data, start - 1)))
+    return not (_INSIDE_A_WORD.match(data, start) or _INSIDE_A_WORD.match(data, end))

@@ -1,0 +1,175 @@
+"""The tests that a file declares, with their assertions and whether they are skipped."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from sergeant_lsp.analysis.program import Program
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import dotted_name, last_name, walk
+
+Span = tuple[int, int]
+
+_TEST_NAME = re.compile(r"test|(?:Test|Fuzz)(?![a-z]|Main$)")
+_TEST_MARKS = frozenset({"Test", "ParameterizedTest", "RepeatedTest", "TestFactory"})
+_SKIP_MARKS = frozenset({"skip", "xfail", "expectedFailure", "Disabled", "Ignore"})
+_SKIP_CALLS = re.compile(
+    r"(?:pytest|this|self|t|ctx|context)\.(?:skip|xfail|skipTest|Skip|Skipf|SkipNow)|pending"
+    r"|(?:unittest\.)?SkipTest"
+)
+_SUITES = frozenset({"describe", "context", "suite"})
+_CASES = frozenset({"it", "test", "specify"})
+_SKIPPING = frozenset({"skip", "todo", "fixme", "failing", "fails"})
+_ASSERTING = re.compile(
+    r"""(?:\w*\.)*_?(?: (?:assert|expect|verify|should|check|must)(?:[A-Z_]\w*)? | fail
+                     | andExpect\w* | raises | warns | deprecated_call )
+      | (?:\w*\.)*(?:assert|require|should|expect)\.[\w.]+
+      | t\.(?: Errorf? | Fatalf? | Fail(?:Now)? | is | not | (?:not)?[oO]k | true | false | truthy
+             | falsy | \w*[eE]qual | \w*[sS]ame | \w*[tT]hrows\w* | rejects | match | like | regex )
+    """,
+    re.VERBOSE,
+)
+_VOCABULARY = frozenset({"self", "this", "t", "expect", "assert", "require", "assertThat"})
+
+
+class Test(Struct):
+    name: str
+    """With the names of the classes or suites around it."""
+    title: str
+    span: Span
+    function: ir.Function
+    skip: Span | None
+    """What stops it from running, whatever the circumstances."""
+
+
+def tests_in(program: Program, path: str) -> list[Test]:
+    outline = program.outline(path)
+    if outline is None:
+        return []
+    marks = [it.value for it in outline.assignments.get("pytestmark", ()) if it.value]
+    marks = [m for it in marks for m in (it.items if type(it) is ir.Items else [it])]
+    found = list(_registered(program, path, outline.module.body, 0, "", None))
+    for name, unit in outline.module.units.items():
+        lowered = program.function(path, name)
+        if lowered is None:
+            continue
+        function = lowered[0]
+        title = name.partition("#")[0].rpartition(".")[2]
+        if _TEST_NAME.match(title) or _TEST_MARKS & set(map(last_name, function.decorators)):
+            owner = outline.classes.get(unit.owner or "")
+            skip = _skip_mark([*marks, *(owner.decorators if owner else ())], 0)
+            skip = skip or _skip_mark(function.decorators, unit.start)
+            span = unit.start, unit.end
+            found.append(Test(name, title, span, function, skip or _stop(function, unit.start)))
+    return found
+
+
+def _registered(
+    program: Program, path: str, code: object, base: int, suite: str, skip: Span | None
+) -> Iterator[Test]:
+    """Tests that are callbacks, as in `it("adds", () => ...)`."""
+    for call in walk(code, skip=(ir.Call,)):
+        if type(call) is not ir.Call:
+            continue
+        callee = call.callee.callee if type(call.callee) is ir.Call else call.callee
+        words = dotted_name(callee).split(".")
+        kind = words[0].removeprefix("x")
+        body = call.arguments and _callback(program, path, call, base)
+        if not body or kind not in _SUITES | _CASES:
+            yield from _registered(program, path, [call.callee, call.arguments], base, suite, skip)
+            continue
+        function, offset = body
+        first = call.arguments[0]
+        title = "".join(str(node.value) for node in walk(first) if type(node) is ir.Const)
+        title = "" if type(first) is ir.Function else title
+        is_off = kind != words[0] or _SKIPPING & set(words) or any(map(_says_skip, call.arguments))
+        own = skip or ((base + callee.start, base + callee.end) if is_off else None)
+        if kind in _SUITES or _SUITES & set(words):
+            yield from _registered(program, path, function.body, offset, f"{suite}{title} ", own)
+        else:
+            span = base + call.start, base + call.end
+            yield Test(suite + title, title, span, function, own or _stop(function, offset))
+
+
+def _callback(
+    program: Program, path: str, call: ir.Call, base: int
+) -> tuple[ir.Function, int] | None:
+    """With the offset that its own count from."""
+    for argument in reversed(call.arguments):
+        if type(argument) is ir.Function:
+            return argument, base
+        if type(argument) is ir.UnitRef and (outline := program.outline(path)):
+            lowered = program.function(path, argument.name)
+            return lowered and (lowered[0], outline.module.units[argument.name].start)
+    return None
+
+
+def _says_skip(options: ir.Node) -> bool:
+    return type(options) is ir.Entries and any(
+        type(key) is ir.Const and key.value in _SKIPPING and type(it) is ir.Const and it.value
+        for key, it in options.entries
+    )
+
+
+def _skip_mark(marks: ir.Body, base: int) -> Span | None:
+    for mark in marks:
+        given = mark.arguments if type(mark) is ir.Call else ()
+        keywords = dict(mark.keywords) if type(mark) is ir.Call else {}
+        condition = keywords.get("condition") or next(iter(given), None)
+        name, enabled = last_name(mark), keywords.get("enabled")
+        is_always = type(condition) is ir.Const and bool(condition.value)
+        if (
+            (name in _SKIP_MARKS and (name != "xfail" or condition is None))
+            or (name.lower() in ("skipif", "xfail") and is_always)
+            or (name == "Test" and type(enabled) is ir.Const and enabled.value is False)
+        ):
+            return base + mark.start, base + mark.end
+    return None
+
+
+def _stop(function: ir.Function, base: int) -> Span | None:
+    """A statement that always ends the test before its last."""
+    for statement in function.body:
+        call = statement.value if isinstance(statement, ir.Throw | ir.Return) else statement
+        skips = type(call) is ir.Call and _SKIP_CALLS.fullmatch(dotted_name(call.callee))
+        leaves = type(statement) is ir.Return and statement.value is None
+        if skips or (leaves and statement is not function.body[-1]):
+            return base + statement.start, base + statement.end
+    return None
+
+
+def assertions_in(code: object) -> list[ir.Node]:
+    """Those that can fail. Each link of a chain counts, as in `.expect(200).expect("ok")`."""
+    found: list[ir.Node] = []
+    for node in walk(code):
+        if type(node) is ir.Assert or _is_asserting(node):
+            found += [] if _is_vacuous(node) else [node]
+    return found
+
+
+def _is_asserting(node: ir.Node) -> bool:
+    if type(node) is not ir.Call:
+        return False
+    callee = node.callee
+    owner = callee.target if type(callee) is ir.Attribute else None
+    spelled = dotted_name(callee) or f"{last_name(owner)}.{last_name(callee)}"
+    # A matcher belongs to the `expect(...)` before it, which has been counted.
+    is_matcher = type(owner) is ir.Call and not _ASSERTING.fullmatch(last_name(callee))
+    return not is_matcher and bool(_ASSERTING.fullmatch(spelled))
+
+
+def _is_vacuous(node: ir.Node) -> bool:
+    """`assert True`, and the like."""
+    if type(node) is ir.Assert:
+        return all(isinstance(part, ir.Const | ir.Binary) for part in walk(node.test)) and not (
+            type(node.test) is ir.Const and not node.test.value
+        )
+    assert type(node) is ir.Call
+    operands = [it for it in node.arguments if dotted_name(it) not in _VOCABULARY]
+    is_direct = dotted_name(node.callee).partition(".")[0] in _VOCABULARY - {"t"} or (
+        type(node.callee) is ir.Name and node.callee.id.startswith("assert")
+    )
+    literals = [it.value for it in operands if type(it) is ir.Const]
+    is_constant = bool(operands) and len(literals) == len(operands)
+    return is_direct and is_constant and not isinstance(literals[0], str)
