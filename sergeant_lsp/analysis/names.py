@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from sergeant_lsp.languages.language import Language
 
 _FIELD = "="
+_QUESTIONS = (
+    "resolve", "imports", "declared", "binding", "export", "package", "title", "contents", "bases",
+    "decorators", "member", "fields", "methods", "layout",
+)  # fmt: skip
 
 
 class Index(Struct, array_like=True, tag=3):
@@ -39,17 +43,12 @@ class Names:
         self._program = program
 
     def answers(self) -> dict[str, Answer]:
-        methods = {
-            "resolve": self._resolve, "declared": self._declared, "binding": self._binding,
-            "export": self._export, "package": self._package, "bases": self._bases,
-            "member": self._member, "fields": self._fields, "imports": self._imports,
-            "contents": self._contents,
-            "layout": self._layout, "methods": self._methods, "title": self._title, "decorators": self._decorators,
-        }  # fmt: skip
-        return {
-            kind: lambda path, name, method=method: (method(path, name), None)  # type: ignore[misc]
-            for kind, method in methods.items()
-        }
+        """Each is worked out by the private method of its name."""
+
+        def answer(method: Callable[[str, str], object]) -> Answer:
+            return lambda path, name: (method(path, name), None)
+
+        return {kind: answer(getattr(self, f"_{kind}")) for kind in _QUESTIONS}
 
     def _value(self, kind: str, path: str, name: str) -> Value | None:
         value: Value | None = self._program.ask((kind, path, name))

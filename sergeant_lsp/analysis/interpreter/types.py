@@ -82,7 +82,7 @@ def enforced(run: Run, value: Value, typed: Value) -> Value:
         taints = altered(value.taints, INJECTIONS)
         if typed.item is not None:
             return typed_as(replace(value, taints=taints), typed)
-        return Value(taints, 0, value.const, symbol=typed.symbol, evidence=value.evidence)
+        return typed_as(Value(taints, 0, value.const, evidence=value.evidence), typed)
     return typed_as(value, typed)
 
 
