@@ -1,5 +1,6 @@
 from sergeant_lsp.rules.rule import Example, Rule
 from sergeant_lsp.rules.security.flow_judging import judge
+from sergeant_lsp.rules.security.requests import unchecked_keys
 
 _SETTING = """\
 const app = require("express")();
@@ -41,6 +42,7 @@ Skip the keys `__proto__`, `constructor` and `prototype`, or keep the data in a 
 });
 """,
     ),
+    check_unit=unchecked_keys.check,
     judge_flow=judge(
         "chooses a key here that may be `__proto__`",
         "Check the key against a fixed set, or keep the data in a Map.",

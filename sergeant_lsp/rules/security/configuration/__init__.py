@@ -1,0 +1,1 @@
+"""Protections that a setting or an option turns off."""

@@ -1,0 +1,123 @@
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis.observed import Invocation, Observed
+from sergeant_lsp.analysis.values import MAPPING, REMOTE, Value, slots, text_of
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import walk
+from sergeant_lsp.rules.rule import Example, Hit, Rule
+from sergeant_lsp.rules.security.configuration.switches import is_for_development, lowered
+from sergeant_lsp.rules.security.context.misuses import placed, spellings, weighed
+from sergeant_lsp.rules.security.context.surroundings import (
+    ancestors,
+    arguments_of,
+    definition,
+    function_around,
+    options_in,
+)
+from sergeant_lsp.rules.security.context.words import terms_in, terms_of
+
+_ANYTHING = ("*", ".*", "^.*$", "http://*", "https://*")
+_WITH_CREDENTIALS = (
+    "Every origin is allowed here together with credentials, so any site could read a signed-in "
+    "user's data. List the origins that you trust."
+)
+
+
+def _always_agrees(function: ir.Function) -> bool:
+    match function.body:
+        case [ir.Return(value=ir.Const(value=True))]:
+            return True
+        case [ir.Return(value=ir.Call() as answer)] | [ir.Call() as answer]:
+            return [getattr(given, "value", 0) for given in answer.arguments] == [None, True]
+    return False
+
+
+def _is_checked(seen: Observed, node: ir.Node) -> bool:
+    """Whether the function compares the origin with anything, beyond seeing that there is one."""
+    body = function_around(seen, node).body
+    tests = [found.test for found in walk(body) if isinstance(found, ir.If | ir.Conditional)]
+    tests += [found.subject for found in walk(body) if type(found) is ir.Switch]
+    for test in (test for test in tests if "origin" in terms_in(test)):
+        for part in walk(test):
+            match part:
+                case ir.Binary(right=ir.Const(value=None | "")) | ir.Binary(operator="and" | "or"):
+                    continue
+                case (
+                    ir.Call(arguments=[]) | ir.Call(arguments=[ir.Const(value="Origin" | "origin")])
+                ):
+                    continue
+                case ir.Binary() | ir.Call() | ir.Index(key=ir.Name()):
+                    return True
+    return False
+
+
+def _allows_all(seen: Observed, node: ir.Node, origins: Value) -> bool:
+    if origins.closure is not None:
+        return _always_agrees(origins.closure.function)
+    if any(taint.flags & REMOTE for taint in origins.taints):
+        return not _is_checked(seen, node)
+    if origins.flags & MAPPING:
+        each = [(held.fields or {}).get("origins") for held in (origins.fields or {}).values()]
+        return any(given and _allows_all(seen, node, given) for given in each)
+    listed = slots(origins) or [origins]
+    is_pattern = origins.name == "<pattern>" and text_of(origins) in _ANYTHING
+    return origins.const is True or is_pattern or any(one.const in _ANYTHING for one in listed)
+
+
+def _has_credentials(seen: Observed, node: ir.Node) -> bool:
+    """Options that are given together are judged alone, and separate ones with their function's."""
+    around = ancestors(seen, node)
+    together = [
+        n
+        for n in (around[-1], node)
+        if type(n) is ir.Entries or (type(n) is ir.Call and (n.keywords or not n.arguments))
+    ]
+    named = [definition(seen, given) for given in arguments_of(node)]
+    together += [options for options in named if type(options) is ir.Entries]
+    return any(
+        "credential" in terms_of(name) and getattr(value, "value", None) in (True, "true")
+        for name, value in options_in(together or function_around(seen, node).body)
+    )
+
+
+def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
+    node = call.node
+    if spellings(seen, call, hit):
+        operand = weighed(seen, call, hit)
+        if operand is None or not _allows_all(seen, node, operand[0]):
+            return None
+    if is_for_development(seen, node):
+        return None
+    hit = placed(hit, node)
+    return replace(hit, message=_WITH_CREDENTIALS) if _has_credentials(seen, node) else lowered(hit)
+
+
+_SETTING = """\
+from flask import Flask
+from flask_cors import CORS
+
+app = Flask(__name__)
+"""
+
+RULE = Rule(
+    id="cors-wildcard",
+    officer="security",
+    severity="medium",
+    cwe=(942,),
+    title="Any site may read the server's responses",
+    explanation="""\
+Browsers keep one site from reading another's responses, unless that one allows it. Allowing every
+origin along with credentials lets any page act as a signed-in visitor and read the answers.
+
+The rule reports a wildcard, and a request's origin that is echoed unchecked. With credentials that
+is medium. Without them it is low, as a public API may mean it.
+
+List the origins that you trust.
+""",
+    example=Example(
+        path="app.py",
+        bad=_SETTING + 'CORS(app, origins="*", supports_credentials=True)\n',
+        good=_SETTING + 'CORS(app, origins=["https://shop.example"], supports_credentials=True)\n',
+    ),
+    judge_misuse=_judge,
+)

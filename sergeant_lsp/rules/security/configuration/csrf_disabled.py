@@ -1,0 +1,96 @@
+from sergeant_lsp.analysis.observed import Invocation, Observed
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import last_name, walk
+from sergeant_lsp.rules.rule import Example, Hit, Rule
+from sergeant_lsp.rules.security.configuration.switches import (
+    flipping,
+    is_for_development,
+    lowered,
+)
+from sergeant_lsp.rules.security.context.misuses import placed
+from sergeant_lsp.rules.security.context.surroundings import arguments_of, conditions, scope_terms
+from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
+
+_NO_COOKIES = vocabulary("stateless resourceserver bearer jwt")
+_OWN_CREDENTIALS = vocabulary("""webhook hook callback signature hmac apikey bearer authorization
+    token oauth saml ipn unsubscribe ping""")
+_SESSION = vocabulary("currentuser session isauthenticated")
+_CHANGES = vocabulary("save delete create update commit execute post form")
+
+
+def _turns_off_csrf(call: Invocation) -> bool:
+    """`csrf().disable()`, or `csrf(...)` with a function that calls `disable`."""
+    if call.label == "disable":
+        return type(call.receiver_node) is ir.Call and last_name(call.receiver_node) == "csrf"
+    return any(
+        last_name(node) == "disable" or getattr(node, "value", None) == "disable"
+        for node in walk(arguments_of(call.node))
+    )
+
+
+def _exempt_view(seen: Observed, view: ir.Function | ir.Class, hit: Hit) -> Hit | None:
+    terms = terms_in([view.decorators, view.body]) | terms_of(view.name)
+    has_user = any(
+        type(node) is ir.Attribute and (last_name(node.target), node.name) == ("request", "user")
+        for node in walk(view.body)
+    )
+    if terms & {"requireget", "requiresafe", "csrfprotect"}:
+        return None
+    if terms & {"loginrequired", "permissionrequired"}:
+        return hit
+    if (terms | terms_of(seen.path)) & _OWN_CREDENTIALS:
+        return None
+    takes_a_form = terms & _CHANGES and "api" not in terms_of(seen.path)
+    return hit if has_user or terms & _SESSION or takes_a_form else lowered(hit)
+
+
+def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
+    node = call.node
+    if call.label in ("disable", "csrf") and (
+        not _turns_off_csrf(call) or terms_in(seen.function.body) & _NO_COOKIES
+    ):
+        return None
+    if is_for_development(seen, node) or "csrf" in terms_in(conditions(seen, node)):
+        return None
+    hit = placed(hit, node)
+    if "exempt" not in call.name and call.label != "method_decorator":
+        return hit
+    for view in (seen.function, *walk(seen.function.body)):
+        if isinstance(view, ir.Function | ir.Class) and any(d is node for d in view.decorators):
+            return _exempt_view(seen, view, hit)
+    return None if (terms_in(node) | scope_terms(seen, node)) & _OWN_CREDENTIALS else lowered(hit)
+
+
+_VIEW = """\
+@login_required
+def change_email(request):
+    request.user.email = request.POST["email"]
+    request.user.save()
+"""
+_IMPORTS = """\
+from django.contrib.auth.decorators import login_required
+from django.views.decorators.csrf import csrf_exempt
+
+
+"""
+
+RULE = Rule(
+    id="csrf-disabled",
+    officer="security",
+    severity="medium",
+    cwe=(352,),
+    title="Protection from forged requests is turned off",
+    explanation="""\
+A browser sends its cookies with a form that any other site submits. With no CSRF check, that site
+can act as whoever is signed in.
+
+The rule reports a setting that turns the check off, and an exempt view that uses the session or
+changes data. Other exempt views are low. It passes over webhooks, views with credentials of their
+own, and stateless APIs that take bearer tokens.
+
+Leave the check on, and send the token with each form and script request.
+""",
+    example=Example(path="views.py", bad=f"{_IMPORTS}@csrf_exempt\n{_VIEW}", good=_IMPORTS + _VIEW),
+    judge_misuse=_judge,
+    fix=flipping("Turn the CSRF check on", "csrf_enabled|xsrf_cookies|csrfPrevention"),
+)

@@ -1,0 +1,142 @@
+"""A row's `argument` names a cookie's name, its value, and its Secure and HttpOnly flags."""
+
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis.interpreter.operands import select
+from sergeant_lsp.analysis.observed import Invocation, Observed
+from sergeant_lsp.analysis.values import NULL, REST, text_of, truth
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import last_name, walk
+from sergeant_lsp.rules.rule import Example, Hit, Rule
+from sergeant_lsp.rules.security.configuration.switches import (
+    flipping,
+    is_for_development,
+    spring_properties,
+)
+from sergeant_lsp.rules.security.context.misuses import placed, spellings
+from sergeant_lsp.rules.security.context.surroundings import (
+    definition,
+    options_of,
+    scope_terms,
+    uses,
+)
+from sergeant_lsp.rules.security.context.words import terms_of, vocabulary
+
+_CREDENTIAL = vocabulary("""session sessionid jsessionid sess sid token jwt auth authorization
+    remember rememberme login password secret apikey""")
+_READ_BY_SCRIPTS = vocabulary("csrf xsrf csrftoken")
+_PREFERENCE = vocabulary("theme lang language locale timezone tz consent banner currency layout")
+_REMOVAL = vocabulary("logout signout clear delete remove expire")
+_FLAGS = (
+    ("Secure", 614, "travels over plain HTTP too"),
+    ("HttpOnly", 1004, "can be read by any script on the page"),
+)
+
+
+def _is_open_ended(seen: Observed, call: Invocation, used: list[ir.Node]) -> bool:
+    """Whether options that cannot be seen here, or other code, may set the flags."""
+    if call.spread or call.more:
+        return True
+    for options in call.arguments[2:]:
+        if options.const is None and (options.fields is None or REST in options.fields):
+            return True
+    if call.label == "Cookie" and any(type(statement) is ir.Return for statement in used):
+        return True
+    later = {id(node) for node in walk(used[1:])}
+    return any(id(other.node) in later and other.symbol for other in seen.calls)
+
+
+def _flag(
+    call: Invocation, spelling: int | str, used: list[ir.Node]
+) -> tuple[bool | None, ir.Node] | None:
+    """What a flag is set to, if that is known, and where. None if nothing sets it."""
+    for value, _ in select(call, spelling):
+        if not value.flags & NULL:
+            return truth(value), call.node
+    for node in walk(used):
+        for name, given in options_of(node):
+            if name == spelling:
+                return bool(given.value) if type(given) is ir.Const else None, node
+    return None
+
+
+def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
+    node, operands = call.node, spellings(seen, call, hit)
+    if is_for_development(seen, node):
+        return None
+    if len(operands) != 4:
+        return placed(hit, node)
+    name, value = (next(iter(select(call, operand)), None) for operand in operands[:2])
+    if name is None or value is None or value[0].const == "" or value[0].flags & NULL:
+        return None
+    terms = terms_of(text_of(name[0]) or last_name(name[1]))
+    if terms & _PREFERENCE or scope_terms(seen, node) & _REMOVAL:
+        return None
+    terms |= terms_of(last_name(value[1]))
+    is_credential = bool(terms & _CREDENTIAL) and not terms & _READ_BY_SCRIPTS
+    used = uses(seen, node)
+    may_be_missing = is_credential and not _is_open_ended(seen, call, used)
+    lacking, place = [], None
+    for flag, spelling in zip(_FLAGS, operands[2:], strict=True):
+        found = _flag(call, spelling, used)
+        matters = is_credential or flag[0] == "Secure" or not terms & _READ_BY_SCRIPTS
+        if (found is None and may_be_missing) or (found and found[0] is False and matters):
+            lacking.append(flag)
+            place = place or (found and found[1])
+    if not lacking:
+        return None
+    names, cwe, risks = zip(*lacking, strict=True)
+    message = (
+        f"This cookie {' and '.join(risks)}. Set {' and '.join(f'`{name}`' for name in names)}."
+    )
+    is_minor = not is_credential and "Secure" not in names
+    hit = replace(hit, message=message, cwe=cwe, severity="low" if is_minor else None)
+    return placed(hit, _literal(seen, place or node))
+
+
+def _literal(seen: Observed, node: ir.Node) -> ir.Node:
+    """The struct that a call is given, where that is the cookie."""
+    given = (
+        definition(seen, node.arguments[-1]) if type(node) is ir.Call and node.arguments else node
+    )
+    return given if type(given) is ir.Entries and given.type is not None else node
+
+
+RULE = Rule(
+    id="insecure-cookie",
+    officer="security",
+    severity="medium",
+    cwe=(614, 1004),
+    title="A cookie lacks its Secure or HttpOnly flag",
+    explanation="""\
+Without `Secure`, a cookie is sent over plain HTTP, where the network can read it. Without
+`HttpOnly`, one injected script can steal it.
+
+The rule reports a flag that a literal turns off, and a flag that is missing from a cookie named as
+a session or a token. It passes over preferences, cookies that are being removed, flags that come
+from configuration, and code for development alone.
+
+Set both flags. A CSRF token that scripts must read needs only `Secure`.
+""",
+    example=Example(
+        path="auth.py",
+        bad="""\
+def remember(response, token):
+    response.set_cookie("session", token)
+""",
+        good="""\
+def remember(response, token):
+    response.set_cookie("session", token, secure=True, httponly=True)
+""",
+    ),
+    judge_misuse=_judge,
+    check_text=spring_properties(
+        (
+            r"server\.(?:servlet|reactive)\.session\.cookie\.(?:secure|httponly)",
+            "false",
+            "medium",
+            "The session cookie is easier to steal without this flag. Turn it on.",
+        ),
+    ),
+    fix=flipping("Turn the flag on", "secure|http-?only", only="false"),
+)

@@ -1,0 +1,1 @@
+"""What the code around a call says about it: its names, its conditions and its uses."""

@@ -1,0 +1,144 @@
+"""Finding the statements that a node stands in, depends on and feeds."""
+
+from collections.abc import Iterator
+
+from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.module import TOP_LEVEL
+from sergeant_lsp.ir.walk import dotted_name, last_name, walk
+from sergeant_lsp.rules.security.context.words import terms_of
+
+_COMPOUND = (ir.If, ir.Switch, ir.Case, ir.Loop, ir.ForEach, ir.Try, ir.Handler, ir.With, ir.Do)
+_MAX_STEPS = 4
+
+
+def contains(outer: ir.Node, inner: ir.Node) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end
+
+
+def arguments_of(node: ir.Node) -> ir.Body:
+    return node.arguments if type(node) is ir.Call else ()
+
+
+def _children(node: ir.Node) -> Iterator[ir.Node]:
+    return walk([getattr(node, field) for field in node.__struct_fields__[2:]], skip=(ir.Node,))
+
+
+def ancestors(seen: Observed, node: ir.Node) -> list[ir.Node]:
+    """The nodes around one, from its unit's function inward."""
+    found: list[ir.Node] = [seen.function]
+    for outer in found:
+        # A class's decorators, and what a lowering makes up, may lie outside their parent's span.
+        around = [child for child in _children(outer) if contains(child, node)]
+        if any(child is node for child in around):
+            break
+        holding = (c for c in around if len(around) == 1 or any(n is node for n in walk(c)))
+        found += [next(holding, around[-1])] if around else []
+    return found
+
+
+def function_around(seen: Observed, node: ir.Node) -> ir.Function:
+    return [outer for outer in ancestors(seen, node) if type(outer) is ir.Function][-1]
+
+
+def conditions(seen: Observed, node: ir.Node) -> list[ir.Node]:
+    """The tests that decide whether a node runs."""
+    tests: list[ir.Node] = []
+    for outer in ancestors(seen, node):
+        match outer:
+            case (
+                ir.If(test=test)
+                | ir.Conditional(test=test)
+                | ir.Switch(subject=test)
+                | ir.Binary(operator="and", left=test)
+            ) if not contains(test, node):
+                tests.append(test)
+    return tests
+
+
+def scope_terms(seen: Observed, node: ir.Node) -> set[str]:
+    """The terms in the names of the functions and classes around a node."""
+    names = [] if seen.unit == TOP_LEVEL else [seen.unit]
+    for outer in ancestors(seen, node)[1:]:
+        match outer:
+            case ir.Function(name=name) | ir.Class(name=name):
+                names.append(name)
+            case ir.Assign(value=ir.Function()):
+                names.append(last_name(outer.target))
+    return set().union(*map(terms_of, names))
+
+
+def statements(body: object) -> Iterator[ir.Node]:
+    """The simple statements of a body, and the tests between them."""
+    for node in walk(body, skip=(ir.Node,)):
+        if isinstance(node, _COMPOUND):
+            yield from statements(list(_children(node)))
+        elif type(node) is ir.Assign and type(node.value) is ir.Class:
+            yield from statements(node.value.body)
+        else:
+            yield node
+
+
+def statement_of(seen: Observed, node: ir.Node) -> ir.Node:
+    body = function_around(seen, node).body
+    return next((found for found in statements(body) if contains(found, node)), node)
+
+
+def _assigned(statement: ir.Node) -> set[str]:
+    if type(statement) is not ir.Assign:
+        return set()
+    target = statement.target
+    names = map(dotted_name, target.items if type(target) is ir.Items else [target])
+    return set(names) - {"", "_", "err"}
+
+
+def mentions(code: object, names: set[str]) -> bool:
+    return any(dotted_name(inner) in names for inner in walk(code))
+
+
+def uses(seen: Observed, node: ir.Node) -> list[ir.Node]:
+    """A node's statement, and the later ones that use its result or something made from that."""
+    found: list[ir.Node] = []
+    names: set[str] = set()
+    for statement in statements(function_around(seen, node).body):
+        if contains(statement, node) or (names and mentions(statement, names)):
+            found.append(statement)
+            names |= _assigned(statement)
+    return found or [node]
+
+
+def definition(seen: Observed, node: ir.Node) -> ir.Node:
+    """The expression that a variable was last given before this use, or the node itself."""
+    for _ in range(_MAX_STEPS):
+        if type(node) is not ir.Name:
+            break
+        given = [
+            found.value
+            for found in walk(seen.function.body)
+            if type(found) is ir.Assign and found.end <= node.start and node.id in _assigned(found)
+        ]
+        if not given or given[-1] is None:
+            break
+        node = given[-1]
+    return node
+
+
+def options_of(node: ir.Node) -> Iterator[tuple[str, ir.Node]]:
+    """Each name that a node gives a value: as a keyword, a key, a target, a setter or a header."""
+    match node:
+        case ir.Assign(target=ir.Index(key=ir.Const(value=str(name))), value=ir.Node() as value):
+            yield name, value
+        case ir.Assign(value=ir.Node() as value):
+            yield last_name(node.target), value
+        case ir.Entries():
+            yield from ((str(k.value), v) for k, v in node.entries if type(k) is ir.Const)
+        case ir.Call(arguments=[ir.Const(value=str(name)), value]):
+            yield name, value
+        case ir.Call(arguments=[value]):
+            yield last_name(node), value
+    if type(node) is ir.Call:
+        yield from ((name, value) for name, value in node.keywords if name)
+
+
+def options_in(code: object) -> Iterator[tuple[str, ir.Node]]:
+    return (option for node in walk(code) for option in options_of(node))

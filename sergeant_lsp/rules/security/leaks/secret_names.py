@@ -1,0 +1,92 @@
+"""The secrets that an expression shows, going by their names."""
+
+from collections.abc import Iterator
+
+from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import last_name
+from sergeant_lsp.rules.security.context.surroundings import definition
+from sergeant_lsp.rules.security.context.words import terms_of, vocabulary, words_of
+from sergeant_lsp.rules.security.secrets.names import secret_name
+
+_ALSO_SECRET = vocabulary("authorization jwt cvv cvc ssn cardnumber creditcard otp")
+_NOT_THE_VALUE = vocabulary("""masked redacted truncated hashed hash has is num max min count
+    csrf xsrf cancel cancellation fencing lock push device pad eos bos""")
+_KEEPS_TEXT = vocabulary("""str repr format formatted sprintf sprint stringify dumps tostring string
+    valueof join concat strip trim decode encode dict any inspect append""")
+_LOOKS_UP = vocabulary("""get getenv getparameter getheader getproperty header formvalue
+    postformvalue postform query param getstring""")
+_HIDES = vocabulary("mask redact hash digest hexdigest truncate substring slice len bool sanitize")
+_MAX_DEPTH = 8
+
+
+def is_secret(name: str) -> bool:
+    words = words_of(name)
+    if not words or _NOT_THE_VALUE.intersection(words):
+        return False
+    if words[-1] in _ALSO_SECRET or "".join(words[-2:]) in _ALSO_SECRET:
+        return True
+    found = secret_name(name.encode())
+    if found is None or found.made_up or words in (("auth",), ("pass",)):
+        return False
+    return not found.describes or ("reset" in words[:-1] and words[-1] == "token")
+
+
+def _is_hidden(given: ir.Node) -> bool:
+    match given:
+        case ir.Call():
+            return bool(terms_of(last_name(given)) & _HIDES)
+        case ir.Binary():
+            return given.operator in ("==", "!=", "in", "*") or _is_hidden(given.left)
+        case ir.Concat():
+            return any(type(part) is not ir.Const and _is_hidden(part) for part in given.parts)
+    return isinstance(given, ir.Const | ir.Slice | ir.Unary)
+
+
+def _parts(node: ir.Node) -> list[ir.Node]:
+    """The expressions whose text is in this one's."""
+    match node:
+        case ir.Concat(parts=parts) | ir.Items(items=parts):
+            return [*parts]
+        case ir.Binary(operator="+" | "%" | "or" | "??"):
+            return [node.left, node.right]
+        case ir.Conditional():
+            return [node.then, node.otherwise]
+        case ir.Cast(value=inner) | ir.Await(value=inner) | ir.Spread(value=inner):
+            return [inner]
+        case ir.Entries():
+            return [value for _, value in node.entries]
+        case ir.Call(callee=callee) if last_name(node).lower() in _KEEPS_TEXT:
+            owner = callee.target if type(callee) is ir.Attribute else None
+            # In `jwt.decode(...)` the receiver is a library, and the result is not its argument.
+            if last_name(node) in ("decode", "encode"):
+                is_text = all(type(given) is ir.Const for given in node.arguments)
+                return [owner] if owner and is_text else []
+            return [*node.arguments, *(v for _, v in node.keywords), *([owner] if owner else [])]
+    return []
+
+
+def _own_name(node: ir.Node) -> str:
+    match node:
+        case ir.Index(key=ir.Const(value=str(key))):
+            return key
+        case ir.Call(arguments=[ir.Const(value=str(key)), *_]):
+            return key if last_name(node).lower() in _LOOKS_UP else ""
+        case ir.Call(arguments=[], callee=ir.Attribute(name=name)):
+            return name if name.lower().startswith("get") or name.islower() else ""
+        case ir.Name() | ir.Attribute():
+            return last_name(node)
+    return ""
+
+
+def secrets_in(seen: Observed, node: ir.Node, depth: int = _MAX_DEPTH) -> Iterator[str]:
+    name = _own_name(node)
+    given = definition(seen, node) if depth else node
+    if name and is_secret(name):
+        if given is node or not _is_hidden(given):
+            yield name
+    elif given is not node:
+        yield from secrets_in(seen, given, depth - 1)
+    else:
+        for part in _parts(node):
+            yield from secrets_in(seen, part, depth)
