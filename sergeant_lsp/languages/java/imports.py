@@ -26,13 +26,11 @@ def resolve(importer: str, module: str, project: Project) -> str | None:
         files = package_files(folder, last, project) if folder.endswith("/") else []
         return next(iter(files), None)
     one_of_each = {posixpath.dirname(path): path for path in _sources(last, project)}
-    ending = "/" + module.replace(".", "/")
-    found = [
-        folder
-        for folder, path in one_of_each.items()
-        if (f"/{folder}".endswith(ending) or not _is_laid_out(home, own))
-        and _package_of(path, project) == module
-    ]
+    paths = [path for path in one_of_each.values() if _may_be_in(module, path, home, own)]
+    if not paths and not _is_laid_out(home, own):
+        everything = _sources("*java", project)
+        paths = everything if len(everything) <= limits.MAX_SEARCHED_SIBLINGS else []
+    found = [posixpath.dirname(path) for path in paths if _package_of(path, project) == module]
     return f"{_nearest_first(found, importer)[0] or '.'}/" if found else None
 
 
@@ -48,7 +46,7 @@ def package_files(folder: str, name: str, project: Project) -> list[str]:
     files = [path for path in files if posixpath.dirname(path) == folder]
     package = _package_of(files[0], project) if files and named else UNNAMED_PACKAGE
     if package != UNNAMED_PACKAGE:
-        alike = [p for p in named if _may_be_in(package, p, folder)]
+        alike = [p for p in named if _may_be_in(package, p, folder, package)]
         if elsewhere := [path for path in alike if _package_of(path, project) == package]:
             return _nearest_first(elsewhere, folder)
     if len(files) > limits.MAX_SEARCHED_SIBLINGS:
@@ -73,8 +71,10 @@ def _is_laid_out(folder: str, package: str) -> bool:
     return f"/{folder}".endswith("/" + package.replace(".", "/"))
 
 
-def _may_be_in(package: str, path: str, beside: str) -> bool:
-    return _is_laid_out(posixpath.dirname(path), package) or not _is_laid_out(beside, package)
+def _may_be_in(package: str, path: str, known_folder: str, its_package: str) -> bool:
+    """One package that is not laid out shows that folders say nothing in this project."""
+    is_laid_out = _is_laid_out(known_folder, its_package)
+    return not is_laid_out or _is_laid_out(posixpath.dirname(path), package)
 
 
 def _nearest_first(paths: list[str], to: str) -> list[str]:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis.interpreter import apis, calls, objects, operators
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
-from sergeant_lsp.analysis.kinds import DESTINATION
+from sergeant_lsp.analysis.kinds import DESTINATION, bit, mask
 from sergeant_lsp.analysis.library import listed
 from sergeant_lsp.analysis.values import (
     LIST,
@@ -25,6 +25,9 @@ from sergeant_lsp.analysis.values import (
 )
 from sergeant_lsp.core.models import Summary
 from sergeant_lsp.ir import nodes as ir
+
+_FREE_TEXT = bit("unsafe-deserialization")
+_ESCAPED = mask(["xss", "sql-injection", "path-traversal", "ldap-injection", "xpath-injection"])
 
 
 def _as(name: str, use: Use, *values: Value) -> Value:
@@ -134,6 +137,15 @@ def _address_of_parts(use: Use) -> Value:
     """Operands: a scheme or a base, a host or a reference, and parts that cannot change those."""
     later = altered(taints_in(use.values[2:]), DESTINATION)
     return carrying(union(taints_in(use.values[:2]), later))
+
+
+@operation
+def _unescape(use: Use) -> Value:
+    """Decoding brings back the characters that escaping had kept out of free text."""
+    taints = taints_in([use[0]])
+    return carrying(
+        tuple([replace(t, kinds=t.kinds | _ESCAPED) if t.kinds & _FREE_TEXT else t for t in taints])
+    )
 
 
 @operation
