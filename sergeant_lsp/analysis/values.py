@@ -167,21 +167,24 @@ def union(first: Taints, second: Taints) -> Taints:
         return second
     merged = first
     for new in second:
-        for old in first:
-            if old.origin != new.origin:
-                continue
-            if old.path == new.path and old.kinds == new.kinds and old.flags == new.flags:
-                break
-            if not new.hops:
-                merged = _widened(merged, old, new)
-                break
+        origin, kin, last = new.origin, 0, None
+        for old in merged:
+            if old.origin == origin:
+                if old.path == new.path:
+                    if old.kinds == new.kinds and old.flags == new.flags:
+                        break
+                    kin = limits.MAX_PATHS_OF_A_PARAMETER
+                    last = old
+                elif last is None or last.path != new.path:
+                    kin, last = kin + 1, old
         else:
-            merged += (new,)
+            is_full = last is not None and not new.hops and kin >= limits.MAX_PATHS_OF_A_PARAMETER
+            merged = _widened(merged, last, new) if last and is_full else (*merged, new)
     return merged if len(merged) <= limits.MAX_TAINTS else _condensed(merged)
 
 
 def _widened(taints: Taints, old: Taint, new: Taint) -> Taints:
-    """One taint stands for all of a parameter's data, as a source's is followed into calls."""
+    """A parameter's data may be coarse, since a source's is followed into calls."""
     path = old.path
     while path != new.path[: len(path)]:
         path = path[:-1]
@@ -351,9 +354,21 @@ def _either(first: Value, second: Value) -> Value:
     flags = (first.flags | second.flags) & PARTIAL
     if len(options) > limits.MAX_ALTERNATIVES:
         kept = options[: limits.MAX_ALTERNATIVES - 1]
-        options = [*kept, carrying(taints_in(options[len(kept) :]))]
+        options = [*kept, _blended(options[len(kept) :])]
     text = text_of(first) or text_of(second)
     return Value(union(first.taints, second.taints), flags, None, text, options=tuple(options))
+
+
+def _blended(values: list[Value]) -> Value:
+    """One value for several objects, key by key where they hold a source's data."""
+    taints = taints_in(values)
+    if not from_source(taints) or any(value.fields is None for value in values):
+        return carrying(taints)
+    held: dict[Key, Taints] = {}
+    for value in values:
+        for key, inner in (value.fields or {}).items():
+            held[key] = union(held.get(key, ()), all_taints(inner))
+    return Value((), values[0].flags, fields={key: carrying(t) for key, t in held.items()})
 
 
 def join_all(values: Iterable[Value]) -> Value:

@@ -28,5 +28,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """Looping over a mapping gives its keys."""
     negative_indexes: bool = False
     """An index below zero counts from the end."""
+    numeric_operators: bool = True
+    """Of the arithmetic operators, only `+` can give text."""
     percent_formats: bool = False
     """`text % values` formats."""

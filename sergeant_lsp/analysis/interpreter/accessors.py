@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.interpreter import objects, variables
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.observed import Invocation
-from sergeant_lsp.analysis.values import Value
+from sergeant_lsp.analysis.values import UNKNOWN, Value
 
 _ACCESSOR = re.compile(r"(get|is|set|with)([A-Z])(\w*)")
 
@@ -15,6 +15,8 @@ _ACCESSOR = re.compile(r"(get|is|set|with)([A-Z])(\w*)")
 def access(run: Run, receiver: Value, call: Invocation) -> Value | None:
     """None if the call is no accessor's."""
     named, field, count = _ACCESSOR.fullmatch(call.label), call.label, len(call.arguments)
+    if call.label == "getClass":
+        return UNKNOWN
     if named and count == (named[1] in ("set", "with")):
         field = named[2].lower() + named[3]
     elif count > 1 or not _has_field(run, receiver, field):

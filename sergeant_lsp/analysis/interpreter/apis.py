@@ -282,7 +282,11 @@ def unknown_call(run: Run, call: Invocation, function: Value | None = None) -> V
         given = operands.values(call, "*")
     receiver = call.receiver
     if run.closures or run.has_source or len(run.frames) > 2:
-        _call_back_all(run, call, carrying(receiver.taints) if receiver else UNKNOWN)
+        _call_back_all(
+            run,
+            call,
+            carrying(tuple([t for t in receiver.taints if t.hops])) if receiver else UNKNOWN,
+        )
     taints = taints_in([*given, receiver] if receiver else given)
     if taints and receiver is not None and _is_lookup(run, receiver, call):
         taints = taints_in([receiver])

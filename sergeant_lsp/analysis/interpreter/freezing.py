@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import discounted
+from sergeant_lsp.analysis.interpreter.run import Closure
 from sergeant_lsp.analysis.values import (
     CLASS,
     PARTIAL,
@@ -42,12 +43,14 @@ class Freezer:
         self.settled = settled
         """False where other code may write to the objects before they are read."""
         self.met_closure = False
+        self.closures: list[Closure] = []
         self.met_parameter = False
         self._fields_left = limits.MAX_FROZEN_FIELDS
 
     def freeze(self, value: Value, depth: int = limits.MAX_OBJECT_DEPTH) -> Value:
         if value.closure is not None or value.flags & CLASS:
             self.met_closure = True
+            self.closures += [value.closure] if value.closure else []
             return UNKNOWN
         taints, fields = value.taints, value.fields
         is_inner = depth < limits.MAX_OBJECT_DEPTH - 1 or value.options
@@ -61,6 +64,7 @@ class Freezer:
             value = replace(value, fields=fields, flags=value.flags | PARTIAL)
         if fields is not None and (not depth or self._fields_left < len(fields)):
             self.met_closure |= any(held.closure is not None for held in fields.values())
+            self.closures += [held.closure for held in fields.values() if held.closure]
             return self.freeze(Value(all_taints(value), name=value.name, symbol=value.symbol))
         if not (taints or fields or value.options or value.evidence or value.bound):
             return value if fields is None else replace(value, fields=self._fields({}, depth))

@@ -10,8 +10,10 @@ from sergeant_lsp.analysis.interpreter import apis, objects, roles, statements, 
 from sergeant_lsp.analysis.interpreter.operations import results
 from sergeant_lsp.analysis.interpreter.run import Closure, Frame, Run, Scope
 from sergeant_lsp.analysis.interpreter.state import Path
+from sergeant_lsp.analysis.kinds import EVERYTHING
 from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import (
+    EXACT,
     GENERATOR,
     MAPPING,
     NOTHING,
@@ -23,6 +25,7 @@ from sergeant_lsp.analysis.values import (
     Hop,
     Key,
     Symbol,
+    Taint,
     Value,
     join_all,
     new_list,
@@ -230,6 +233,11 @@ def run_leftovers(run: Run) -> None:
         run.rejoin(mark, paths)
 
 
+def symbolic(position: int) -> Value:
+    """Stands for whatever is passed as a parameter."""
+    return Value((Taint(position, (), EVERYTHING),), EXACT)
+
+
 def _run_uncalled(run: Run, closure: Closure, role: Role | None) -> None:
     frame, function = _closure_frame(closure), closure.function
     closure.called = True
@@ -242,6 +250,15 @@ def _run_uncalled(run: Run, closure: Closure, role: Role | None) -> None:
             frame.receiver = frame.scope.names[function.receiver] = _receiver(frame, local)
         for index, parameter in enumerate(function.parameters):
             value = types.initial(run, function, index, UNKNOWN, frame.role)
+            if (
+                closure.is_public
+                and not (frame.role or value.taints)
+                and types.may_be_text(run, value)
+            ):
+                # Its position comes after those of the unit's own, and is in no summary.
+                position = limits.MAX_FIELDS + len(run.exported)
+                run.exported[position] = parameter
+                value = types.initial(run, function, index, symbolic(position), None)
             frame.scope.names[parameter.name] = value
 
     run_frame(run, frame, bind)

@@ -147,6 +147,10 @@ def _library_member(run: Run, value: Value, name: str, found: Value, node: ir.No
         return found
     if value.flags & EXACT and _place(value, name) in run.stores:
         return read_key(run, value, name, node)
+    if value.symbol is not None and run.dialect.static_types and _is_any_instance(value):
+        stored = (run.names.fields(value.symbol) or UNKNOWN).fields or {}
+        made = stored.get(name, UNKNOWN).name
+        found = replace(found, name=made) if made and run.library.api(made).has_members else found
     return apis.read(run, run.library.api(found.name or ""), value, node, found, name)
 
 

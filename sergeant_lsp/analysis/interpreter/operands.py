@@ -65,8 +65,12 @@ def _held(value: Value, path: list[str]) -> Value | None:
     if value.options:
         found = [held for option in value.options if (held := _held(option, path))]
         return join_all(found) if found else None
-    for word in path:
+    for index, word in enumerate(path):
         fields = value.fields or {}
+        if word == "*":
+            return (
+                _held(Value(options=tuple(fields.values())), path[index + 1 :]) if fields else None
+            )
         alike = (v for key, v in fields.items() if "-" in word and str(key).lower() == word.lower())
         held = fields.get(word) or next(alike, None)
         if held is None:

@@ -59,7 +59,8 @@ def assume(run: Run, test: Value, holds: bool) -> None:
     if test.evidence is not None:
         proved = test.evidence.when_true if holds else test.evidence.when_false
         if proved:
-            run.ever_proved += proved if run.has_source else ()
+            if run.has_source:
+                run.ever_proved += [check for check in proved if ~check.kinds & INJECTIONS]
             run.checks = (*run.checks, *proved)[-limits.MAX_TAINTS :]
 
 
@@ -230,6 +231,13 @@ def equals(run: Run, left: Value, right: Value, node: ir.Node) -> Value:
     if right.const is True and left.evidence:
         return proving(left.evidence.when_true, left.evidence.when_false)
     run.reacts |= bool(left.taints and right.taints)
+    if (
+        len(left.taints) == len(right.taints) == 1
+        and left.taints[0].origin == right.taints[0].origin
+    ):
+        # Data that equals its own cleaned form is as clean.
+        one, other = left.taints[0].kinds, right.taints[0].kinds
+        return proving(subject_of(left, one & ~other) + subject_of(right, other & ~one))
     if (left.taints or left.evidence) and (not right.taints or trusts[0] != trusts[1]):
         return proving(subject_of(left, INJECTIONS | CUSTOM), _unless_prototype(left, [right]))
     return UNKNOWN
@@ -283,6 +291,8 @@ def arithmetic(run: Run, symbol: str, left: Value, right: Value, node: ir.Node) 
     if symbol == "+":
         return strings.concatenate(run, [left, right], node)
     taints = taints_in([left, right])
+    if run.dialect.numeric_operators:
+        return carrying(altered(taints, INJECTIONS))
     if symbol == "*" and not (_is_number(left) and _is_number(right)):
         text = text_of(left) or text_of(right)
         return Value(altered(taints, INJECTIONS), text=text) if text else carrying(taints)

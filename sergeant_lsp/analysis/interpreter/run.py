@@ -98,6 +98,8 @@ class Closure(Struct, eq=False):
     scope: Scope
     home: Value | None
     called: bool = False
+    is_public: bool = False
+    """Whether an exported function hands it to its caller."""
 
 
 class Run(State):

@@ -69,6 +69,11 @@ def is_scalar(run: Run, typed: Value) -> bool:
     return typed.name is not None and run.library.api(typed.name).scalar
 
 
+def may_be_text(run: Run, value: Value) -> bool:
+    api = run.library.api(value.name) if value.name else None
+    return api is None or api.data or not api.has_members
+
+
 def _is_typed(run: Run, value: Value) -> bool:
     """Whether more is known of a value than a declaration would say."""
     if value.symbol is not None or value.closure is not None or value.options:

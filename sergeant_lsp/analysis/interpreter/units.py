@@ -11,17 +11,15 @@ from sergeant_lsp.analysis.flows import Effect, Formal, Role, Summary
 from sergeant_lsp.analysis.interpreter import functions, objects, roles, sinks, types
 from sergeant_lsp.analysis.interpreter.freezing import Freezer, brings_data, of_parameters
 from sergeant_lsp.analysis.interpreter.run import Frame, Run, Scope
-from sergeant_lsp.analysis.kinds import EVERYTHING, bit
+from sergeant_lsp.analysis.kinds import bit
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.values import (
-    EXACT,
     RECEIVER,
     TYPE,
     UNKNOWN,
     Key,
     Symbol,
-    Taint,
     Value,
     all_taints,
     unsure,
@@ -55,17 +53,14 @@ def analyse(
         summary = Summary()
     else:
         frame = functions.unit_frame(run, path, unit, function, owner)
-        result = _run_alone(run, frame, role, is_public and not run.language.is_private(path))
-        summary = _summarise(run, function, result)
+        is_public = is_public and not run.language.is_private(path)
+        result = _run_alone(run, frame, role, is_public)
+        summary = _summarise(run, function, result, is_public and not frame.role)
     functions.run_leftovers(run)
     run.seen.flows = sinks.without_idle_probes(run)
     summary.has_sink = run.has_sink
     run.seen.has_source = run.has_source
     return summary, run.seen
-
-
-def _symbolic(position: int) -> Value:
-    return Value((Taint(position, (), EVERYTHING),), EXACT)
 
 
 def _run_alone(run: Run, frame: Frame, role: Role | None, is_public: bool) -> Value | None:
@@ -77,24 +72,21 @@ def _run_alone(run: Run, frame: Frame, role: Role | None, is_public: bool) -> Va
         if function.receiver is not None:
             home = frame.home.symbol if frame.home else None
             symbol = objects.instance_of(home) if home and function.kind != "class" else home
-            frame.receiver = names[function.receiver] = replace(_symbolic(RECEIVER), symbol=symbol)
+            frame.receiver = names[function.receiver] = replace(
+                functions.symbolic(RECEIVER), symbol=symbol
+            )
         for index, parameter in enumerate(function.parameters):
-            value = types.initial(run, function, index, _symbolic(index), frame.role)
+            value = types.initial(run, function, index, functions.symbolic(index), frame.role)
             names[parameter.name] = value
-            is_object = value.name and run.library.api(value.name).has_members
-            if is_object:
+            if value.name and run.library.api(value.name).has_members:
                 run.known_parameters.add(index)
-            if (
-                is_public
-                and not frame.role
-                and (not is_object or run.library.api(value.name or "").data)
-            ):
+            if is_public and not frame.role and types.may_be_text(run, value):
                 run.exported[index] = parameter
 
     return functions.run_frame(run, frame, bind)
 
 
-def _summarise(run: Run, function: ir.Function, result: Value | None) -> Summary:
+def _summarise(run: Run, function: ir.Function, result: Value | None, is_public: bool) -> Summary:
     freezer = Freezer(run.checks)
     returns = None if result is None else freezer.freeze(result)
     if function.decorators and function.kind == "plain":
@@ -108,6 +100,8 @@ def _summarise(run: Run, function: ir.Function, result: Value | None) -> Summary
                 effects.append(Effect(origin, path, freezer.freeze(value)))
             else:
                 run.mutated.add(origin)
+    for closure in freezer.closures:
+        closure.is_public = is_public
     checks = of_parameters(run.checks)
     formals = [
         Formal(

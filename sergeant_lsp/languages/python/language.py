@@ -22,6 +22,7 @@ LANGUAGE = Language(
         submodules=True,
         iterates_keys=True,
         negative_indexes=True,
+        numeric_operators=False,
         percent_formats=True,
     ),
     comment="#",

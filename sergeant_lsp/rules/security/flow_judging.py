@@ -54,6 +54,8 @@ def judge(
         place = f" (in {source.rpartition('/')[2]})" if source != flow.sink.site.path else ""
         message = f"The {source_of(taint)}{place} {reaches}. {advice}"
         worst = remote if remote and taint.flags & REMOTE else severity
+        # Asking whether a file exists tells little, and changes nothing.
+        worst = "low" if flow.sink.probe else worst
         return Judgement(message, worst, confidence(flow))
 
     return judgement
