@@ -9,6 +9,7 @@ import pytest
 from reviewing import findings_of, reviewer_of, with_all_fixes
 
 QUERIES = [
+    """return db.execute(f"SELECT id FROM users WHERE name LIKE '%' || '{name}'")""",
     """return db.execute(f"SELECT id FROM users WHERE name = '{name}'")""",
     """return db.execute("SELECT id FROM users WHERE name = '" + name + "' ORDER BY id")""",
     """return db.execute("SELECT id FROM users WHERE name = '%s' AND id > %d" % (name, 0))""",

@@ -1,4 +1,4 @@
-"""Data is followed through Python's syntax, and through imports in the layouts that projects use."""
+"""Data is followed through Python's syntax, and imports in the layouts that projects use."""
 
 import textwrap
 

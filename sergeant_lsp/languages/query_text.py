@@ -138,6 +138,8 @@ def _is_value(tokens: list[str], index: int) -> bool:
         return False
     if before in _BEFORE_VALUE or (before == "and" and tokens[index - 3] == "between"):
         return True
+    if before in ("+", "-") or (before == "|" and tokens[index][0] == "'"):
+        return True
     if before not in ("(", ",") or after not in (")", ","):
         return False
     opener = _opener(tokens, index)

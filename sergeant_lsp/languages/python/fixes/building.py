@@ -148,13 +148,14 @@ def spelled(pieces: Pieces, newline: str | None = None) -> str:
     whole = "".join(piece for piece in pieces if isinstance(piece, str))
     is_long = newline is not None and "\n" in whole
     quote = '"""' if is_long else "'" if '"' in whole and "'" not in whole else '"'
+    ends_it = quote[0] if not is_long or '""' in whole or whole.endswith('"') else ""
     body = ""
     for piece in pieces:
         if isinstance(piece, Hole):
             body += f"{{{piece.code}}}"
             continue
         text = "".join(
-            f"\\{c}" if c == quote[0] else c if is_long and c in "\n\t" else repr(c)[1:-1]
+            f"\\{c}" if c == ends_it else c if is_long and c in "\n\t" else repr(c)[1:-1]
             for c in piece
         )
         text = text.replace("{", "{{").replace("}", "}}") if holes else text

@@ -15,6 +15,7 @@ from sergeant_lsp.languages.python.fixes.syntax import (
     code,
     descendants,
     is_bound,
+    module_of,
     replacing,
     scope_of,
     variables,
@@ -22,7 +23,8 @@ from sergeant_lsp.languages.python.fixes.syntax import (
 
 _LOOPS = ("for_statement", "while_statement")
 _PREPARES = re.compile(r"""escape|quot|(?<!path\.)join\(|repr\(|replace\(.*['"]['"]""")
-_SYNTAX = re.compile(r"""['"]|, | -""")
+_SYNTAX = re.compile(r"""['"(]|, | -|^-.* |^NULL$|^CURRENT_""")
+_SEVERAL = ("tuple", "expression_list", "list", "dictionary")
 
 
 class Operand(Struct):
@@ -52,7 +54,7 @@ def built_operand(given: Syntax | None) -> Operand | None:
     if found is None or any(c.type == "comment" for c in _within(given, found.start, found.end)):
         return None
     names = {piece.code for piece in found.pieces if isinstance(piece, Hole)}
-    return None if any(_is_prepared(name, scope_of(given)) for name in names) else found
+    return None if any(_is_prepared(name, given) for name in names) else found
 
 
 def _within(near: Syntax, start: int, end: int) -> list[Syntax]:
@@ -133,11 +135,14 @@ def _starts_anew(later: list[Syntax]) -> bool:
     return True
 
 
-def _is_prepared(name: str, scope: Syntax) -> bool:
-    """Whether a variable holds text that was quoted, escaped or joined for its place."""
-    for statement in filter(None, map(_assignment, variables(scope, name))):
+def _is_prepared(name: str, use: Syntax) -> bool:
+    """Whether a variable holds text that is quoted, escaped or joined for its place."""
+    scopes = (scope_of(use), module_of(use))
+    places = [place for place in variables(scopes[1], name) if scope_of(place) in scopes]
+    for statement in filter(None, map(_assignment, places)):
         value = parts(parts(statement)[0])[-1]
         texts = [piece for piece in pieces_of(value) or () if isinstance(piece, str)]
-        if _PREPARES.search(code(value)) or any(map(_SYNTAX.search, texts)):
+        is_built = value.type in _SEVERAL or any(map(_SYNTAX.search, texts))
+        if is_built or _PREPARES.search(code(value)):
             return True
     return False

@@ -159,7 +159,7 @@ def _has_room(call: Call, held: Syntax | None) -> bool:
     if held is None:
         return len(call.arguments) == 1 and not call.keywords
     is_literal = bare(held).type in ("tuple", "list", "dictionary")
-    return is_literal and len(call.arguments) + len(call.keywords) == 2
+    return is_literal and bool(parts(bare(held))) and len(call.arguments) + len(call.keywords) == 2
 
 
 def _has_its_type(parameter: Parameter) -> bool:

@@ -13,7 +13,7 @@ from sergeant_lsp.languages.python.fixes.syntax import around, call_of, code, im
 
 _NAMED_BY_FIRST = frozenset({
     "assignment", "keyword_argument", "pair", "default_parameter", "typed_default_parameter",
-    "comparison_operator",
+    "comparison_operator", "call",
 })  # fmt: skip
 _LOOKUP = re.compile(r"(?:\w+\.)?(?:environ\.get|getenv)")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|-")
@@ -49,14 +49,16 @@ def _is_whole_value(string: Syntax, site: FixSite) -> bool:
 
 
 def _variable_name(string: Syntax, site: FixSite) -> str | None:
-    """After what the literal is assigned to, and unlike any that the file reads already."""
+    """After what the literal is assigned or passed to, and unlike any that the file reads."""
     parent = string.parent
+    is_argument = parent is not None and parent.type == "argument_list"
+    parent = parent.parent if parent and is_argument else parent
     if parent is None or parent.type not in _NAMED_BY_FIRST or parts(parent)[0] == string:
         return None
     words = re.findall(r"[A-Za-z_][\w-]*", code(parts(parent)[0]), re.ASCII)
     if not words:
         return None
     stem = _WORD_START.sub("_", words[-1]).strip("_").upper()
-    stem = _TAKEN.get(stem, stem)
+    stem = f"{stem}_SECRET" if is_argument else _TAKEN.get(stem, stem)
     names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
     return next(name for name in names if f'environ["{name}"]'.encode() not in site.text.data)
