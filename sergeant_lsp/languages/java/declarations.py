@@ -217,12 +217,24 @@ class Declarations(Statements):
 
     def _instance(self, node: Syntax, made: ir.Node) -> ir.Node:
         members = node.named_children[-1]
+        if members.type == "class_body" and [m.type for m in parts(members)] == ["block"]:
+            return self._filled(node, made, parts(members)[0])
         if members.type == "class_body":
             outside = self.owner, self.in_function
             self.owner, self.in_function = f"<{last_name(made)}>", True
             made = ir.Class(*self.span(members), self.owner, [made], self.members(members))
             self.owner, self.in_function = outside
         return ir.Call(*self.span(node), made, self.arguments(node), (), True)
+
+    def _filled(self, node: Syntax, made: ir.Node, block: Syntax) -> ir.Node:
+        """`new HashMap<>() {{ put(key, value); }}` is a way of writing a literal."""
+        start, end = self.span(node)
+        held, body = ir.Name(start, end, f"<filled>{start}"), self.block(block)
+        for call in body:
+            if type(call) is ir.Call and type(call.callee) is ir.Name:
+                call.callee = ir.Attribute(call.start, call.callee.end, held, call.callee.id)
+        empty = ir.Call(start, end, made, self.arguments(node), (), True)
+        return ir.Do(start, end, [ir.Assign(start, end, held, empty, True), *body], held)
 
     # Methods
 

@@ -7,7 +7,7 @@ from sergeant_lsp.core import limits
 from sergeant_lsp.languages.language import Project
 
 UNNAMED_PACKAGE = "."
-_PACKAGE = re.compile(rb"^[ \t]*package\s+([^\s;]+)\s*;", re.MULTILINE)
+_PACKAGE = re.compile(rb"(?:^|\r|\*/)[ \t]*package\s+([^\s;]+)\s*;", re.MULTILINE)
 _EVERYDAY_CLASSES = re.compile(
     r"String(?:Builder|Buffer)?|Object|Integer|Long|Boolean|Double|Math|System|Thread|Class"
     r"|(?:Runtime|IllegalArgument|IllegalState)?Exception|Override|SuppressWarnings|Deprecated"

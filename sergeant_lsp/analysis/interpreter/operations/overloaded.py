@@ -57,6 +57,12 @@ def _remove(use: Use) -> Value:
 
 
 @operation
+def _overwrite(use: Use) -> Value:
+    """Puts the second operand's items in unknown places of the first."""
+    return _as("set", use, use[0], UNKNOWN, objects.element(use.run, use[1], use.node))
+
+
+@operation
 def _compute_default(use: Use) -> Value:
     """As `set-default`, with a function of the key for the value."""
     return _as("set-default", use, use[0], use[1], _as("then", use, use[1], use[2]))
