@@ -135,6 +135,8 @@ class Handler(Row):
     """A library class's method, which the project overrides."""
     function: Names = ()
     """Globs over `path:name`."""
+    imports: Names = ()
+    """With `function`, the file must import one of these."""
     parameters: Names = ()
     """Their types by position, or `name=type` by name. A type may be a source's `read`."""
     others: str = ""

@@ -9,10 +9,12 @@ import os
 import sys
 from functools import cache
 from hashlib import blake2b
+from itertools import chain, count
 from pathlib import Path
 from typing import TypeVar
 from zlib import crc32
 
+import lz4.block
 import msgspec
 from msgspec import Struct
 
@@ -28,7 +30,7 @@ from sergeant_lsp.review.inspection import Inspection
 from sergeant_lsp.workspace.home import cache_folder, project_key, write_atomically
 
 _Answer = Value | Summary | Words | Index | FileReview | Failure | str | int | None
-_Row = tuple[str, str, _Answer, Inspection | None, tuple[Question, ...], int, int, int]
+_Row = tuple[_Answer, Inspection | None, list[int], int, int, int]
 _Kept = TypeVar("_Kept")
 _ENGINE_FOLDERS = ("analysis", "core", "ir", "languages", "review", "rules", "workspace")
 
@@ -50,26 +52,33 @@ class Knowledge(Struct, array_like=True):
 
 
 @cache
-def _rows() -> msgspec.msgpack.Decoder[list[_Row]]:
-    return msgspec.msgpack.Decoder(list[_Row])
+def _table_decoder() -> msgspec.msgpack.Decoder[tuple[list[Question], list[_Row]]]:
+    return msgspec.msgpack.Decoder(tuple[list[Question], list[_Row]])
 
 
 def encode_table(table: Table) -> bytes:
-    return msgspec.msgpack.encode(
-        [
-            (kind, name, r.value, r.output, r.needs, r.changed, r.altered, r.computed)
-            for (kind, _, name), r in table.items()
-        ]
-    )
+    """Each question is spelled once, and the records give its place in that list."""
+    questions = dict.fromkeys(chain(table, *[record.needs for record in table.values()]))
+    place = dict(zip(questions, count())).__getitem__
+    rows = [
+        (r.value, r.output, [*map(place, r.needs)], r.changed, r.altered, r.computed)
+        for r in table.values()
+    ]
+    packed: bytes = lz4.block.compress(msgspec.msgpack.encode(([*questions], rows)))
+    return packed
 
 
-def decode_table(path: str, layers: list[bytes]) -> Table:
+def decode_table(layers: list[bytes]) -> Table:
     table: Table = {}
     for layer in layers:
-        for kind, name, value, output, needs, changed, altered, computed in _rows().decode(layer):
-            question = kind, path, name
+        questions, rows = _table_decoder().decode(lz4.block.decompress(layer))
+        at = questions.__getitem__
+        for question, row in zip(questions, rows, strict=False):
+            value, output, needs, changed, altered, computed = row
             if question not in table or table[question].computed < computed:
-                table[question] = Record(value, output, needs, changed, altered, computed)
+                table[question] = Record(
+                    value, output, (*map(at, needs),), changed, altered, computed
+                )
     return table
 
 

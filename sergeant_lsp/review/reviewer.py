@@ -59,7 +59,7 @@ class Reviewer:
         self._advance(snapshot, self._differences(snapshot))
 
     def _load(self, path: str) -> Table:
-        return cache.decode_table(path, self._known.tables.get(path, []))
+        return cache.decode_table(self._known.tables.get(path, []))
 
     @property
     def snapshot(self) -> Snapshot:

@@ -45,7 +45,7 @@ class Freezer:
         self.met_closure = False
         self.closures: list[Closure] = []
         self.met_parameter = False
-        self._fields_left = limits.MAX_FROZEN_FIELDS
+        self._room = limits.MAX_SUMMARY_SIZE
 
     def freeze(self, value: Value, depth: int = limits.MAX_OBJECT_DEPTH) -> Value:
         if value.closure is not None or value.flags & CLASS:
@@ -53,6 +53,9 @@ class Freezer:
             self.closures += [value.closure] if value.closure else []
             return UNKNOWN
         taints, fields = value.taints, value.fields
+        self._room -= 1 + sum([len(taint.hops) for taint in taints])
+        if self._room < 0 and (fields or value.options or len(taints) > 1):
+            return self._flattened(value)
         is_inner = depth < limits.MAX_OBJECT_DEPTH - 1 or value.options
         if is_inner and (fields or value.options) and _is_featureless(value):
             # Data from a source is followed into the call, so only such a shape's data is kept.
@@ -62,10 +65,8 @@ class Freezer:
             # The rest of a large instance is found again from its class, when that is needed.
             fields = {key: held for key, held in fields.items() if brings_data(held)}
             value = replace(value, fields=fields, flags=value.flags | PARTIAL)
-        if fields is not None and (not depth or self._fields_left < len(fields)):
-            self.met_closure |= any(held.closure is not None for held in fields.values())
-            self.closures += [held.closure for held in fields.values() if held.closure]
-            return self.freeze(Value(all_taints(value), name=value.name, symbol=value.symbol))
+        if fields is not None and (not depth or self._room < len(fields)):
+            return self._flattened(value)
         if not (taints or fields or value.options or value.evidence or value.bound):
             return value if fields is None else replace(value, fields=self._fields({}, depth))
         self.met_parameter |= any(not taint.hops for taint in taints)
@@ -84,8 +85,15 @@ class Freezer:
             bound=None,
         )
 
+    def _flattened(self, value: Value) -> Value:
+        """Once a summary is large, a value keeps only its type and the first of its data."""
+        taints = sorted(discounted(all_taints(value), self.checks), key=lambda t: not t.hops)
+        self.met_parameter |= any(not taint.hops for taint in taints)
+        self.closures += [held.closure for held in (value.fields or {}).values() if held.closure]
+        self.met_closure |= bool(self.closures)
+        return Value(tuple(taints[:3]), value.flags & PARTIAL, name=value.name, symbol=value.symbol)
+
     def _fields(self, fields: dict[Key, Value], depth: int) -> dict[Key, Value]:
-        self._fields_left -= len(fields)
         frozen = {key: self.freeze(held, depth - 1) for key, held in fields.items()}
         if self.settled:
             return frozen

@@ -129,5 +129,7 @@ def _by_name(run: Run, frame: Frame) -> Handler | None:
     for row in run.library.named_handlers:
         names = [f"/{frame.path}:{name}" for name in (frame.function.name, frame.unit)]
         if any(fnmatchcase(n, pattern) for n in names for pattern in expanded(row.function)):
-            return row
+            modules = list(expanded(row.imports))
+            if not modules or any(run.names.imports(frame.path, name) for name in modules):
+                return row
     return None

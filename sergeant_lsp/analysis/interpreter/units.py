@@ -22,6 +22,7 @@ from sergeant_lsp.analysis.values import (
     Symbol,
     Value,
     all_taints,
+    from_source,
     unsure,
 )
 from sergeant_lsp.core import limits
@@ -92,14 +93,7 @@ def _summarise(run: Run, function: ir.Function, result: Value | None, is_public:
     if function.decorators and function.kind == "plain":
         # A decorator may change what comes back.
         returns = unsure(returns or UNKNOWN)
-    effects = []
-    is_constructor = function.name == run.dialect.constructor
-    for (origin, path), value in run.stores.items():
-        if type(origin) is int:
-            if is_constructor or value.name or brings_data(value, origin):
-                effects.append(Effect(origin, path, freezer.freeze(value)))
-            else:
-                run.mutated.add(origin)
+    effects = _effects(run, freezer, function.name == run.dialect.constructor)
     for closure in freezer.closures:
         closure.is_public = is_public
     checks = of_parameters(run.checks)
@@ -109,7 +103,6 @@ def _summarise(run: Run, function: ir.Function, result: Value | None, is_public:
         )
         for index, p in enumerate(function.parameters)
     ]
-    effects.sort(key=lambda effect: not all_taints(effect.value))
     return Summary(
         tuple(formals),
         returns,
@@ -119,7 +112,7 @@ def _summarise(run: Run, function: ir.Function, result: Value | None, is_public:
         or freezer.met_parameter
         or bool(run.invoked or checks or effects or run.mutated),
         tuple(sorted(run.invoked)),
-        tuple(sorted(effects[: limits.MAX_SUMMARY_EFFECTS], key=lambda effect: len(effect.path))),
+        effects,
         tuple(sorted(run.mutated)),
         tuple(run.exposures),
         checks,
@@ -130,6 +123,21 @@ def _summarise(run: Run, function: ir.Function, result: Value | None, is_public:
         is_async=function.is_async,
         is_abstract=function.is_abstract,
     )
+
+
+def _effects(run: Run, freezer: Freezer, is_constructor: bool) -> tuple[Effect, ...]:
+    """The writes to parameters that bring them something. The others only count as mutations."""
+    writes = [Effect(o, path, value) for (o, path), value in run.stores.items() if type(o) is int]
+    kept = [e for e in writes if e.value.name or brings_data(e.value, e.parameter)]
+    kept.sort(key=lambda effect: (not from_source(effect.value.taints), len(effect.path)))
+    kept = kept[: limits.MAX_FIELDS if is_constructor else limits.MAX_SUMMARY_EFFECTS]
+    others = [effect for effect in writes if not any(effect is other for other in kept)]
+    if is_constructor:
+        kept += others[: limits.MAX_FIELDS - len(kept)]
+    else:
+        run.mutated.update([effect.parameter for effect in others])
+    frozen = [replace(effect, value=freezer.freeze(effect.value)) for effect in kept]
+    return tuple(sorted(frozen, key=lambda effect: len(effect.path)))
 
 
 def _quiet_run(program: Program, path: str) -> Run:
