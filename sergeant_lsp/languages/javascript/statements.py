@@ -1,5 +1,6 @@
 """Lowering JavaScript's blocks and control flow."""
 
+import re
 from collections.abc import Sequence
 
 from tree_sitter import Node as Syntax
@@ -18,6 +19,12 @@ _SPLICED = frozenset({
     "lexical_declaration", "variable_declaration", "import_statement", "export_statement",
     "statement_block", "for_statement",
 })  # fmt: skip
+
+_FORGOT_NEW = re.compile(
+    rb"if\s*\((?:!|false ===)\s*\(this instanceof (\w+)\)\)[^{}]{0,9}\{?[^{}]{0,200}"
+    rb"return new \1\b[^{}]*\}?"
+)
+"""A constructor that is called without `new` calls itself with it, which comes to the same."""
 
 
 class Statements(Jsx):
@@ -89,6 +96,8 @@ class Statements(Jsx):
         return self.group(node, [self.field(node, "object"), *self.body(node)])
 
     def on_if_statement(self, node: Syntax) -> ir.Node:
+        if _FORGOT_NEW.fullmatch(self.source, node.start_byte, node.end_byte):
+            return self.opaque(node)
         test, then = self.field(node, "condition"), self.body(node, "consequence")
         otherwise = next(iter(parts(node.child_by_field_name("alternative"))), None)
         return ir.If(*self.span(node), test, then, self.block(otherwise))
