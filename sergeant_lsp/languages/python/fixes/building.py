@@ -9,8 +9,9 @@ from string import Formatter
 from tree_sitter import Node as Syntax
 
 from sergeant_lsp.languages.built_text import Hole, Piece, Pieces, merged
+from sergeant_lsp.languages.fix_syntax import code
 from sergeant_lsp.languages.lowering import parts
-from sergeant_lsp.languages.python.fixes.syntax import bare, call_of, code
+from sergeant_lsp.languages.python.fixes.syntax import bare, call_of
 
 _DIRECTIVE = re.compile(r"%(?:\((\w+)\))?(.|$)", re.DOTALL)
 _PRIMARY = frozenset({"identifier", "attribute", "subscript", "call", "integer"})

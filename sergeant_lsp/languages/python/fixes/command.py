@@ -2,19 +2,12 @@
 
 from sergeant_lsp.core.findings import Edit, Fix
 from sergeant_lsp.languages.command_text import command_words
+from sergeant_lsp.languages.fix_syntax import around, code, replacing
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.languages.lowering import parts
 from sergeant_lsp.languages.python.fixes.building import spelled
 from sergeant_lsp.languages.python.fixes.operand import Operand, built_operand
-from sergeant_lsp.languages.python.fixes.syntax import (
-    Call,
-    around,
-    call_of,
-    code,
-    importing,
-    replacing,
-    without_argument,
-)
+from sergeant_lsp.languages.python.fixes.syntax import Call, call_of, importing, without_argument
 
 _TITLE = "Run the program with a list of arguments, and no shell"
 

@@ -3,14 +3,9 @@
 import re
 
 from sergeant_lsp.core.findings import Fix
+from sergeant_lsp.languages.fix_syntax import around, replacing
 from sergeant_lsp.languages.fixing import FixSite
-from sergeant_lsp.languages.python.fixes.syntax import (
-    around,
-    call_of,
-    importing,
-    replacing,
-    without_argument,
-)
+from sergeant_lsp.languages.python.fixes.syntax import call_of, importing, without_argument
 
 _NEEDS_OBJECTS = re.compile(rb"add_(?:multi_)?constructor|YAMLObject|!!python/")
 

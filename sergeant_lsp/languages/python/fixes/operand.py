@@ -7,16 +7,13 @@ from tree_sitter import Node as Syntax
 
 from sergeant_lsp.core.findings import Edit
 from sergeant_lsp.languages.built_text import Hole, Piece, merged
+from sergeant_lsp.languages.fix_syntax import ancestors, code, descendants, replacing
 from sergeant_lsp.languages.lowering import parts
 from sergeant_lsp.languages.python.fixes.building import literal, pieces_of
 from sergeant_lsp.languages.python.fixes.syntax import (
-    ancestors,
     bare,
-    code,
-    descendants,
     is_bound,
     module_of,
-    replacing,
     scope_of,
     variables,
 )

@@ -8,19 +8,12 @@ from tree_sitter import Node as Syntax
 
 from sergeant_lsp.core.findings import Edit, Fix
 from sergeant_lsp.languages.built_text import Hole
+from sergeant_lsp.languages.fix_syntax import around, code, replacing
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.languages.lowering import parts
 from sergeant_lsp.languages.python.fixes.building import literal, spelled
 from sergeant_lsp.languages.python.fixes.operand import Operand, built_operand
-from sergeant_lsp.languages.python.fixes.syntax import (
-    Call,
-    around,
-    bare,
-    call_of,
-    code,
-    imported_modules,
-    replacing,
-)
+from sergeant_lsp.languages.python.fixes.syntax import Call, bare, call_of, imported_modules
 from sergeant_lsp.languages.query_text import Parameter, Query, parameterise
 
 

@@ -1,24 +1,21 @@
 """Reading a secret from the environment."""
 
 import re
-from itertools import count
 
 from tree_sitter import Node as Syntax
 
 from sergeant_lsp.core.findings import Fix
+from sergeant_lsp.languages.fix_syntax import around, code, environment_name, replacing
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.languages.lowering import parts
 from sergeant_lsp.languages.python.fixes.building import literal
-from sergeant_lsp.languages.python.fixes.syntax import around, call_of, code, importing, replacing
+from sergeant_lsp.languages.python.fixes.syntax import call_of, importing
 
 _NAMED_BY_FIRST = frozenset({
     "assignment", "keyword_argument", "pair", "default_parameter", "typed_default_parameter",
     "comparison_operator", "call",
 })  # fmt: skip
 _LOOKUP = re.compile(r"(?:\w+\.)?(?:environ\.get|getenv)")
-_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|-")
-# The shell sets this one to the working folder.
-_TAKEN = {"PWD": "PASSWORD"}
 
 
 def secret_from_environment(site: FixSite) -> Fix | None:
@@ -49,16 +46,11 @@ def _is_whole_value(string: Syntax, site: FixSite) -> bool:
 
 
 def _variable_name(string: Syntax, site: FixSite) -> str | None:
-    """After what the literal is assigned or passed to, and unlike any that the file reads."""
+    """After what the literal is assigned or passed to."""
     parent = string.parent
     is_argument = parent is not None and parent.type == "argument_list"
     parent = parent.parent if parent and is_argument else parent
     if parent is None or parent.type not in _NAMED_BY_FIRST or parts(parent)[0] == string:
         return None
-    words = re.findall(r"[A-Za-z_][\w-]*", code(parts(parent)[0]), re.ASCII)
-    if not words:
-        return None
-    stem = _WORD_START.sub("_", words[-1]).strip("_").upper()
-    stem = f"{stem}_SECRET" if is_argument else _TAKEN.get(stem, stem)
-    names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
-    return next(name for name in names if f'environ["{name}"]'.encode() not in site.text.data)
+    target = code(parts(parent)[0])
+    return environment_name(f"{target}_secret" if is_argument else target, site)

@@ -1,14 +1,12 @@
-"""Finding a fix's place in the syntax tree, and the names around it."""
-
-from collections.abc import Iterator
+"""Python's calls, variables and imports, as a fix finds them in the syntax tree."""
 
 from msgspec import Struct
 from tree_sitter import Node as Syntax
 
 from sergeant_lsp.core.findings import Edit
+from sergeant_lsp.languages.fix_syntax import ancestors, code, descendants
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.languages.lowering import parts
-from sergeant_lsp.languages.parsing import parse
 from sergeant_lsp.languages.python.language import LANGUAGE
 
 _IMPORTS = ("import_statement", "import_from_statement")
@@ -36,41 +34,10 @@ class Call(Struct):
         return next((self.keywords[name] for name in names if name in self.keywords), None)
 
 
-def code(node: Syntax | None) -> str:
-    return (node.text or b"").decode() if node else ""
-
-
-def replacing(node: Syntax, text: str) -> Edit:
-    return Edit(node.start_byte, node.end_byte, text)
-
-
-def ancestors(node: Syntax | None) -> Iterator[Syntax]:
-    """The node itself, and each around it."""
-    while node is not None:
-        yield node
-        node = node.parent
-
-
-def descendants(node: Syntax) -> Iterator[Syntax]:
-    """The node itself, and each inside it, in the order of the text."""
-    stack = [node]
-    while stack:
-        yield (found := stack.pop())
-        stack += reversed(found.named_children)
-
-
 def bare(node: Syntax) -> Syntax:
     while node.type == "parenthesized_expression" and len(parts(node)) == 1:
         node = parts(node)[0]
     return node
-
-
-def around(site: FixSite, kind: str) -> Syntax | None:
-    """The innermost node of this kind that holds the site, if it parses."""
-    root = parse(LANGUAGE, site.path, site.text).tree.root_node
-    inner = root.descendant_for_byte_range(site.start, site.end)
-    found = next((node for node in ancestors(inner) if node.type == kind), None)
-    return None if found is None or found.has_error else found
 
 
 def call_of(node: Syntax | None) -> Call | None:
