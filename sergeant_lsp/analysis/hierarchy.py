@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from itertools import chain
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 from sergeant_lsp.analysis.memo import Answer
 from sergeant_lsp.analysis.names import Index, language_of
@@ -14,6 +17,15 @@ from sergeant_lsp.ir.walk import last_name
 if TYPE_CHECKING:
     from sergeant_lsp.analysis.program import Program
 
+_HEADERS = re.compile(rb"(?:class|interface|record|enum) +\w+([^{:;=]{1,400})")
+_METHODS_AND_FIELDS = re.compile(rb"(?m)^func *\([^)]*\) *\w+|[\s{.]\w+(?:: | = )")
+_WORD = re.compile(rb"\w+")
+
+
+def _digest(word: bytes) -> str:
+    """The text was not masked, so no word of it is kept."""
+    return f"{crc32(word) & 0xFFFFF:x}"
+
 
 class Hierarchy:
     def __init__(self, program: Program) -> None:
@@ -22,6 +34,7 @@ class Hierarchy:
     def answers(self) -> dict[str, Answer]:
         return {
             "subtypes": lambda path, _: (self._subtypes(path), None),
+            "clues": lambda path, _: (self._clues(path), None),
             "hierarchy": lambda _, language: (self._everything(language), None),
             "below": lambda _, question: (self._below(*question.split(" ", 1)), None),
         }
@@ -58,15 +71,26 @@ class Hierarchy:
     def _below(self, language: str, key: str) -> Index:
         """One key by itself, so that a new class elsewhere disturbs nobody who asked for it."""
         everything: Index = self._program.ask(("hierarchy", "/", language))
-        return Index(dict.fromkeys(everything.entries.get(key, ()), ()))
+        paths = everything.entries.get(_digest(key.rpartition(".")[2].encode()), ())
+        found = [self._program.ask(("subtypes", path, "")).entries.get(key, ()) for path in paths]
+        return Index(dict.fromkeys(chain(*found), ()))
 
     def _everything(self, language: str) -> Index:
         entries: dict[str, list[str]] = {}
         for path in self._program.named(f"*{language}"):
             if not is_test(path):
-                for key, found in self._program.ask(("subtypes", path, "")).entries.items():
-                    entries.setdefault(key, []).extend(found)
+                for clue in self._program.ask(("clues", path, "")).entries:
+                    entries.setdefault(clue, []).append(path)
         return Index({key: tuple(found) for key, found in entries.items()})
+
+    def _clues(self, path: str) -> Index:
+        """The keys that a file may have, from a search that is far cheaper than parsing it."""
+        text = (
+            self._program.files.unmasked(path) if self._program.ask(("version", path, "")) else b""
+        )
+        pattern = _METHODS_AND_FIELDS if language_of(path).dialect.detached_methods else _HEADERS
+        words = _WORD.findall(b" ".join(pattern.findall(text)))
+        return Index(dict.fromkeys(map(_digest, dict.fromkeys(words)), ()))
 
     def _subtypes(self, path: str) -> Index:
         """For each base's name, or each method's where types match by methods, the classes."""

@@ -161,7 +161,10 @@ class Names:
             others = [value for value in values if type(value) is not ir.UnitRef]
             values = others if as_field or not methods else list(methods)
         if not values:
-            return None
+            is_unpacked = any(type(a.target) is ir.Items for a in assignments)
+            return (
+                units.evaluate_variable(self._program, path, name, outline) if is_unpacked else None
+            )
         if all(type(value) is ir.UnitRef for value in values):
             found = [Value(symbol=Symbol("function", path, v.name)) for v in values]  # type: ignore[union-attr]
             if len(found) > 1 and language_of(path).dialect.overloads:

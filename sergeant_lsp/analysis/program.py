@@ -33,6 +33,9 @@ class Files(Protocol):
     def text(self, path: str) -> Text | None:
         """With secrets masked."""
 
+    def unmasked(self, path: str) -> bytes:
+        """Only to search in."""
+
     def outline(self, path: str) -> Outline | None: ...
 
     def function(self, path: str, unit: str) -> Function | None: ...

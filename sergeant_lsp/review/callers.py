@@ -47,15 +47,12 @@ def with_callers(reviewer: Reviewer, paths: Collection[str], checkpoint: Checkpo
 
 def _read_sources(reviewer: Reviewer, targets: set[str]) -> dict[str, bytes]:
     languages = {language_name(path) for path in targets} - {None}
-    snapshot, texts = reviewer.snapshot, {}
-    for path in snapshot.versions:
-        if path not in targets and language_name(path) in languages and not is_test(path):
-            try:
-                # With its own path, since the files of one package need not name it.
-                texts[path] = f" {path} ".encode() + snapshot.text(path).data + b" "
-            except OSError:
-                continue
-    return texts
+    # Each has its own path too, since the files of one package need not name it.
+    return {
+        path: f" {path} ".encode() + reviewer.sources.unmasked(path) + b" "
+        for path in reviewer.snapshot.versions
+        if path not in targets and language_name(path) in languages and not is_test(path)
+    }
 
 
 def _mentions(words: set[str], texts: dict[str, bytes]) -> dict[str, set[str]]:

@@ -8,6 +8,7 @@ from sergeant_lsp.analysis.flows import Flow, Role
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.core.errors import describe
+from sergeant_lsp.core.paths import is_test
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.rules.rule import Hit
 
@@ -47,6 +48,8 @@ def inspect(seen: Observed | Exception) -> Inspection | None:
 def _hits(name: str, seen: Observed) -> Iterator[Hit]:
     """A project's own rule is not in the catalogue, and has only rows."""
     rule = RULES.get(name)
+    if rule is not None and not rule.in_tests and is_test(seen.path):
+        return
     if rule is not None and rule.check_unit is not None:
         yield from rule.check_unit(seen)
     for row, call in seen.misuses:

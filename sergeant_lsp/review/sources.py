@@ -135,6 +135,12 @@ class Sources:
         source = self.source(path)
         return source.text if source else None
 
+    def unmasked(self, path: str) -> bytes:
+        try:
+            return self.snapshot.text(path).data
+        except OSError:
+            return b""
+
     def outline(self, path: str) -> Outline | None:
         source = self.source(path)
         return source.outline if source else None

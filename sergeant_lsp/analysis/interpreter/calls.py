@@ -282,6 +282,9 @@ def _call_function(run: Run, symbol: Symbol, call: Invocation) -> Value:
             if (s := f.symbol and run.program.summary(f.symbol)) and not s.is_abstract
         ]
         if not bodies:
+            untyped = run.library.untyped.get(call.label)
+            if untyped is not None and untyped.called:
+                return apis.call(run, untyped, call)
             return apis.unknown_call(run, replace(call, arguments=[], keywords={}))
         return each(run, [(f, _seen_as(receiver, f)) for f in bodies], call)
     if summary is not None and summary.is_method and summary.kind == "plain":

@@ -90,7 +90,9 @@ def find_member(
     is_module = symbol.kind == "module"
     find = run.names.export if is_module else run.names.field if as_field else run.names.member
     found = find(symbol, name)
-    if found is None or (found.name is not None and not is_module and found.fields is None):
+    if found is None or (
+        found.name and not is_module and found.fields is None and not found.taints
+    ):
         return found
     if found.fields is None and not found.taints and not found.name:
         return variables.adopt(run, found, node) if found.symbol else found
@@ -327,8 +329,21 @@ def write_attribute(run: Run, holder: Value, name: str, value: Value, node: ir.N
         variables.note_global(run, value)
         key = name if symbol.kind == "module" else f"{symbol.name}.{name}"
         run.write(run.top_level(symbol.path).names, key, value)
+    elif setter := _setter(run, holder, name):
+        calls.invoke(run, setter, Invocation(node, name, holder, [value], {}))
     else:
         write_key(run, holder, name, value)
+
+
+def _setter(run: Run, holder: Value, name: str) -> Value | None:
+    """Only data from a source is worth the search."""
+    if not run.has_source or holder.symbol is None or holder.symbol.kind != "instance":
+        return None
+    member = run.names.member(holder.symbol, name)
+    first = member.symbol if member and is_function(member) else None
+    unit = first.name.partition("#")[0] if first else ""
+    found = [Value(symbol=replace(first, name=n)) for n in (unit, f"{unit}#2")] if first else []
+    return next((method for method in found if calls.kind_of(run, method) == "setter"), None)
 
 
 def write_key(run: Run, holder: Value, key: Key, value: Value, surely: bool = True) -> None:

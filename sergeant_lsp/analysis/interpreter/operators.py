@@ -230,7 +230,7 @@ def equals(run: Run, left: Value, right: Value, node: ir.Node) -> Value:
         return proving(failed.when_false + nothing, failed.when_true)
     if right.const is True and left.evidence:
         return proving(left.evidence.when_true, left.evidence.when_false)
-    run.reacts |= bool(left.taints and right.taints)
+    run.reacts |= bool(left.taints)
     if (
         len(left.taints) == len(right.taints) == 1
         and left.taints[0].origin == right.taints[0].origin
@@ -250,6 +250,7 @@ def _unless_prototype(key: Value, others: Iterable[Value]) -> Checks:
 
 
 def contains(run: Run, whole: Value, part: Value, node: ir.Node) -> Value:
+    run.reacts |= bool(part.taints)
     if part.const is not None:
         if type(whole.const) is str and type(part.const) is str:
             return constant(part.const in whole.const)

@@ -9,6 +9,7 @@ from sergeant_lsp.analysis.kinds import INJECTIONS, STRUCTURAL, bit
 from sergeant_lsp.analysis.library import expanded
 from sergeant_lsp.analysis.values import (
     CLASS,
+    EXACT,
     GUESSED_TYPE,
     PROTOTYPE,
     UNKNOWN,
@@ -86,7 +87,7 @@ def enforced(run: Run, value: Value, typed: Value) -> Value:
     if run.dialect.static_types and is_scalar(run, typed):
         taints = altered(value.taints, INJECTIONS)
         if typed.item is not None:
-            return typed_as(replace(value, taints=taints), typed)
+            return typed_as(replace(value, taints=taints, flags=value.flags & ~EXACT), typed)
         return typed_as(Value(taints, 0, value.const, evidence=value.evidence), typed)
     return typed_as(value, typed)
 
@@ -128,16 +129,16 @@ def initial(run: Run, function: ir.Function, index: int, base: Value, role: Role
             return typed
         value = apis.read(run, library.api(given), None, parameter, None, parameter.name)
         if last_name(parameter.type) in ("str", "String"):
-            value = replace(value, taints=altered(value.taints, _SHAPED))
+            value = _safe_for(value, _SHAPED)
         elif typed.symbol is not None and not scalar:
             # The framework builds the project's own class, so the sender does not choose the shape.
             shaped = _SHAPED if run.dialect.static_types else _SHAPED | STRUCTURAL
-            value = replace(value, taints=altered(value.taints, shaped))
+            value = _safe_for(value, shaped)
         if scalar:
             return typed_as(Value(altered(value.taints, INJECTIONS)), typed)
         return _typed(value, typed) if value.taints else value
     if scalar:
-        return typed_as(replace(base, taints=altered(base.taints, INJECTIONS)), typed)
+        return typed_as(_safe_for(base, INJECTIONS), typed)
     if typed.name is not None and library.api(typed.name).read and role is not None:
         return apis.read(run, library.api(typed.name), None, parameter, None, parameter.name)
     if not is_known and typed.symbol is None and (guess := _guessed(run, function, parameter)):
@@ -145,6 +146,11 @@ def initial(run: Run, function: ir.Function, index: int, base: Value, role: Role
     if parameter.kind == "rest" and not base.taints:
         return new_list((), UNKNOWN)
     return _typed(base, typed)
+
+
+def _safe_for(value: Value, kinds: int) -> Value:
+    taints = altered(value.taints, kinds)
+    return replace(value, taints=taints, flags=value.flags if taints else value.flags & ~EXACT)
 
 
 def _typed(value: Value, typed: Value) -> Value:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis.interpreter import apis, objects, summaries, types, units
 from sergeant_lsp.analysis.interpreter.operations import results
-from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Frame, Run, evaluates
+from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Frame, Run, Scope, evaluates
 from sergeant_lsp.analysis.values import (
     EXACT,
     NOTHING,
@@ -33,6 +33,8 @@ def _name(run: Run, node: ir.Name) -> Value:
     while scope.outer is not None:
         scope = scope.outer
         value = scope.names.get(name)
+        if scope.outer is None and run.tainted_globals and run.dialect.detached_methods:
+            value = _package_scope(run).names.get(name, value)
         if value is not None and (scope.outer is not None or not run.dialect.implicit_receiver):
             return unsure(value) if run.late and type(value.const) is not str else value
     if name == module.SUPER:
@@ -46,6 +48,11 @@ def _name(run: Run, node: ir.Name) -> Value:
             return apis.read(run, run.library.api(name), None, node)
         value = scope.names[name] = adopt(run, found, node)
     return value
+
+
+def _package_scope(run: Run) -> Scope:
+    """Where the files of a package share their variables."""
+    return run.top_level((run.frame.path.rpartition("/")[0] or ".") + "/")
 
 
 def member_owner(run: Run, name: str) -> Value | None:
@@ -170,6 +177,8 @@ def _bind(run: Run, target: ir.Name, value: Value, declares: bool) -> None:
                 return
     if scope.outer is None:
         note_global(run, value)
+        if run.dialect.detached_methods and not declares:
+            run.write(_package_scope(run).names, name, value)
     names = scope.names
     run.trail.append((names, name, names.get(name)))
     names[name] = value

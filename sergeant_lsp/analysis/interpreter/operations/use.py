@@ -32,6 +32,7 @@ class Use(Struct):
         return variables.mutable(self.run, found[0][1], found[0][0]) if found else UNKNOWN
 
 
+_TESTS = frozenset({"search", "match", "full-match", "starts-with"})
 Operation = Callable[[Use], Value]
 OPERATIONS: dict[str, Operation] = {}
 
@@ -50,4 +51,5 @@ def perform(run: Run, row: Summary, call: Invocation) -> Value:
         found = operands.values(call, operand)
         is_single = type(operand) is int or not operand.endswith(("*", ".."))
         values += found or ([UNKNOWN] if is_single else [])
+    run.reacts |= row.does in _TESTS and any(value.taints for value in values)
     return OPERATIONS[row.does or ""](Use(run, call, row, values))
