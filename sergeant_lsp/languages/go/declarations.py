@@ -11,6 +11,7 @@ from sergeant_lsp.languages.go.expressions import string_value
 from sergeant_lsp.languages.go.imports import OWN_PACKAGE, is_standard, package_names
 from sergeant_lsp.languages.go.scopes import BLANK, Scopes
 from sergeant_lsp.languages.go.statements import Statements, listed
+from sergeant_lsp.languages.go.stored import stored_functions
 from sergeant_lsp.languages.go.types import NAMED_TYPES, SLICE, bare
 from sergeant_lsp.languages.lowering import parts
 
@@ -44,6 +45,7 @@ def lower_module(root: Syntax, source: bytes) -> Module:
         reassigned=variables,
         package=package,
         unnamed_imports=lowering.unnamed_imports,
+        stored=stored_functions(root, source, lowering.units),
     )
 
 
@@ -159,7 +161,7 @@ class Declarations(Statements):
         result, block = node.child_by_field_name("result"), node.child_by_field_name("body")
         results = list(self._typed_names(result))
         kinds = [self.lower(kind) for _, kind, _ in results]
-        outside = self.results, self.label, self.jumps
+        outside = self.results, self.can_fail, self.label, self.jumps
         with self.scopes.block():
             body: list[ir.Node] = []
             for parameter in (*receivers, *parameters):
@@ -171,9 +173,10 @@ class Declarations(Statements):
                 body += [self.assignment(name, [name], [], True, kind)] if name else []
             named = [self.scopes.local(self.text(name)) if name else "" for name, _, _ in results]
             self.results, self.label, self.jumps = [name or "" for name in named], None, frozenset()
+            self.can_fail = bool(results) and self.text(results[-1][1]) == "error"
             strays = self._strays.get(node.id, [])
             body += self.function_body(block) + self.statements(strays)
-        self.results, self.label, self.jumps = outside
+        self.results, self.can_fail, self.label, self.jumps = outside
         is_abstract = node.type == "method_elem"
         return ir.Function(
             *self.span(node),

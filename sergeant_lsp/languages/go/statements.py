@@ -15,6 +15,8 @@ _INERT = frozenset({"comment", "empty_statement", "fallthrough_statement", "pack
 _NO_REASON = re.compile(r"(?://|/\*)\s*(?:TODO|FIXME|XXX|nolint|sergeant:)")
 _RECOVERS = re.compile(r"defer\s+func\b.*\brecover\(\)", re.DOTALL)
 _SEND = re.compile(r"[\w\])] <- ")
+# A literal, a sentinel such as `ErrNotFound`, or a call such as `NewHTTPError(...)`.
+_FAILURE = re.compile(r"&?[\w.]+\{|(?:\w+\.)?(?:[Ee]rr[A-Z]\w*$|[Nn]ew\w*Error\w*\()")
 _CASES = ("expression_case", "type_case", "communication_case", "default_case")
 
 
@@ -36,6 +38,8 @@ def _falls_through(case: Syntax) -> bool:
 class Statements(Assignments):
     results: Sequence[str] = ()
     """The variables of the function's results, or an empty name for each if it names none."""
+    can_fail = False
+    """Whether its last result is an error."""
     label: str | None = None
     jumps: frozenset[str] = frozenset()
 
@@ -124,12 +128,24 @@ class Statements(Assignments):
         values = self.each(given)
         if not values:
             return self._return(node)
+        if self.can_fail and len(values) == len(self.results) and self._is_failure(given[-1]):
+            values[-1] = self.special(given[-1], "<failure>", values[-1:])
         if len(values) > 1:
             return ir.Return(*span, ir.Items(values[0].start, values[-1].end, values))
         if len(self.results) < 2:
             return ir.Return(*span, values[0])
         names = ir.Items(*span, [ir.Name(*span, f"<{i}>") for i in range(len(self.results))])
         return ir.Return(*span, ir.Do(*span, [ir.Assign(*span, names, values[0], True)], names))
+
+    def _is_failure(self, error: Syntax) -> bool:
+        """Whether an error that is returned cannot be nil, by its spelling or the test around it."""
+        spelled, around = self.text(error), error.parent
+        while around is not None and around.type not in ("block", *_CASES):
+            around = around.parent
+        test = around.parent.child_by_field_name("condition") if around and around.parent else None
+        if test and test.next_named_sibling == around and self.text(test) == f"{spelled} != nil":
+            return True
+        return _FAILURE.match(spelled) is not None
 
     def _return(self, node: Syntax) -> ir.Node:
         """Returns the named results as they stand."""

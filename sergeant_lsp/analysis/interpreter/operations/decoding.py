@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import apis, objects
+from sergeant_lsp.analysis.interpreter import apis, objects, types
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import INJECTIONS, STRUCTURAL, bit
@@ -25,6 +25,7 @@ from sergeant_lsp.analysis.values import (
     altered,
     from_source,
     slots,
+    typed_as,
 )
 from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
@@ -46,6 +47,11 @@ _VALIDATED = re.compile(
 )
 
 
+def _is_scalar(run: Run, typed: Value) -> bool:
+    """A field that is declared as a number has a value of which nothing is known."""
+    return typed == UNKNOWN or types.is_scalar(run, typed)
+
+
 def _declared(run: Run, owner: Symbol, depth: int) -> Iterator[tuple[str, Value | None, str]]:
     """Each field's name, a value of its type (None for a scalar), and its tag."""
     outline = run.program.outline(owner.path)
@@ -57,7 +63,7 @@ def _declared(run: Run, owner: Symbol, depth: int) -> Iterator[tuple[str, Value 
         name = last_name(member.target)
         typed = run.names.member(owner, name) or UNKNOWN
         tag = "".join(str(mark.value) for mark in member.decorators if type(mark) is ir.Const)
-        is_scalar = typed == UNKNOWN and type(member.type) is not ir.Unknown
+        is_scalar = type(member.type) is not ir.Unknown and _is_scalar(run, typed)
         yield name, None if is_scalar else typed, tag
         if name in embedded and typed.symbol is not None and depth:
             yield from _declared(run, typed.symbol, depth - 1)
@@ -71,7 +77,7 @@ def _layout(run: Run, holder: Value) -> list[tuple[str, Value | None, str]]:
     # An object with no class has a value of each field's type, which for a number says nothing.
     held = [(str(key), typed) for key, typed in (holder.fields or {}).items()]
     return [
-        (name, None if typed == UNKNOWN else UNKNOWN if typed.name == "any" else typed, "")
+        (name, None if _is_scalar(run, typed) else UNKNOWN if typed.name == "any" else typed, "")
         for name, typed in held
         if name.isidentifier()
     ]
@@ -83,7 +89,7 @@ def _narrowed(data: Taints, key: str, clear: int, typed: Value) -> Value:
     ]
     taints = altered(tuple(paths), clear)
     flags = EXACT if len(taints) == 1 and taints[0].hops else 0
-    return Value(taints, flags, name=typed.name, symbol=typed.symbol)
+    return typed_as(Value(taints, flags), typed)
 
 
 def _fill(use: Use, holder: Value, data: Taints) -> Value:
