@@ -151,7 +151,11 @@ class Expressions(Types):
             return ir.Unary(*self.span(node), "not", self.test(inner))
         operand = self.lower(inner)
         if operator == "&":
-            return operand
+            # A variable is made addressable where it is assigned, and a field here.
+            is_field = type(operand) is ir.Attribute and self.scopes.local(
+                self.text(inner).partition(".")[0]
+            )
+            return self.special(node, "<address>", [operand]) if is_field else operand
         if operator == "<-":
             return self.special(node, "<receive>", [operand])
         if operator != "*":

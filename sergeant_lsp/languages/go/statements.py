@@ -138,7 +138,7 @@ class Statements(Assignments):
         return ir.Return(*span, ir.Do(*span, [ir.Assign(*span, names, values[0], True)], names))
 
     def _is_failure(self, error: Syntax) -> bool:
-        """Whether an error that is returned cannot be nil, by its spelling or the test around it."""
+        """Whether a returned error cannot be nil, by its spelling or the test around it."""
         spelled, around = self.text(error), error.parent
         while around is not None and around.type not in ("block", *_CASES):
             around = around.parent
