@@ -8,7 +8,7 @@ from tree_sitter import Node as Syntax
 from sergeant_lsp.languages.built_text import Hole, Piece, Pieces, merged
 from sergeant_lsp.languages.fix_syntax import ancestors, code, descendants
 from sergeant_lsp.languages.fixing import FixSite
-from sergeant_lsp.languages.javascript.fixes.syntax import call_of, is_written, variables
+from sergeant_lsp.languages.javascript.fixes.syntax import Call, call_of, is_written, variables
 from sergeant_lsp.languages.javascript.functions import FUNCTIONS
 from sergeant_lsp.languages.javascript.literals import unescape
 from sergeant_lsp.languages.lowering import parts
@@ -59,7 +59,13 @@ def _can_move(value: Syntax, declaration: Syntax, use: Syntax) -> bool:
     assert block
     names = {code(variable) for variable in variables(value)}
     later = [v for v in variables(block) if v.start_byte >= value.end_byte and code(v) in names]
-    if any(map(is_written, later)):
+    # A function that is given an object meanwhile may change it.
+    lent = [
+        v
+        for v in later
+        if v.end_byte <= use.start_byte and v.parent and v.parent.type == "arguments"
+    ]
+    if any(map(is_written, later)) or any(f"{code(v)}." in code(value) for v in lent):
         return False
     way = [node for node in ancestors(use) if node.start_byte >= declaration.end_byte]
     is_repeated = any(node.type in _REPEATS for node in way)
@@ -83,15 +89,29 @@ def _pieces(node: Syntax) -> list[Piece] | None:
             for part in inner
         ]
     if node.type == "binary_expression" and code(node.child_by_field_name("operator")) == "+":
-        left, right = _pieces(inner[0]), _pieces(inner[-1])
-        return None if left is None else [*left, *(right or [_hole(inner[-1])])]
+        left = _pieces(inner[0])
+        return None if left is None else left + _operand(inner[-1])
     call = call_of(node)
-    if call and code(call.callee).endswith("].join") and len(call.arguments) == 1:
-        items, separator = parts(call.callee)[0], _pieces(call.arguments[0])
-        if items.type == "array" and separator and "..." not in code(items):
-            each = [[*separator, *(_pieces(item) or [_hole(item)])] for item in parts(items)]
-            return [piece for found in each for piece in found][len(separator) :]
+    is_method = call and call.arguments and call.callee.type == "member_expression"
+    return _method_pieces(parts(call.callee)[0], call) if call and is_method else None
+
+
+def _method_pieces(owner: Syntax, call: Call) -> list[Piece] | None:
+    method, first = code(parts(call.callee)[-1]), _pieces(call.arguments[0])
+    if method == "concat" and (start := _pieces(owner)):
+        return start + [piece for given in call.arguments for piece in _operand(given)]
+    if method == "join" and first and owner.type == "array" and "..." not in code(owner):
+        return [piece for item in parts(owner) for piece in (*first, *_operand(item))][len(first) :]
+    if code(call.callee) == "util.format" and first and len(merged(first)) == 1:
+        before, *afters = str(merged(first)[0]).split("%s")
+        if len(afters) == len(call.arguments) - 1 and "%" not in before + "".join(afters):
+            filled = zip(call.arguments[1:], afters, strict=True)
+            return [before, *(p for given, after in filled for p in (*_operand(given), after))]
     return None
+
+
+def _operand(node: Syntax) -> list[Piece]:
+    return _pieces(node) or [_hole(node)]
 
 
 def _hole(node: Syntax) -> Hole:

@@ -13,9 +13,10 @@ from sergeant_lsp.languages.javascript.fixes.building import built, spelled, usu
 from sergeant_lsp.languages.javascript.fixes.syntax import (
     call_at,
     call_of,
+    declaration,
     entries,
+    first_value,
     is_callback,
-    is_written,
     root_of,
     variables,
 )
@@ -36,7 +37,9 @@ def argument_list(site: FixSite) -> Fix | None:
     words = command and command_words(command.pieces)
     if not call or not command or not words or site.style != "exec" or words[0][0] in _BATCH_FILES:
         return None
-    options = [entries(other) for other in call.arguments[1:] if not is_callback(other)]
+    options = [
+        entries(first_value(other)) for other in call.arguments[1:] if not is_callback(other)
+    ]
     renamed = _renamed(call.callee, site)
     if renamed is None or any(given is None or "shell" in given for given in options):
         return None
@@ -62,26 +65,16 @@ def _renamed(callee: Syntax, site: FixSite, is_kept: bool = False) -> Renaming |
     """`is_kept` where the code goes on using the old function at this place."""
     if callee.type == "member_expression":
         owner, name = parts(callee)[0], _WITHOUT_SHELL.get(code(parts(callee)[-1]))
-        declared = _declaration(owner) if owner.type == "identifier" else owner
+        declared = declaration(owner) if owner.type == "identifier" else owner
         is_module = declared and re.search(_MODULE, code(_statement(declared)))
         return (f"{code(owner)}.{name}", []) if name and is_module else None
-    declared = _declaration(callee)
+    declared = declaration(callee)
     if declared is None or declared.parent is None:
         return None
     is_last_use = not is_kept and len(variables(root_of(callee), code(callee))) == 2
     if declared.parent.type == "variable_declarator":
         return _redeclared(declared.parent, site, is_last_use)
     return _imported(declared, is_last_use)
-
-
-def _declaration(use: Syntax) -> Syntax | None:
-    """Where a variable gets its value, if the file has only one of that name."""
-    found = [
-        place
-        for place in variables(root_of(use), code(use))
-        if is_written(place) or (place.parent and place.parent.type == "namespace_import")
-    ]
-    return found[0] if len(found) == 1 else None
 
 
 def _statement(node: Syntax) -> Syntax:
@@ -98,7 +91,7 @@ def _imported(declared: Syntax, is_last_use: bool) -> Renaming | None:
     if not entry or not name or not re.search(_MODULE, code(statement)):
         return None
     if places := variables(root_of(declared), name):
-        known = _declaration(places[0])
+        known = declaration(places[0])
         is_same = known and _statement(known) == statement and f"{name} as" not in code(statement)
         return (name, []) if is_same else None
     added = (
@@ -120,7 +113,7 @@ def _redeclared(declarator: Syntax, site: FixSite, is_last_use: bool) -> Renamin
     name = renamed[0].rpartition(".")[2] + ("Async" if wrapper else "")
     made = f"{name} = " + (f"{code(wrapper.callee)}({renamed[0]})" if wrapper else renamed[0])
     if places := variables(root_of(declarator), name):
-        known = _declaration(places[0])
+        known = declaration(places[0])
         return (name, []) if known and code(known.parent) == made else None
     if is_last_use:
         return name, [*renamed[1], replacing(declarator, made)]

@@ -27,6 +27,8 @@ _IMPORTED = re.compile(r"""(?:require\(|from )['"](\w+)""")
 _OTHER_DRIVERS = frozenset({"sequelize", "typeorm", "knex", "mssql", "oracledb"})
 _SENT_AS_TEXT = re.compile(r"(?i:\bid|_id)$|Id$|\b(?:query|params)\.")
 
+_LITERAL_CHOICE = re.compile(r"""[?:|]\s*['"`]""")
+
 
 def parameterise_query(site: FixSite) -> Fix | None:
     call = call_at(site)
@@ -35,6 +37,8 @@ def parameterise_query(site: FixSite) -> Fix | None:
     config = entries(call.arguments[0])
     given = config.get("text") or config.get("sql") if config else call.arguments[0]
     text, style = given and built(given), site.style or _imported_style(site)
+    if text and not style and re.search(r"\$1\b", code(text.node)):
+        style = "dollar"
     if not text or style not in _PASSING or (config and "values" in config):
         return None
     edits = _PASSING[style](_Rewrite(site, call, text, style))
@@ -62,6 +66,8 @@ class _Rewrite:
             found = parameterise([_STATEMENT_START, *pieces], placeholder, given)
             if found:
                 found.text[:1] = merged([str(found.text[0]).removeprefix(_STATEMENT_START)])
+        if found and any(map(_may_be_sql, found.parameters)):
+            return None
         # These drivers take any question mark for a placeholder, even one inside quotes.
         marks = sum(p.count("?") for p in found.text if isinstance(p, str)) if found else 0
         return (
@@ -94,6 +100,13 @@ class _Rewrite:
     def after_text(self, argument: str) -> Edit:
         end = self.call.arguments[0].end_byte
         return Edit(end, end, f", {argument}")
+
+
+def _may_be_sql(parameter: Parameter | int) -> bool:
+    """Such as `done ? "now()" : "NULL"`, outside any quotes."""
+    if isinstance(parameter, int) or parameter.was_quoted:
+        return False
+    return any(isinstance(p, Hole) and _LITERAL_CHOICE.search(p.code) for p in parameter.pieces)
 
 
 def _items(node: Syntax | None) -> list[Syntax] | None:

@@ -50,7 +50,8 @@ def call_at(site: FixSite) -> Call | None:
 
 
 def is_callback(node: Syntax) -> bool:
-    return node.type in FUNCTIONS or bool(_CALLBACK.fullmatch(code(node)))
+    is_function = first_value(node).type in (*FUNCTIONS, "function_declaration")
+    return is_function or bool(_CALLBACK.fullmatch(code(node)))
 
 
 def root_of(node: Syntax) -> Syntax:
@@ -75,6 +76,26 @@ def is_written(variable: Syntax) -> bool:
     return parent.type.endswith(
         ("_pattern", "formal_parameters", "import_specifier", "import_clause")
     )
+
+
+def declaration(use: Syntax) -> Syntax | None:
+    """Where a variable gets its value, if the file has only one of that name."""
+    found = [
+        place
+        for place in variables(root_of(use), code(use))
+        if is_written(place) or (place.parent and place.parent.type == "namespace_import")
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def first_value(node: Syntax) -> Syntax:
+    """The value or the function that a name stands for throughout the file, or else the node."""
+    declared = declaration(node) if node.type == "identifier" else None
+    parent = declared and declared.parent
+    if parent is not None and parent.type == "function_declaration":
+        return parent
+    is_variable = parent is not None and parent.type == "variable_declarator"
+    return (parent.child_by_field_name("value") if parent and is_variable else None) or node
 
 
 def entries(node: Syntax) -> dict[str, Syntax] | None:
