@@ -8,6 +8,7 @@ from tree_sitter import Parser, Tree
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.ir.module import Module
 from sergeant_lsp.languages.language import Language
+from sergeant_lsp.languages.pages import is_page, scripts_only
 from sergeant_lsp.languages.recovery import Span, recover
 from sergeant_lsp.languages.reparsing import reparse
 
@@ -50,6 +51,7 @@ class Parsed:
 def parse(language: Language, path: str, text: Text, previous: Parsed | None = None) -> Parsed:
     """`previous` is an earlier version of the file. It changes the time taken, never the tree."""
     parser, source = Parser(language.grammar(path)), text.parsable()
+    source = scripts_only(source) if is_page(path) else source
     if previous is not None and not previous.tree.root_node.has_error:
         tree = reparse(parser, previous.tree, previous.source, source)
         # How the parser recovers from an error depends on what it could reuse.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from sergeant_lsp.core.findings import Fix
 from sergeant_lsp.languages.fixing import FixSite
+from sergeant_lsp.languages.pages import is_page
 
 if TYPE_CHECKING:
     from sergeant_lsp.languages.language import Language
@@ -29,6 +30,7 @@ _EDITOR_SUFFIXES = {
     "javascriptreact": ".jsx",
     "typescript": ".ts",
     "typescriptreact": ".tsx",
+    "html": ".html",
     "java": ".java",
     "go": ".go",
 }
@@ -52,7 +54,8 @@ def language_named(name: str) -> "Language":
 
 
 def language_for(path: str) -> "Language | None":
-    name = language_name(path)
+    """For a page, that of its scripts."""
+    name = "javascript" if is_page(path) else language_name(path)
     return language_named(name) if name else None
 
 

@@ -12,9 +12,12 @@ from sergeant_lsp.core.errors import Checkpoint
 from sergeant_lsp.core.paths import is_test
 from sergeant_lsp.ir.module import EXPORT, Unit
 from sergeant_lsp.ir.walk import last_name
+from sergeant_lsp.languages.pages import is_page
 from sergeant_lsp.languages.registry import language_name
+from sergeant_lsp.languages.templates import read_template
 from sergeant_lsp.review.reviewer import Reviewer
 
+_RENDERERS = ("render", "render_template", "render_to_string", "renderFile", "TemplateResponse")
 _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 
 
@@ -47,6 +50,7 @@ def with_callers(reviewer: Reviewer, paths: Collection[str], checkpoint: Checkpo
 
 def _read_sources(reviewer: Reviewer, targets: set[str]) -> dict[str, bytes]:
     languages = {language_name(path) for path in targets} - {None}
+    languages |= {"python", "javascript"} if any(map(is_page, targets)) else set()
     # Each has its own path too, since the files of one package need not name it.
     return {
         path: f" {path} ".encode() + reviewer.sources.unmasked(path) + b" "
@@ -67,6 +71,13 @@ def _mentions(words: set[str], texts: dict[str, bytes]) -> dict[str, set[str]]:
 
 
 def _clues(reviewer: Reviewer, path: str, targets: set[str]) -> Iterator[Clue]:
+    if is_page(path):
+        if read_template(reviewer.sources.unmasked(path)).outputs:
+            # Whatever renders it, or a template that uses it, is not known by this file's name.
+            yield Clue(
+                frozenset(_RENDERERS), frozenset({path.rpartition("/")[2].partition(".")[0]})
+            )
+        return
     outline = reviewer.sources.outline(path)
     if outline is None or reviewer.reviews[path].crashes:
         return

@@ -202,4 +202,5 @@ def _route(flow: Flow) -> list[Hop]:
         first = Hop(first.site, f"the {source_of(flow.taint)} enters here")
     hops += [hop for hop in flow.calls if hop not in hops]
     last = f"reaches `{flow.sink.label}`" if flow.sink.label else "is sent as the response"
+    last = f"is printed from `{flow.sink.label}`" if flow.sink.name == "<template>" else last
     return [first, *hops, Hop(flow.sink.site, last)]

@@ -10,6 +10,7 @@ from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.nodes import Function
+from sergeant_lsp.languages.pages import PAGE_ENDINGS, has_script, is_page
 from sergeant_lsp.languages.registry import language_for, language_name
 from sergeant_lsp.rules.rule import Hit
 from sergeant_lsp.rules.security.secrets.scan import scan
@@ -20,7 +21,7 @@ from sergeant_lsp.workspace.snapshot import Snapshot, content_version
 if TYPE_CHECKING:
     from sergeant_lsp.languages.parsing import Parsed
 
-_CONSULTED = (".json", ".mod", ".work", ".properties", ".html", ".ejs")
+_CONSULTED = (".json", ".mod", ".work", ".properties", *PAGE_ENDINGS)
 
 
 def masked_text(snapshot: Snapshot, path: str) -> Text | None:
@@ -67,8 +68,10 @@ class Source:
 
     @cached_property
     def parsed(self) -> "Parsed | None":
+        if self.skipped or self.failure or (is_page(self.path) and not has_script(self.text.data)):
+            return None
         language = language_for(self.path)
-        if language is None or self.skipped or self.failure:
+        if language is None:
             return None
         from sergeant_lsp.languages.parsing import parse
 
@@ -111,7 +114,7 @@ class Sources:
             return None
         source = Source(path, self.snapshot, self.settings)
         source.previous = vars(old).get("parsed") if old else None
-        if language_name(path) is None:
+        if language_name(path) is None and not is_page(path):
             return source
         while self._size > self._kept_bytes and len(self._kept) > 2:
             self._size -= len(self._kept.popitem(last=False)[1].text.data)
@@ -158,7 +161,8 @@ class Sources:
 
     def library(self, path: str) -> Library:
         models = self.settings.for_path(path).models
-        key = language_name(path) or "", id(models)
+        language = language_for(path)
+        key = language.name if language else "", id(models)
         if key not in self._libraries:
             has_rows = any(vars(models).values())
             self._libraries[key] = Library(key[0], models) if has_rows else shipped_library(key[0])

@@ -1,18 +1,26 @@
 """Comments of the form `sergeant: ignore[rule-id] reason`."""
 
 import re
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from sergeant_lsp.core.findings import Edit, Finding, Fix
+from sergeant_lsp.languages.pages import is_page
 from sergeant_lsp.review.sources import Source
+
+if TYPE_CHECKING:
+    from sergeant_lsp.languages.parsing import Parsed
 
 _SUPPRESSION = re.compile(rb"sergeant:[ \t]*ignore\[([\w, \t-]+)\]([^\r\n]*)", re.IGNORECASE)
 _COMMENT_ONLY = re.compile(r"\s*(?:#|//|\{?/\*|\*|<!--|--|;|\{#|<%#|!)")
 _COMMENT_END = re.compile(r"\*/.*|-->.*|#\}.*|%>.*")
 _COMMENTS = {
     ("json", "lock", "pem", "key", "txt", "csv"): None,
-    ("html", "htm", "xml", "md", "vue", "ejs", "jinja", "jinja2", "j2"): ("<!--", " -->"),
+    ("html", "htm", "xml", "md", "vue", "ejs", "jinja", "jinja2", "j2", "hbs", "njk"): (
+        "<!--",
+        " -->",
+    ),
     ("c", "h", "cpp", "cs", "kt", "rs", "swift", "php", "scala", "gradle", "jsonc"): ("//", ""),
     ("sql", "lua"): ("--", ""),
     ("css",): ("/*", " */"),
@@ -26,10 +34,18 @@ class Suppression(Struct, frozen=True):
     stands_alone: bool
 
 
+def _syntax_at(source: Source, offset: int) -> "Parsed | None":
+    """None outside a page's scripts, which is where its tree has only blanks."""
+    parsed = source.parsed
+    is_markup = parsed and is_page(source.path) and parsed.source[offset : offset + 1].isspace()
+    return None if is_markup else parsed
+
+
 def suppressions_in(source: Source) -> list[Suppression]:
     text, found = source.text, []
     for match in _SUPPRESSION.finditer(text.data):
-        if source.parsed is None or source.parsed.in_comment(match.start()):
+        syntax = _syntax_at(source, match.start())
+        if syntax is None or syntax.in_comment(match.start()):
             line = text.line_of(match.start())
             rules = tuple(match[1].decode().replace(",", " ").split())
             reason = _COMMENT_END.sub("", match[2].decode()).strip(" \t:-")
@@ -40,8 +56,8 @@ def suppressions_in(source: Source) -> list[Suppression]:
 
 
 def _statement_lines(source: Source, start: int, end: int) -> tuple[int, int]:
-    if source.parsed is not None:
-        start, end = source.parsed.statement_at(start)
+    if syntax := _syntax_at(source, start):
+        start, end = syntax.statement_at(start)
     return source.text.line_of(start), source.text.line_of(max(start, end - 1))
 
 
@@ -62,8 +78,8 @@ def suppressing(source: Source, finding: Finding, reason: str) -> Fix | None:
     """Adds a comment above the finding's statement, where the file's format has comments."""
     suffix = source.path.rpartition(".")[2].lower()
     marks = next((marks for suffixes, marks in _COMMENTS.items() if suffix in suffixes), ("#", ""))
-    if source.parsed is not None:
-        marks = source.parsed.language.comment, ""
+    if syntax := _syntax_at(source, source.text.span(finding)[0]):
+        marks = syntax.language.comment, ""
     if marks is None:
         return None
     text = source.text
