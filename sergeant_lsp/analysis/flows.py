@@ -95,6 +95,10 @@ class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
     taints_globals: bool = False
     disarms: int = 0
     """The kinds of sink that it makes safe for the rest of the request."""
+    compares: bool = False
+    """Whether it tests a parameter in a way that only its arguments can give a meaning to."""
+    has_source: bool = False
+    """Whether the closure that it leaves may hold a source's data."""
     has_sink: bool = False
     """Whether it, or anything that it calls, holds a sink."""
     is_async: bool = False

@@ -60,6 +60,7 @@ class Api:
 class Library:
     def __init__(self, language: str, own: Models | None = None) -> None:
         self._language = language
+        self._given: set[str] = set()
         self._apis: dict[str, Api] = {}
         self._members: dict[tuple[str, str], Api] = {}
         self.untyped: dict[str, Api] = {}
@@ -91,6 +92,10 @@ class Library:
             found = (self._apis[full] for full in candidates if full in self._apis)
             api = self._members[owner, name] = next(found, None) or Api(candidates[0][:_MAX_NAME])
         return api
+
+    def is_given(self, name: str | None) -> bool:
+        """Whether a framework gives its handlers objects of this type."""
+        return name in self._given
 
     def source_mask(self, row: rows.Source) -> int:
         if row.rules:
@@ -141,6 +146,7 @@ class Library:
             self._attach(row, row.write, "written")
             if isinstance(row, rows.Handler):
                 self.handlers.append(row)
+                self._given.update([entry.rpartition("=")[2] for entry in listed(row.parameters)])
                 self._attach(row, row.decorator, "decorates")
                 self._attach(row, row.method, "overridden")
                 self.overridable |= {name.rpartition(".")[2] for name in expanded(row.method)}

@@ -49,6 +49,8 @@ CLASS = 64
 GUESSED_TYPE = 128
 SUPER = 256
 BY_TAINTED_KEY = 512
+OF_OBJECT = 1024
+"""The project has hung it on a framework's object, so it is no library's module."""
 
 
 class Site(Struct, frozen=True, gc=False, array_like=True):

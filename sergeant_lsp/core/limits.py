@@ -85,6 +85,7 @@ SECRET_ASSIGNMENT_BYTES = 4_000
 MAX_UNMARKED_ENTRIES = 20_000
 MAX_SWEPT_FILES = 30_000
 MAX_SWEPT_IN_PROCESS = 500
+MAX_COMPARED_IN_PROCESS = 100
 MAX_CAUSES_BEFORE_ANSWER = 8
 MAX_RELISTED_PATHS = 200
 MAX_KEPT_MISSIONS = 20
@@ -106,6 +107,8 @@ MAX_GUARD_DEPTH = 4
 """Variables and calls that a guard may be nested in."""
 MAX_HELPERS_OF_HANDLER = 12
 """The first calls in a handler that are looked into for a guard."""
+MAX_RECENT_HANDLERS = 512
+"""Handlers outside any function whose reading is kept from one edit to the next."""
 MAX_MOUNTINGS = 16
 """Ways from a route up through the routers that it is mounted on."""
 MAX_CHOSEN_FUNCTIONS = 64

@@ -1,6 +1,7 @@
 """What a path says about the file at it."""
 
 import re
+from functools import lru_cache
 
 _TEST_FOLDER = re.compile(
     r"""(?:^|/)(?:
@@ -24,6 +25,7 @@ _SPEC_SCRIPT = re.compile(r"(?:^|/)specs?/.*\.[cm]?[jt]sx?$")
 _PRODUCTION_SOURCE_SET = re.compile(r"(?:^|/)src/main/(?:java|kotlin)/")
 
 
+@lru_cache(maxsize=8192)
 def is_test(path: str) -> bool:
     """Whether a root-relative path is test code or a test's data, by test runners' conventions."""
     if production := _PRODUCTION_SOURCE_SET.search(path):

@@ -18,8 +18,8 @@ _CHAIN = re.compile(
     r"""["'](?:\\.|[^"'\\])*["']|(?<![\w.])([A-Za-z_]\w*(?:\??\.\w+|\[["']\w+["']\])*)"""
     r"""(?:(?<=\.get)\(\s*["'](\w+)["']|(?P<called>\s*\())?"""
 )
-_KEYWORDS = frozenset(
-    ["if", "else", "and", "or", "not", "in", "is", "true", "false", "none", "null", "undefined", "typeof", "locals", "this", "loop"]
+_KEYWORDS = re.compile(
+    r"(?i)if|else|and|or|not|in|is|true|false|none|null|undefined|typeof|this|loop"
 )
 _ESCAPES = re.compile(
     r"(?i)escape|saniti[sz]e|bleach|clean|purify|strip_?tags|encode|\b(?:e|int|float|length|count"
@@ -105,6 +105,6 @@ def _reads(expression: str, bound: dict[str, tuple[Keys, ...]]) -> Iterator[Keys
         names = re.findall(r"\w+", chain[1] or "")
         names = names[:-1] if chain["called"] or chain[2] else names
         names = [*names[names[:1] == ["locals"] :], *filter(None, [chain[2]])]
-        if names and names[0].lower() not in _KEYWORDS:
+        if names and not _KEYWORDS.fullmatch(names[0]):
             for root in bound.get(names[0], ((names[0],),)):
                 yield (*root, *names[1:])

@@ -27,6 +27,7 @@ from sergeant_lsp.analysis.values import (
     GUESSED_SOURCE,
     GUESSED_TYPE,
     NORMALISED,
+    OF_OBJECT,
     REMOTE,
     REST,
     TYPE,
@@ -78,6 +79,7 @@ def read(
 ) -> Value:
     """The value of a library's name, read as the member `key` of `owner` or by itself."""
     guessed = owner.flags & GUESSED_TYPE if owner else 0
+    is_held = owner is not None and not api.known and run.library.is_given(owner.name)
     if owner is not None and key is not None and (owner.taints or owner.fields):
         result = objects.read_key(run, owner, key, node)
     else:
@@ -97,8 +99,11 @@ def read(
     if api.scalar and (run.dialect.static_types or (owner and types.library_bases(run, owner))):
         return Value(altered(result.taints, INJECTIONS), 0, result.const, name=name)
     bound = owner if api.called else None
+    flags = (
+        result.flags | guessed | (OF_OBJECT if is_held else owner.flags & OF_OBJECT if owner else 0)
+    )
     item = known.item if known else None
-    return replace(result, name=name, flags=result.flags | guessed, bound=bound, item=item)
+    return replace(result, name=name, flags=flags, bound=bound, item=item)
 
 
 def misused(run: Run, found: Iterable[rows.Row], call: Invocation) -> None:
@@ -297,7 +302,8 @@ def unknown_call(run: Run, call: Invocation, function: Value | None = None) -> V
 
 def _is_lookup(run: Run, receiver: Value, call: Invocation) -> bool:
     """Whether a method gives what is stored somewhere, and not what it was asked with."""
-    is_object = receiver.name is None or bool(receiver.taints)
+    is_module = receiver.name is not None and not receiver.flags & (GUESSED_TYPE | OF_OBJECT)
+    is_object = not is_module or bool(receiver.taints)
     return call.node is run.awaited or (is_object and _LOOKUP.fullmatch(call.label) is not None)
 
 

@@ -230,6 +230,7 @@ def equals(run: Run, left: Value, right: Value, node: ir.Node) -> Value:
         return proving(failed.when_false + nothing, failed.when_true)
     if right.const is True and left.evidence:
         return proving(left.evidence.when_true, left.evidence.when_false)
+    run.compares |= bool(left.taints and right.taints)
     run.reacts |= bool(left.taints)
     if (
         len(left.taints) == len(right.taints) == 1
@@ -250,6 +251,7 @@ def _unless_prototype(key: Value, others: Iterable[Value]) -> Checks:
 
 
 def contains(run: Run, whole: Value, part: Value, node: ir.Node) -> Value:
+    run.compares |= bool(part.taints and whole.taints)
     run.reacts |= bool(part.taints)
     if part.const is not None:
         if type(whole.const) is str and type(part.const) is str:

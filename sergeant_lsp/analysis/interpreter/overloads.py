@@ -1,5 +1,6 @@
 """Choosing among functions of one name."""
 
+from sergeant_lsp.analysis.interpreter import types
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import (
@@ -36,5 +37,6 @@ def _agreement(run: Run, function: Value, call: Invocation) -> int:
         actual = given.symbol.name if given.symbol else given.name or ""
         actual = "String" if text_of(given) is not None else actual
         actual = actual or {int: "int", bool: "boolean", float: "double"}.get(type(given.const), "")
-        score += bool(actual) and actual.rpartition(".")[2] == formal.type
+        is_exact = bool(actual) and actual.rpartition(".")[2] == formal.type
+        score += 2 if is_exact else formal.type in types.ancestors(run, given)
     return score

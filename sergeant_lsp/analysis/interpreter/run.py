@@ -138,6 +138,7 @@ class Run(State):
         self.declared_role: Role | None = None
         self.awaited: ir.Node | None = None
         self.reacts = False
+        self.compares = False
         self.has_source = False
         self.has_sink = False
         self.tainted_globals = False

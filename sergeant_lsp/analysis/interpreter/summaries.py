@@ -94,7 +94,7 @@ def _is_worth_inlining(run: Run, summary: Summary, actuals: "_Actuals", call: In
         return False
     if summary.taints_globals or run.tainted_globals:
         return True
-    if summary.leaves_closure and (summary.has_sink or run.has_source):
+    if summary.leaves_closure and (summary.has_sink or summary.has_source or run.has_source):
         return True
     if not summary.reacts:
         return False
@@ -126,6 +126,8 @@ def _is_library_object(run: Run, value: Value) -> bool:
 def _apply(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) -> Value:
     if summary.reacts and any(given and (given.taints or given.fields) for given in actuals.values):
         run.reacts |= bool(summary.exposures or summary.invokes or summary.leaves_closure)
+        run.reacts |= summary.compares
+        run.compares |= summary.compares
     if summary.exposures:
         hop = Hop(run.site(call.node), f"passed to `{call.label}`")
         for exposure in summary.exposures:

@@ -48,6 +48,18 @@ def instance(run: Run, node: ir.Node) -> Value:
 
 def library_bases(run: Run, value: Value) -> list[str]:
     """The libraries' classes that a class of the project's, or its instance, derives from."""
+    return [base.name for base in _all_bases(run, value) if base.name is not None]
+
+
+def ancestors(run: Run, value: Value) -> list[str]:
+    """The simple names of all that it derives from."""
+    names = [
+        base.symbol.name if base.symbol else base.name or "" for base in _all_bases(run, value)
+    ]
+    return [name.rpartition(".")[2] for name in names if name]
+
+
+def _all_bases(run: Run, value: Value) -> list[Value]:
     if value.symbol is None or value.symbol.kind not in ("class", "instance"):
         bases = [*filter(None, [(value.fields or {}).get(PROTOTYPE)])]
     else:
@@ -59,7 +71,7 @@ def library_bases(run: Run, value: Value) -> list[str]:
             and len(bases) < limits.MAX_FIELDS
         ):
             bases += run.names.bases(base.symbol)
-    return [base.name for base in bases if base.name is not None]
+    return bases
 
 
 def is_scalar(run: Run, typed: Value) -> bool:

@@ -59,7 +59,8 @@ def analyse(
         summary = _summarise(run, function, result, is_public and not frame.role)
     functions.run_leftovers(run)
     run.seen.flows = sinks.without_idle_probes(run)
-    summary.has_sink = run.has_sink
+    summary.has_sink, summary.compares = run.has_sink, run.compares
+    summary.has_source = run.has_source and summary.leaves_closure
     run.seen.has_source = run.has_source
     return summary, run.seen
 
