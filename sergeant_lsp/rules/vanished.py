@@ -8,6 +8,7 @@ from sergeant_lsp.core.paths import is_test
 from sergeant_lsp.rules.comparing import Comparison
 
 WORD = re.compile(r"[^\W\d]\w*")
+DECISION = re.compile(r"\s*(?:\} *)?(?:if|elif|else|case|for|while|raise|throw)\b")
 
 _COMMENT = re.compile(r"(?m)^[ \t]*(?:/\*|\*[ /]|\*$).*|(?:^|[ \t])(?:#(?!\w)|//).*")
 _BESIDE_THE_PRODUCT = re.compile(r"(?:^|/)(?:docs?|examples?|samples?|demos?|benchmarks?)/")

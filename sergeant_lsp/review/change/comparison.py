@@ -59,12 +59,13 @@ def compare(
     old = collect(old_reviews, settings, None, officers)
     new = collect(reviewer.reviews, settings, None, officers)
     lines = Lines(change.files)
-    views = View(before, old_reviews, lines, True), View(after, reviewer.reviews, lines, False)
-    matched = match(views[0], old.findings + old.minor, views[1], new.findings + new.minor)
+    was = View(comparison, old_reviews, lines, is_before=True)
+    now = View(comparison, reviewer.reviews, lines, is_before=False)
+    matched = match(was, old.findings + old.minor, now, new.findings + new.minor)
     # A finding that the change only silenced is not fixed.
     silent = _ids(old.suppressed)
     silenced = [found for found in new.suppressed if found.id not in silent]
-    gone = match(views[0], matched.gone, views[1], silenced).gone
+    gone = match(was, matched.gone, now, silenced).gone
 
     minor, old_minor = _ids(new.minor), _ids(old.minor)
     introduced = [it for it in matched.introduced if it.id not in minor or lines.was_added(it)]

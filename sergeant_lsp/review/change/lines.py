@@ -9,11 +9,12 @@ from sergeant_lsp.core.findings import Location
 class Lines:
     def __init__(self, files: Iterable[ChangedFile]) -> None:
         self._by_old_path: dict[str, ChangedFile] = {}
+        self._old_paths: dict[str, str] = {}
         self._removed: dict[str, set[int | None]] = {}
         self._added: dict[str, set[int | None]] = {}
         for file in files:
             if file.old_path:
-                self._by_old_path[file.old_path] = file
+                self._by_old_path[file.old_path], self._old_paths[file.path] = file, file.old_path
                 self._removed[file.old_path] = {line.old_line for line in file.removed}
             if file.new_path:
                 self._added[file.new_path] = {line.new_line for line in file.added}
@@ -21,6 +22,9 @@ class Lines:
     def path_after(self, old_path: str) -> str:
         file = self._by_old_path.get(old_path)
         return file.path if file else old_path
+
+    def path_before(self, new_path: str) -> str:
+        return self._old_paths.get(new_path, new_path)
 
     def start_after(self, old: Location) -> tuple[str, int, int] | None:
         """None if the line on which it starts was edited or removed."""

@@ -13,11 +13,12 @@ from msgspec.structs import replace
 
 from sergeant_lsp.core.findings import Finding, at_least
 from sergeant_lsp.core.strictness import threshold
+from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.review.change.lines import Lines
-from sergeant_lsp.review.change.shapes import finding_shape, statement_shape
+from sergeant_lsp.review.change.shapes import call_position, finding_shape, statement_shape
 from sergeant_lsp.review.file_review import FileReview
 from sergeant_lsp.rules.catalogue import RULES
-from sergeant_lsp.rules.comparing import Side
+from sergeant_lsp.rules.comparing import Comparison
 
 Key = Callable[["View", Finding], Hashable]
 """What two findings must share to pair. One whose key is None sits the round out."""
@@ -27,9 +28,12 @@ class View:
     """One side, with its places spelled as they are after the change."""
 
     def __init__(
-        self, side: Side, reviews: Mapping[str, FileReview], lines: Lines, is_before: bool
+        self, change: Comparison, reviews: Mapping[str, FileReview], lines: Lines, is_before: bool
     ) -> None:
-        self.side, self._reviews = side, reviews
+        sides = change.before, change.after
+        self.side, self._other = sides if is_before else sides[::-1]
+        self._reviews = reviews
+        self._other_path = lines.path_after if is_before else lines.path_before
         self.path = lines.path_after if is_before else lambda old_path: old_path
         self.start = lines.start_after if is_before else lambda old: old.span[:3]
         self.is_edited = lines.was_removed if is_before else lines.was_added
@@ -40,6 +44,11 @@ class View:
             shape = None if _is_textual(finding) else finding_shape(self.side.program, finding)
             self._shapes[finding.id] = shape or finding.signature
         return self._shapes[finding.id]
+
+    def is_on_both_sides(self, finding: Finding) -> bool:
+        """Whether the other side has a function of the same name."""
+        outline = self._other.program.outline(self._other_path(finding.path))
+        return finding.scope == TOP_LEVEL or bool(outline and finding.scope in outline.module.units)
 
     def flows_into(self, finding: Finding) -> list[Finding]:
         """The strongest finding for each source that reaches it."""
@@ -70,22 +79,33 @@ def _function(view: View, it: Finding) -> tuple[str, str]:
 
 
 def _unmoved(view: View, it: Finding) -> Hashable:
+    """A diff can keep a common line and give it to another function, which is not a rename."""
     start = view.start(it)
-    return start and (start, it.signature if _is_textual(it) else "")
+    if start is None or _is_textual(it):
+        return start and (start, it.signature)
+    return start, _function(view, it) if view.is_on_both_sides(it) else "renamed"
 
 
 def _source(view: View, it: Finding) -> Hashable:
     return view.path(it.trace[0].path), it.sources
 
 
+def _rewritten(view: View, it: Finding) -> Hashable:
+    """The same data reaches the same call, however its arguments are now built."""
+    call = call_position(view.side.program, it) if it.trace else None
+    return call and (_function(view, it), call, it.sources)
+
+
 _SAME_FLAW: tuple[Key, ...] = (
     lambda view, it: (view.start(it), _function(view, it), it.signature),
     lambda view, it: (_function(view, it), it.signature, view.shape(it)),
     _unmoved,
+    lambda view, it: view.start(it) and (view.start(it), view.shape(it)),
     lambda view, it: (_function(view, it), it.signature),
     lambda view, it: (_function(view, it), view.shape(it)),
     lambda view, it: (view.path(it.path), view.shape(it)) if view.is_edited(it) else None,
     lambda view, it: view.shape(it) if view.is_edited(it) else None,
+    _rewritten,
 )
 _SAME_SOURCE: tuple[Key, ...] = (
     _source,

@@ -6,7 +6,7 @@ from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.core.findings import Finding, Location
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
-from sergeant_lsp.ir.walk import walk
+from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.shapes import Shape, shape_of
 
 _BODIES = ("body", "then", "otherwise", "final")
@@ -25,6 +25,20 @@ def finding_shape(program: Program, finding: Finding) -> Shape | None:
 def statement_shape(program: Program, place: Location) -> Shape:
     """Empty for a place in no statement, such as a parameter."""
     return shape_of(_code_at(program, place)[1])
+
+
+def call_position(program: Program, finding: Finding) -> tuple[str, int, int] | None:
+    """What is called here, which of its function's calls of that name this is, and of how many."""
+    outline, text = program.outline(finding.path), program.text(finding.path)
+    found = program.function(finding.path, finding.scope)
+    if outline is None or text is None or found is None:
+        return None
+    unit = outline.module.units.get(finding.scope)
+    end = text.span(finding)[1] - (unit.start if unit else 0)
+    calls = [node for node in walk(found[0]) if type(node) is ir.Call]
+    call = next((node for node in calls if node.end == end), None)
+    namesakes = [node.end for node in calls if last_name(node) == last_name(call)]
+    return (last_name(call), namesakes.index(end), len(namesakes)) if call else None
 
 
 def _code_at(program: Program, place: Location) -> tuple[ir.Function | None, ir.Node | None]:

@@ -18,7 +18,7 @@ _HISTORY = re.compile(
 _TELLS_OF_THE_PAST = re.compile(
     r"""(?i)\b(?: removed | renamed | deprecated | dropped | replace[sd] | formerly | previously
       | no\s+longer | used\s+to\s+be | was\s+called | instead\s+of | older
-      | version(?:changed|removed) | before\s+(?:version\s+|v)?\d )""",
+      | version(?:added|changed|removed) | before\s+(?:version\s+|v)?\d )""",
     re.VERBOSE,
 )
 _DISTINCTIVE = re.compile(r"[a-zA-Z\d]_[a-zA-Z\d]|[a-z][A-Z]|\w[.-]\w")
@@ -113,8 +113,11 @@ def _defines(document: str, name: str) -> bool:
 
 
 def _paragraph(text: Text, number: int) -> str:
-    """The lines next to one, as far as they run on from it."""
+    """The lines next to one, as far as they run on from it, and the directive that holds it."""
     lines = [text.line(number)]
+    above = (text.line(earlier) for earlier in range(number, 0, -1))
+    holder = next((line for line in above if line[:1].strip()), "")
+    lines += [holder] if holder.startswith("..") else []
     for step in (-1, 1):
         other = text.line(number + step) if number + step >= 1 else ""
         lines += [] if other.lstrip().startswith(("|", "- ", "* ")) else [other]

@@ -79,7 +79,7 @@ def _declarations(change: Comparison, file: ChangedFile, old_path: str) -> Itera
     outline = change.before.program.outline(old_path) if words else None
     for qualified in sorted(_declared(outline)) if outline else ():
         owner, _, name = qualified.rpartition(".")
-        if name in words and not name.startswith("_"):
+        if name in words and not any(part[:1] == "_" for part in qualified.split(".")):
             owner = last_word if WORD.fullmatch(last_word := owner.rpartition(".")[2]) else ""
             yield Withdrawn("name", name, file.path, owner)
 

@@ -9,11 +9,10 @@ from sergeant_lsp.ir.walk import walk
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.comparing import ChangeHit, Comparison
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.vanished import WORD, is_product, without_comments
+from sergeant_lsp.rules.vanished import DECISION, WORD, is_product, without_comments
 
 _LOGIC = (ir.If, ir.Conditional, ir.Switch, ir.Loop, ir.ForEach, ir.Try, ir.Binary)
 _LAYOUT = re.compile(r"""[\s"'`(),;{}\\]+""")
-_DECIDES = re.compile(r"\s*(?:\} *)?(?:if|elif|else|for|while|raise|throw|return)\b")
 _URL = re.compile(r"""["'`]/([\w/-]*\w)""")
 _RUN_BY_HAND = re.compile(r"(?:^|/)(?:migrations?|scripts?|tools|bin)/|(?:^|/)setup\.py$")
 
@@ -54,7 +53,7 @@ def _edited_lines(file: ChangedFile, moved: set[str]) -> list[int]:
     return lines + [
         file.line_after(line.old_line or 0)
         for line in file.removed
-        if _DECIDES.match(line.content) and _bare(line.content) not in now
+        if DECISION.match(line.content) and _bare(line.content) not in now
     ]
 
 

@@ -11,9 +11,10 @@ from sergeant_lsp.rules.comparing import ChangeHit, Comparison, Side
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.shapes import Shape, spelling_of
 from sergeant_lsp.rules.tests.declared import Test, assertions_in, tests_in
-from sergeant_lsp.rules.vanished import WORD, vanished_words, words_in
+from sergeant_lsp.rules.vanished import DECISION, WORD, vanished_words, words_in
 
 _MAY_SKIP = re.compile(r"(?i)skip|xfail|expectedFailure|disabled|ignore|return|pending")
+_NO_SUBSTITUTE = re.compile(r"(?i)print|log|debug|assert|expect|to[A-Z]|true|ok$")
 _ADVICE = "The code under test is still there, so mend the code or the expectation."
 
 
@@ -64,6 +65,17 @@ def _subjects(function: ir.Function) -> set[str]:
     return found
 
 
+def _called(function: ir.Function) -> set[str]:
+    names = {last_name(node) for node in walk(function.body) if type(node) is ir.Call}
+    return {name for name in names if not _NO_SUBSTITUTE.match(name)}
+
+
+def _content(function: ir.Function) -> set[str]:
+    """All that a test calls and spells out, in any order."""
+    literals = (str(node.value).lower() for node in walk(function) if type(node) is ir.Const)
+    return {*literals, *(last_name(node) for node in walk(function) if type(node) is ir.Call)}
+
+
 class _TestEdit:
     def __init__(self, change: Comparison, files: list[ChangedFile]) -> None:
         self.change, self.files = change, files
@@ -112,7 +124,7 @@ class _TestEdit:
             if was.skip:
                 continue
             if now is None:
-                removed += [was] if self._is_missed(file, was) else []
+                removed += [was] if self._is_missed(file, was, new) else []
             elif (
                 now.skip
                 and now.skip not in skips
@@ -147,17 +159,35 @@ class _TestEdit:
             it for it in assertions_in(now.function) if spelling_of(_own_link(it)) not in kept
         ]
         dropped = _subjects(was.function) - _subjects(now.function)
-        if gained or not self._gone.isdisjoint(dropped):
+        if (
+            gained
+            or _called(now.function) - _called(was.function)
+            or not self._gone.isdisjoint(dropped)
+        ):
             return 0
         lost = len(assertions_in(was.function)) - len(assertions_in(now.function))
         return min(lost, len((old - new) & self._lost))
 
-    def _is_missed(self, file: ChangedFile, test: Test) -> bool:
+    def _is_missed(self, file: ChangedFile, test: Test, others: list[Test]) -> bool:
         """Unless it was a copy, or other tests took its place, or its code went too."""
         old, new = self._asserted[file.path]
         rewritten = new - old if file.new_path else any(n - o for o, n in self._asserted.values())
         unique = (_asserted(test.function) & self._lost) - new.keys()
-        return bool(unique) and not rewritten and self._gone.isdisjoint(_subjects(test.function))
+        if not unique or rewritten or self._drops_behaviour:
+            return False
+        content = _content(test.function)
+        is_copy = any(content <= _content(other.function) for other in others if not other.skip)
+        return not is_copy and self._gone.isdisjoint(_subjects(test.function))
+
+    @cached_property
+    def _drops_behaviour(self) -> bool:
+        """Whether the code under test lost a branch, which a deleted test may have been for."""
+        return any(
+            sum(bool(DECISION.match(line.content)) for line in file.removed)
+            > sum(bool(DECISION.match(line.content)) for line in file.added)
+            for file in self.change.sources
+            if not is_test(file.old_path or file.path)
+        )
 
 
 def _own_link(assertion: ir.Node) -> object:
