@@ -108,7 +108,7 @@ MAX_GUARD_DEPTH = 4
 MAX_HELPERS_OF_HANDLER = 12
 """The first calls in a handler that are looked into for a guard."""
 MAX_RECENT_HANDLERS = 512
-"""Handlers outside any function whose reading is kept from one edit to the next."""
+"""Handlers that are closures, whose reading is kept from one edit to the next."""
 MAX_MOUNTINGS = 16
 """Ways from a route up through the routers that it is mounted on."""
 MAX_CHOSEN_FUNCTIONS = 64

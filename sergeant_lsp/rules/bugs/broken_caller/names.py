@@ -193,7 +193,7 @@ def _member_went(site: Site, holder: Symbol, name: str) -> bool:
     return not any(_may_supply(site, owner, name) for owner in classes) and not (
         holder.kind == "instance"
         and not site.dialect.static_types
-        and after.names.implementations(holder, name)
+        and after.hierarchy.implementations(holder, name)
     )
 
 

@@ -125,11 +125,13 @@ def _is_needed(name: str, function: ir.Function) -> bool:
                     return False
             case ir.Assign(target=target) if is_it(target):
                 return False
+            case ir.Attribute(optional=True) | ir.Index(optional=True) if is_it(node.target):
+                return False
             case ir.Name(id="arguments"):
                 return False
             case ir.Attribute() | ir.Index():
                 is_key = type(node) is ir.Index and is_it(node.key)
-                is_used |= is_key or (is_it(node.target) and not node.optional)
+                is_used |= is_key or is_it(node.target)
             case ir.Binary(left=left, right=right):
                 is_used |= is_it(left) or is_it(right)
             case ir.Call(callee=callee):

@@ -11,8 +11,9 @@ from sergeant_lsp.rules.security.access.records import RESTRICTING, Guard, Kind
 _HOLDERS = vocabulary("req request g ctx c context state locals self this session r info")
 _CALLER = vocabulary("user auth account principal identity claims uid")
 _CREDENTIALS = naming.AUTHENTICATION | vocabulary("authorization authorized anonymous principal")
+_ONWARD = vocabulary("next Next args call_next get_response doFilter ServeHTTP")
 _REFUSES = vocabulary("abort fail halt")
-_CHECKS = naming.ENFORCES | vocabulary("check authorize authorise authenticate")
+_CHECKS = naming.ENFORCES | vocabulary("check validate authorize authorise authenticate")
 
 
 def is_caller(node: ir.Node) -> bool:
@@ -50,14 +51,15 @@ class Body:
     def __init__(self, function: ir.Function) -> None:
         self.function = function
         self.nodes = list(walk(function.body))
-        self.refuses = _refusal(function.body) is not None
-        self.made_from: dict[str, set[str]] = {}
+        self.refuses = _refusal_among(self.nodes) is not None
         self.callers = {p.name for p in function.parameters if _gives_caller(p)}
+        self._reads = {id(node) for node in self.nodes if is_caller(node)}
+        self._values: dict[str, list[ir.Node | None]] = {}
         for node in self.nodes:
             if type(node) is ir.Assign and not isinstance(node.value, ir.Function | None):
                 is_derived = self._is_derived(node.value)
                 for name in assigned_names(node):
-                    self.made_from.setdefault(name, set()).update(words_in(node.value))
+                    self._values.setdefault(name, []).append(node.value)
                     self.callers |= {name} if is_derived and words(name) - {"err", "ok"} else set()
 
     def _is_derived(self, value: ir.Node | None) -> bool:
@@ -70,8 +72,8 @@ class Body:
         )
 
     def mentions_caller(self, nodes: object) -> bool:
-        return any(
-            (type(node) is ir.Name and node.id in self.callers) or is_caller(node)
+        return bool(self.callers or self._reads) and any(
+            (type(node) is ir.Name and node.id in self.callers) or id(node) in self._reads
             for node in walk(nodes)
         )
 
@@ -79,7 +81,11 @@ class Body:
         for node in self.nodes:
             if type(node) is ir.If and (kind := self._tested(node)):
                 yield Guard("", kind, True)
-            elif type(node) is ir.Handler and _refusal(node.body) == "authentication":
+            elif (
+                type(node) is ir.Handler
+                and self.refuses
+                and _refusal(node.body) == "authentication"
+            ):
                 yield Guard("", "authentication", True)
         for call in self.statement_calls():
             name = last_name(call)
@@ -99,21 +105,23 @@ class Body:
 
     def _tested(self, node: ir.If) -> Kind | None:
         said = words_in(node.test)
-        sources = set[str]().union(*(self.made_from.get(n, ()) for n in naming.names_in(node.test)))
         of_caller = self.mentions_caller(node.test)
         called = {naming.kind_named(last_name(n)) for n in walk(node.test) if type(n) is ir.Call}
-        refusal = _refusal(_outcome(node.then)) or _refusal(_outcome(node.otherwise))
-        is_known = of_caller or bool(called & RESTRICTING) or said >= {"session", "user"}
+        branches = (node.then, node.otherwise) if self.refuses else ()
+        refusal = next(filter(None, (_refusal(_outcome(branch)) for branch in branches)), None)
+        is_asked = called & RESTRICTING and (of_caller or "can" not in said)
+        is_known = of_caller or bool(is_asked) or said >= {"session", "user"}
         is_known |= bool(said & _CREDENTIALS)
         if "password" in said or not (is_known or refusal):
             return None
         if refusal is None:
             # `if signed_in: return next()`, with the refusal after it.
-            passes_on = words_in(node.then) & {"next", "args"} and _leaves(node.then)
+            passes_on = _ONWARD.intersection(naming.names_in(node.then)) and _leaves(node.then)
             answers = _leaves(node.then) and getattr(node.then[-1], "value", node) is not None
-            is_negative = type(node.test) is ir.Unary and answers and not passes_on
+            is_negative = _is_negative(node.test) and answers and not passes_on
             if not ((passes_on and self.refuses) or is_negative):
                 return "aware"
+        sources = words_in([self._values.get(name) for name in naming.names_in(node.test)])
         if (said | sources) & naming.CSRF:
             return "csrf"
         if said & naming.PRIVILEGE or "permission" in called or self._compares_caller(node.test):
@@ -154,6 +162,17 @@ def _gives_caller(parameter: ir.Parameter) -> bool:
     ) or bool(words_in(marks) & (naming.AUTHENTICATION | {"user"}) and parameter.name == "user")
 
 
+def _is_negative(test: ir.Node) -> bool:
+    match test:
+        case ir.Binary(operator="and" | "or"):
+            return _is_negative(test.left) or _is_negative(test.right)
+        case ir.Binary(operator="==", right=ir.Const(value=None | False)):
+            return True
+        case ir.Binary(operator="!=" | "not in", right=right):
+            return type(right) is not ir.Const or right.value is not None
+    return type(test) is ir.Unary
+
+
 def _outcome(branch: ir.Body) -> list[ir.Node]:
     """What a branch does whatever else it tests."""
     return [node for node in branch if not isinstance(node, ir.If | ir.Try | ir.ForEach)]
@@ -164,10 +183,14 @@ def _leaves(branch: ir.Body) -> bool:
     return isinstance(last, ir.Return | ir.Throw) or bool(words(last_name(last)) & _REFUSES)
 
 
-def _refusal(nodes: ir.Body) -> Kind | None:
+def _refusal(code: ir.Body) -> Kind | None:
+    return _refusal_among(list(walk(code)))
+
+
+def _refusal_among(nodes: list[ir.Node]) -> Kind | None:
     """Whether some code answers "sign in first" or "not you"."""
-    statuses = {node.value for node in walk(nodes) if type(node) is ir.Const}
-    names = set(naming.names_in(nodes))
+    statuses = {node.value for node in nodes if type(node) is ir.Const}
+    names = set(naming.names_among(nodes)) - {"rejectUnauthorized"}
     said = {word for name in names for word in words(name)}
     if (
         401 in statuses

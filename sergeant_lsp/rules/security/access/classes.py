@@ -9,12 +9,16 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.security.access import guards, naming
+from sergeant_lsp.rules.security.access.conduct import unit_conduct
 from sergeant_lsp.rules.security.access.naming import vocabulary
 from sergeant_lsp.rules.security.access.records import Guard, Guards
 from sergeant_lsp.rules.security.access.scope import Scope, options_of, text_in
 
 _PREFIXES = vocabulary("RequestMapping Path Controller WebServlet route")
 _VIEWS = ("View", "ViewSet", "Resource", "RequestHandler", "HttpServlet", "HTTPEndpoint")
+_FRAMEWORKS = (
+    "django.", "rest_framework.", "flask", "tornado.", "starlette.", "aiohttp.", "java", "jakarta.",
+)  # fmt: skip
 _PERMISSION_CLASSES = "permission_classes"
 
 
@@ -54,6 +58,8 @@ def owner_of(program: Program, path: str, name: str) -> Owner:
                 owner.takes_defaults |= (base.name or "").startswith("rest_framework.")
             elif base.symbol not in lineage and len(lineage) < limits.MAX_FIELDS:
                 lineage.append(base.symbol)
+            if base.symbol is None and not (base.name or "").startswith(_FRAMEWORKS):
+                owner.guards += (Guard(last_name(node), "unknown"),)
             is_mixin = last_name(node).endswith("Mixin") or base.symbol is None
             if is_mixin and (kind := naming.kind_named(last_name(node))):
                 owner.guards += (Guard(last_name(node), kind),)
@@ -80,5 +86,5 @@ def _own_guards(scope: Scope, symbol: Symbol, declared: ir.Class, settled: set[s
             found += guards.guards_in(scope, [member.value])
     for method in guards.entry_methods(scope.program, symbol):
         found += guards.marks(scope.program, method.path, method.name)
-        found += guards.conduct(scope.program, method.path, method.name).guards
+        found += unit_conduct(scope.program, method.path, method.name).guards
     return found

@@ -6,7 +6,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.security.access import guards, naming
 from sergeant_lsp.rules.security.access.naming import vocabulary, words, words_in
-from sergeant_lsp.rules.security.access.records import ANY, EVERYWHERE, Cover, Guard, Guards, Router
+from sergeant_lsp.rules.security.access.records import ANY, EVERYWHERE, Cover, Guard, Router
 from sergeant_lsp.rules.security.access.scope import Scope, options_of, text_in
 
 REST_DEFAULTS = Router(ANY, ANY, "DEFAULT_PERMISSION_CLASSES")
@@ -19,11 +19,15 @@ _GLOBAL = vocabulary("useGlobalGuards add_middleware addFilter")
 def configured(scope: Scope, node: ir.Node) -> Iterator[Cover]:
     match node:
         case ir.Assign(target=ir.Name(id="MIDDLEWARE" | "MIDDLEWARE_CLASSES"), value=value):
-            yield Cover(EVERYWHERE, "", _spelled(scope, value))
+            named_so = [node for node in _classes(value) if naming.kind_named(last_name(node))]
+            yield Cover(EVERYWHERE, "", guards.guards_in(scope, named_so))
         case ir.Entries(entries=entries):
             named = {key.value: value for key, value in entries if type(key) is ir.Const}
             if REST_DEFAULTS.name in named:
-                yield Cover(REST_DEFAULTS, "", _spelled(scope, named[REST_DEFAULTS.name]))
+                listed = ir.Items(0, 0, _classes(named[REST_DEFAULTS.name]))
+                found = guards.permission_classes(scope, listed)
+                # Leaving all open says nothing of any one view.
+                yield Cover(REST_DEFAULTS, "", tuple(g for g in found if g.kind != "public"))
             elif last_name(named.get("provide")) == "APP_GUARD":
                 used = [named.get("useClass"), named.get("useExisting")]
                 yield Cover(EVERYWHERE, "", guards.guards_in(scope, used))
@@ -31,11 +35,10 @@ def configured(scope: Scope, node: ir.Node) -> Iterator[Cover]:
             yield from _called(scope, node)
 
 
-def _spelled(scope: Scope, node: ir.Node | None) -> Guards:
-    """Django's settings name classes in strings."""
+def _classes(node: ir.Node | None) -> list[ir.Node]:
+    """Django's settings name them in strings."""
     names = [str(n.value).rpartition(".") for n in walk(node) if type(n) is ir.Const]
-    found = guards.guards_in(scope, [ir.Import(0, 0, module, name) for module, _, name in names])
-    return tuple(guard for guard in found if guard.kind != "public")
+    return [ir.Import(0, 0, module, name) for module, _, name in names]
 
 
 def _called(scope: Scope, call: ir.Call) -> Iterator[Cover]:

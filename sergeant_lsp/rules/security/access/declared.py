@@ -8,6 +8,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.rules.security.access import guards
 from sergeant_lsp.rules.security.access.classes import Owner, owner_of, url_in
+from sergeant_lsp.rules.security.access.conduct import conduct_of
 from sergeant_lsp.rules.security.access.configuration import REST_DEFAULTS
 from sergeant_lsp.rules.security.access.naming import names_in, vocabulary
 from sergeant_lsp.rules.security.access.records import (
@@ -66,7 +67,7 @@ def declared_by(
         yield Cover(EVERYWHERE, "", _hook_guards(scope, function))
     elif verbs and not function.is_abstract:
         owner = owner_of(scope.program, scope.path, home) if home else Owner()
-        conduct = guards.conduct_of(scope, function)
+        conduct = conduct_of(scope, function)
         for index, verb in verbs.items():
             yield _decorated(scope, function, index, verb, owner, conduct, router_of, set(verbs))
     elif is_unit:
@@ -80,7 +81,7 @@ def _is_next_middleware(scope: Scope, function: ir.Function) -> bool:
 
 
 def _hook_guards(scope: Scope, function: ir.Function) -> tuple[Guard, ...]:
-    done = guards.conduct_of(scope, function).guards
+    done = conduct_of(scope, function).guards
     named = [Guard(function.name, guard.kind) for guard in done]
     marked = guards.guards_in(scope, [d for d in function.decorators if last_name(d) not in _HOOKS])
     return tuple(dict.fromkeys([*named, *(g for g in marked if g.kind in RESTRICTING)]))
@@ -149,7 +150,7 @@ def _view(scope: Scope, function: ir.Function) -> Iterator[Item]:
     names = [last_name(decorator) for decorator in function.decorators]
     if "api_view" in names and "permission_classes" not in names:
         yield Cover(REST_DEFAULTS, "", (), router)
-    conduct = guards.conduct_of(scope, function)
+    conduct = conduct_of(scope, function)
     conduct = replace(conduct, responds=conduct.responds or bool(marks))
     first = function.decorators[-1].end if function.decorators else function.start
     yield Route(

@@ -12,6 +12,7 @@ from sergeant_lsp.rules.comparing import ChangeHit, Comparison
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.security.access import guards
 from sergeant_lsp.rules.security.access.classes import owner_of
+from sergeant_lsp.rules.security.access.conduct import unit_conduct
 from sergeant_lsp.rules.security.access.naming import GUARD_WORDS, words
 from sergeant_lsp.rules.security.access.protection import Covers, Protected, is_served
 from sergeant_lsp.rules.security.access.records import (
@@ -29,6 +30,7 @@ from sergeant_lsp.rules.security.access.routing import (
     project_covers,
     shared_covers,
 )
+from sergeant_lsp.rules.security.access.siblings import is_public
 
 Placed = tuple[str, Route]
 _NOUNS = {"permission": "permission", "csrf": "CSRF", "authentication": "authentication"}
@@ -130,11 +132,11 @@ def _shares_less(change: Comparison, file: ChangedFile) -> bool:
         if edited.old and edited.new:
             was = (
                 guards.marks(old, file.old_path, edited.old)
-                + guards.conduct(old, file.old_path, edited.old).guards
+                + unit_conduct(old, file.old_path, edited.old).guards
             )
             now = (
                 guards.marks(new, file.path, edited.new)
-                + guards.conduct(new, file.path, edited.new).guards
+                + unit_conduct(new, file.path, edited.new).guards
             )
             if _known(was) != _known(now):
                 return True
@@ -177,7 +179,7 @@ def _lost(was: Protected, now: Protected) -> Guard | None:
     """The guard that went, or the mark that turns one off."""
     kinds = now.kinds
     went = [g for g in was.guards if g.kind in RESTRICTING and not kinds & _STANDS_IN[g.kind]]
-    went = went or _one_of_several(was, now)
+    went = [guard for guard in went or _one_of_several(was, now) if _matters(guard, was)]
     if went:
         is_own = not went[0].inline and was.guards[went[0]] is None
         added = [g for g in now.route.guards if g.kind == "unknown" and g not in was.guards]
@@ -190,6 +192,13 @@ def _lost(was: Protected, now: Protected) -> Guard | None:
         went = [g for g in was.guards if g.kind == "csrf" and "csrf-exempt" not in was.kinds]
         return next(iter([g for g in gained if g.kind == "csrf-exempt"] + went), None)
     return None
+
+
+def _matters(guard: Guard, was: Protected) -> bool:
+    """Signing in is authentication itself, and an open route's own tests are its business."""
+    if guard.kind == "authentication" and words(was.url) & {"login", "logout", "signin"}:
+        return False
+    return not guard.inline or "webhook" in was.url or not is_public(was)
 
 
 def _one_of_several(was: Protected, now: Protected) -> list[Guard]:

@@ -1,7 +1,6 @@
 """The guards in a decorator, a middleware or a function: by name, else by what the code does."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.values import Symbol
@@ -12,9 +11,9 @@ from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.security.access import naming
 from sergeant_lsp.rules.security.access.checks import Body
+from sergeant_lsp.rules.security.access.conduct import strongest, unit_conduct
 from sergeant_lsp.rules.security.access.naming import vocabulary, words, words_in
-from sergeant_lsp.rules.security.access.ownership import loads
-from sergeant_lsp.rules.security.access.records import RESTRICTING, Conduct, Guard, Guards, Kind
+from sergeant_lsp.rules.security.access.records import RESTRICTING, Guard, Guards, Kind
 from sergeant_lsp.rules.security.access.scope import Scope, declared_value, options_of
 
 CLASS_SETTINGS = vocabulary("permission_classes decorators method_decorators")
@@ -22,15 +21,13 @@ _OPTIONS = vocabulary("""
     dependencies permission_classes decorators middleware middlewares guards auth preHandler
     onRequest preValidation beforeHandler
 """)
-_CARRIERS = vocabulary("Depends Security UseGuards method_decorator permission_classes Annotated")
+_CARRIERS = vocabulary("Depends Security UseGuards method_decorator Annotated")
 _EXPRESSIONS = vocabulary("PreAuthorize PostAuthorize")
 _NEED_ROLES = vocabulary("Secured RolesAllowed")
 _ENTRY_METHODS = vocabulary("""
     __call__ dispatch initial prepare has_permission has_object_permission test_func canActivate
     use preHandle doFilter doFilterInternal ServeHTTP
 """)
-_RESPONDS = vocabulary("render redirect response")
-_WRITES = vocabulary("save delete create commit POST")
 
 
 def guards_in(scope: Scope, nodes: Iterable[ir.Node | None], depth: int = 0) -> Guards:
@@ -46,11 +43,20 @@ def option_guards(scope: Scope, options: Mapping[str, ir.Node]) -> Guards:
                 found.append(Guard(key, "public"))
             case ir.Const() if key == "auth":
                 found.append(Guard(key, "authentication"))
-            case ir.Items(items=[]) if key == "permission_classes":
-                found.append(Guard(key, "public"))
+            case value if key == "permission_classes":
+                found += permission_classes(scope, value)
             case value:
                 found += guards_in(scope, [value])
     return tuple(found)
+
+
+def permission_classes(scope: Scope, listed: ir.Node) -> Guards:
+    """Whatever stands in this list restricts access, unless it says that it does not."""
+    found: list[Guard] = []
+    for node in listed.items if type(listed) is ir.Items else [listed]:
+        known = [g for g in guards_in(scope, [node]) if g.kind not in ("unknown", "aware")]
+        found += known or [Guard(last_name(node), "access")]
+    return tuple(found) or (Guard("permission_classes", "public"),)
 
 
 def _guards(scope: Scope, node: ir.Node, depth: int) -> Iterator[Guard]:
@@ -66,11 +72,11 @@ def _guards(scope: Scope, node: ir.Node, depth: int) -> Iterator[Guard]:
         case ir.Index(key=ir.Items(items=[_, *marks])) if last_name(node) in _CARRIERS:
             yield from guards_in(scope, marks, depth)
         case ir.Function():
-            kind = _strongest(Body(node).guards())
+            kind = strongest(Body(node).guards())
             yield from [Guard(node.name, kind)] if kind else []
+        case ir.Call(arguments=[listed]) if last_name(node) == "permission_classes":
+            yield from permission_classes(scope, listed)
         case ir.Call() if last_name(node) in _CARRIERS:
-            is_open = node.arguments[:1] and getattr(node.arguments[0], "items", None) == []
-            yield from [Guard(last_name(node), "public")] if is_open else []
             yield from guards_in(scope, node.arguments, depth)
         case ir.Call() if last_name(node) in _EXPRESSIONS:
             rule = " ".join(str(n.value) for n in walk(node) if type(n) is ir.Const)
@@ -102,7 +108,7 @@ def _named(scope: Scope, node: ir.Node, depth: int) -> Iterator[Guard]:
         # A chain, as in `alice.New(auth).Append(log)`.
         yield from _guards(scope, node.target, depth + 1)
     done, is_seen = _behaviour(scope, node)
-    if kind in RESTRICTING and is_seen and done is None and naming.says_more(name):
+    if kind in RESTRICTING and is_seen and done in (None, "aware") and naming.says_more(name):
         kind = None
     if kind in ("authentication", "access"):
         kind = _refined(kind, done, calls, given)
@@ -135,13 +141,13 @@ def _behaviour(scope: Scope, node: ir.Node) -> tuple[Kind | None, bool]:
     value = scope.value(node) if type(local) is not ir.Function else None
     function = local if value is None else value.closure and value.closure.function
     if type(function) is ir.Function:
-        return _strongest(Body(function).guards()), True
+        return strongest(Body(function).guards()), True
     symbol = value.symbol if value else None
     if symbol is None or symbol.kind not in ("function", "class", "instance"):
         return None, False
     found = [symbol] if symbol.kind == "function" else entry_methods(scope.program, symbol)
     demanded = [guard for s in found for guard in demands(scope.program, s.path, s.name)]
-    return _strongest(demanded), True
+    return strongest(demanded), True
 
 
 def entry_methods(program: Program, owner: Symbol) -> list[Symbol]:
@@ -181,59 +187,6 @@ def variable_guards(program: Program, path: str, name: str) -> Guards:
     return _variable(program, path, name, 0)
 
 
-def _strongest(guards: Iterable[Guard]) -> Kind | None:
-    kinds = {guard.kind for guard in guards}
-    order: tuple[Kind, ...] = ("permission", "authentication", "access", "csrf", "aware")
-    return next((kind for kind in order if kind in kinds), None)
-
-
-@remembered(Conduct)
-def _alone(program: Program, path: str, unit: str) -> Conduct:
-    body = Body(Scope(program, path, unit).function)
-    knows_caller = body.mentions_caller(body.function.body)
-    found = tuple(dict.fromkeys(body.guards()))
-    if not body.refuses:
-        found = (Guard("", "aware"),) if found and knows_caller else ()
-    return Conduct(found, knows_caller=knows_caller)
-
-
-def _helpers(scope: Scope, body: Body) -> Iterator[tuple[str, Conduct]]:
-    """The project's functions that a body calls, each with its name if it is called outright."""
-    outright = {id(call) for call in body.statement_calls()}
-    calls = [node for node in body.nodes if type(node) is ir.Call and dotted_name(node.callee)]
-    for call in islice(calls, limits.MAX_HELPERS_OF_HANDLER):
-        symbol = scope.value(call.callee).symbol
-        if symbol is not None and symbol.kind == "function":
-            name = last_name(call) if id(call) in outright else ""
-            yield name, _alone(scope.program, symbol.path, symbol.name)
-
-
-def conduct_of(scope: Scope, function: ir.Function) -> Conduct:
-    body = Body(function)
-    guards, knows_caller = list(body.guards()), body.mentions_caller(function.body)
-    delegates = False
-    for name, helper in _helpers(scope, body):
-        kind = _strongest(helper.guards)
-        delegates |= helper.knows_caller or kind is not None
-        if kind is not None:
-            guards.append(Guard(name, kind if name else "aware", True))
-    found = loads(body, scope.path, scope.unit)
-    return Conduct(
-        tuple(dict.fromkeys(guards)),
-        # A helper that knows the caller may be what ties the record to them.
-        tuple(load for load in found if load.owned or not delegates),
-        knows_caller or delegates,
-        any(type(node) is ir.Attribute and node.name in _WRITES for node in body.nodes),
-        any(type(node) is ir.Call and words(last_name(node)) & _RESPONDS for node in body.nodes),
-    )
-
-
-@remembered(Conduct)
-def conduct(program: Program, path: str, unit: str) -> Conduct:
-    scope = Scope(program, path, unit)
-    return conduct_of(scope, scope.function)
-
-
 @remembered(Guards)
 def demands(program: Program, path: str, unit: str) -> Guards:
     """What a middleware or a decorator does, with the guards that it is built on."""
@@ -244,7 +197,7 @@ def demands(program: Program, path: str, unit: str) -> Guards:
     built_on = walk([marks, returned, decorators], skip=(ir.Function,))
     names = [last_name(node) for node in built_on if isinstance(node, ir.Name | ir.Attribute)]
     kinds = [naming.kind_named(name) for name in names if len(words(name)) > 1]
-    own = conduct(program, path, unit).guards
+    own = unit_conduct(program, path, unit).guards
     return (*own, *(Guard("", kind) for kind in kinds if kind and kind in RESTRICTING))
 
 

@@ -7,6 +7,7 @@ from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name
 from sergeant_lsp.rules.security.access import guards, naming
+from sergeant_lsp.rules.security.access.conduct import conduct_of, unit_conduct
 from sergeant_lsp.rules.security.access.naming import words
 from sergeant_lsp.rules.security.access.records import RESTRICTING, Conduct, Guards
 from sergeant_lsp.rules.security.access.scope import Scope, declared_value
@@ -48,14 +49,14 @@ def target_of(scope: Scope, node: ir.Node) -> Target:
     local, value = scope.spelled_out(named), scope.value(named)
     target.symbol = symbol = value.symbol
     if type(local) is ir.Function:
-        target.conduct = guards.conduct_of(scope, local)
+        target.conduct = conduct_of(scope, local)
     elif value.closure is not None:
         frame = value.closure.frame
         home = Scope(scope.program, frame.path, frame.unit)
-        target.conduct = guards.conduct_of(home, value.closure.function)
+        target.conduct = conduct_of(home, value.closure.function)
     elif symbol is not None and symbol.kind == "function":
         target.marks = guards.marks(scope.program, symbol.path, symbol.name)
-        target.conduct = guards.conduct(scope.program, symbol.path, symbol.name)
+        target.conduct = unit_conduct(scope.program, symbol.path, symbol.name)
     elif symbol is not None and symbol.kind not in ("class", "instance"):
         target.symbol = None
     return target

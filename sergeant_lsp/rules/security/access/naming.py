@@ -43,7 +43,7 @@ _OTHER_WORK = vocabulary("""
     response error errors metrics static compression helmet json urlencoded body db database
     service serializer template trace tracing timeout recovery recoverer gzip transactional
     cookie attach populate inject set init initialize generate requirement swagger openapi
-    sanitize deprecated cached timed limited
+    sanitize deprecated cached timed limited throttler
 """)
 GUARD_WORDS = CSRF | PRIVILEGE | AUTHENTICATION | _ACCESS | _IDENTITY | _OPEN | {"allow", "permit"}
 """Code that makes or undoes a guard has one of these."""
@@ -60,9 +60,13 @@ def words(name: str) -> frozenset[str]:
     return frozenset(word.decode() for word in words_of(name.encode(errors="replace")))
 
 
-def names_in(nodes: object) -> Iterable[str]:
+def names_in(code: object) -> Iterable[str]:
     """The identifiers and the short strings in some code."""
-    for node in walk(nodes):
+    return names_among(walk(code))
+
+
+def names_among(nodes: Iterable[ir.Node]) -> Iterable[str]:
+    for node in nodes:
         if type(node) is ir.Name:
             yield node.id
         elif type(node) is ir.Attribute:
@@ -111,7 +115,8 @@ def kind_named(dotted: str) -> Kind | None:
 def says_more(dotted: str) -> bool:
     """Whether a guard's word may be there by chance, as in `TeamAccessMiddleware`."""
     said = words(dotted.rpartition(".")[2])
-    return not said & ENFORCES and bool(said - GUARD_WORDS - _DEMANDS - _FILLER)
+    is_plain = said & (ENFORCES | {"valid", "validate", "check", "is", "has", "only", "can"})
+    return not is_plain and bool(said - GUARD_WORDS - _DEMANDS - _FILLER)
 
 
 def _kind(said: frozenset[str]) -> Kind | None:
@@ -133,6 +138,7 @@ def _kind(said: frozenset[str]) -> Kind | None:
     if said & _ACCESS or ("access" in said and said & _DEMANDS and "token" not in said):
         return "access"
     is_checked = said & {"token", "login"} and said & {"check", "middleware"}
-    if subject and (said & ENFORCES or is_checked or said >= {"validate", "token"}):
+    is_validated = said & {"token", "session"} and said & {"valid", "validate"}
+    if subject and (said & ENFORCES or is_checked or is_validated):
         return "authentication"
     return None

@@ -20,11 +20,13 @@ _PLUMBING = _LOOKUPS | _IDS | _INPUTS | vocabulary("""
     session model models self this prisma collection manager crud for with context ctx req request
     database conn cursor throw fail else res response
 """)  # fmt: skip
+_VOUCHES = vocabulary("owner owns owned ownership belongs authorize access")
 _TABLE = r"(?is)\s*(?:select\b.*?\bfrom|delete\s+from|update)\s+[\"`]?(\w+)"
 
 
 def loads(body: Body, path: str, unit: str) -> Iterator[Load]:
-    chosen = {p.name for p in body.function.parameters if words(p.name) & _IDS} - body.callers
+    names = [parameter.name for parameter in body.function.parameters]
+    chosen = {name for name in names if words(name) & _IDS or name[1:] == "id"} - body.callers
     records: set[str] = set()
     found: dict[str, ir.Call] = {}
     listed: dict[str, ir.Call] = {}
@@ -40,11 +42,14 @@ def loads(body: Body, path: str, unit: str) -> Iterator[Load]:
                 records.update(last_name(given) for given in node.arguments[:1])
             elif body.mentions_caller(node):
                 listed.setdefault(record, node)
-    owned = bool(found) and any(_ties(body, node, records | chosen) for node in body.nodes)
+    ties = [node for node in body.nodes if found and _ties(body, node, records | chosen)]
+    owned = any(compared(node) or words(last_name(node)) & _VOUCHES for node in ties)
     for record, call in (listed | found).items():
         by_id = record in found
         is_owned = owned or not by_id or body.mentions_caller(call)
-        yield Load(record, by_id, is_owned, path, unit, call.start, call.end)
+        # Any other call with both may be the check, or may not.
+        if is_owned or not ties:
+            yield Load(record, by_id, is_owned, path, unit, call.start, call.end)
 
 
 def _calls(nodes: object) -> Iterator[ir.Call]:

@@ -183,7 +183,8 @@ class _Reader:
 
     def _on_router(self, on: ir.Node, name: str, call: ir.Call, variable: str) -> Router | None:
         given = call.arguments
-        verb, url = name.upper(), _url(given[0]) if given else None
+        verb = "DELETE" if name == "del" else name.removeprefix("add_").upper()
+        url = _url(given[0]) if given else None
         if name == "route" and "method" in (options := options_of(call)):
             url = text_in(options.get("url") or options.get("path"))
             router = self._router(on)

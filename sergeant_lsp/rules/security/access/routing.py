@@ -17,10 +17,10 @@ _ROUTES = {
         rb"@[\w.]+\.(?:route|api_route|get|post|put|patch|delete)\(",
         rb"def (?:\w+\(|(?:get|post|put|patch|delete|list|create)\(self,)\s*request\b",
         rb"class \w+\([^)]*(?:View|ViewSet|Resource|Handler|Endpoint)\w*[,)]",
-        rb"\.add_(?:url_rule|api_route)\(",
+        rb"\.add_(?:url_rule|api_route|get|post|put|patch|delete)\(",
     ),
     "javascript": (
-        rb"\.(?:get|post|put|patch|delete|all)(?:<.*>)?\(\s*\[?(?:['\"]/|`[/$]|\w+ \+ ['\"]/)",
+        rb"\.(?:get|post|put|patch|del|delete|all)(?:<.*>)?\(\s*\[?(?:['\"]/|`[/$]|\w+ \+ ['\"]/)",
         rb"\.route\(",
         rb"@(?:Get|Post|Put|Patch|Delete|All)\(",
         rb"export (?:async function|function|const) (?:GET|POST|PUT|PATCH|DELETE)\b",

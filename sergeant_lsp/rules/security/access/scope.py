@@ -76,6 +76,9 @@ class Scope:
             module = self.value(node.target).symbol
             if module is not None and module.kind == "module":
                 return _in_module(self.program, module.path, node.name)
+            holder = self.home(node.target)
+            if holder is not None and holder[1] == EXPORT:
+                return _in_module(self.program, holder[0], node.name)
         return None
 
 

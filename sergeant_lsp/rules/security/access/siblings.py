@@ -16,10 +16,11 @@ _SIGNING_IN = vocabulary("""
 """)
 _OPEN = vocabulary("""
     hook hooks unsubscribe subscribe contact feedback newsletter setup install auth authorize
-    anonymous guest ipn resend magic otp join
+    anonymous guest ipn abuse bounce bounces preview
+    validate resend magic otp join
 """)
 _OPEN_READS = vocabulary("""
-    ready readyz readiness live livez liveness heartbeat version metrics info static assets favicon
+    ready readyz readiness live livez liveness heartbeat version metrics static assets favicon
     robots sitemap manifest docs swagger openapi about terms privacy faq help pricing landing
     welcome home known rss atom feed error badge share shared embed avatar logo theme css js
 """)
@@ -32,7 +33,8 @@ _SENSITIVE = vocabulary("""
 """)
 _PUBLISHED = vocabulary("""
     post article comment product review question answer topic thread page recipe event listing
-    item tag category video photo user profile book movie blog
+    item tag category video photo user profile book movie blog search catalog catalogue
+    categorie menu new
 """)
 _MIN_SIBLINGS = 2
 
@@ -62,11 +64,17 @@ def is_public(found: Protected) -> bool:
     """Marked as open to all, or of a kind that has to be."""
     said, fixed = _said(found), _fixed(found)
     routers = words(" ".join(router.name for router in found.routers))
+    if found.route.methods == ("OPTIONS",):
+        return True
     if "public" in found.kinds or routers & {"public", "open", "unauthenticated", "anonymous"}:
         return True
+    names_record = any(words(part) & {"id", "pk"} for part in _variables(found))
+    if names_record:
+        # What is done to one record is open only where the URL says so first or last.
+        said = words(" ".join([*fixed[:1], *fixed[-1:]])) - _BY_LINK | (said & {"public"})
     if said & _SIGNING_IN or (said & {"sign", "log"} and said & {"in", "up", "out"}):
         return True
-    if "admin" in fixed:
+    if "admin" in fixed or "admin" in words(found.path):
         return False
     if said & _OPEN or (said & _BY_LINK and (said & _LINKED or not _has_variable(found))):
         return True
@@ -74,7 +82,7 @@ def is_public(found: Protected) -> bool:
         return True
     if found.is_read:
         is_front = not found.url and (said & {"index", "root"} or "app" in routers)
-        return bool(said & _OPEN_READS or is_front or fixed == ["status"])
+        return bool(said & _OPEN_READS or is_front or fixed in (["status"], ["info"]))
     creates = found.route.methods == ("POST",) and not _has_variable(found)
     return creates and bool(fixed) and fixed[-1].rstrip("s") in ("user", "session", "token")
 
@@ -132,12 +140,14 @@ def _circles(found: Protected, others: list[Protected]) -> tuple[list[Protected]
 
 
 def _unguarded(found: Protected, others: list[Protected]) -> Gap | None:
-    if found.kinds & (RESTRICTING | {"aware"}):
+    is_unread = found.route.presumed and any(g.kind == "unknown" for g in found.route.inherited)
+    if found.kinds & (RESTRICTING | {"aware"}) or is_unread:
         return None
     said = _said(found)
-    is_private = "admin" in said or found.route.conduct.knows_caller
+    is_shown = _is_published(said) and _has_variable(found)
+    is_private = "admin" in said or (found.route.conduct.knows_caller and not is_shown)
     for is_close, circle in zip((True, False), _circles(found, others), strict=True):
-        guarded = [other for other in circle if other.kinds & RESTRICTING]
+        guarded = [other for other in circle if _sets_example(other)]
         if _count(guarded) < _MIN_SIBLINGS:
             continue
         alike = [other for other in guarded if other.is_read == found.is_read]
@@ -146,14 +156,30 @@ def _unguarded(found: Protected, others: list[Protected]) -> Gap | None:
         )
         if not found.is_read or is_private:
             stands_out = bare * 3 <= _count(guarded) * 2 and (is_close or bare <= _MIN_SIBLINGS)
-        elif said & _SENSITIVE:
+        elif said & _SENSITIVE and (is_close or words(" ".join(_fixed(found)[:1])) <= _SENSITIVE):
             stands_out = bool(alike) and bare * 2 <= max(_count(alike), _MIN_SIBLINGS)
         else:
-            stands_out = bare == 1 and _count(alike) >= (2 if is_close else 4) - (
-                is_close and _count(guarded) > 2
-            )
+            stands_out = bare == 1 and _is_enough(said, is_close, _count(alike), _count(guarded))
         return _gap(found, alike or guarded, _count(guarded), RESTRICTING) if stands_out else None
     return None
+
+
+def _sets_example(found: Protected) -> bool:
+    """A test deep in a base class is that class's affair, and no habit of the file's."""
+    own = found.route.conduct.guards
+    return any(g.kind in RESTRICTING and (not g.inline or g in own) for g in found.guards)
+
+
+def _is_enough(said: frozenset[str], is_close: bool, reads: int, guarded: int) -> bool:
+    """Whether so many guarded siblings show that the one open read was not meant to be."""
+    is_habit = guarded > _MIN_SIBLINGS and not _is_published(said)
+    if is_close:
+        return reads >= _MIN_SIBLINGS or (reads > 0 and is_habit)
+    return reads >= _MIN_SIBLINGS and is_habit
+
+
+def _is_published(said: frozenset[str]) -> bool:
+    return any(word.rstrip("s") in _PUBLISHED for word in said)
 
 
 def _unprivileged(found: Protected, others: list[Protected]) -> Gap | None:
