@@ -1,5 +1,6 @@
 """Lowering JavaScript's functions, object literals, declarations and assignments."""
 
+import re
 from collections.abc import Sequence
 
 from tree_sitter import Node as Syntax
@@ -19,6 +20,7 @@ _TRANSPARENT = frozenset({"parenthesized_expression", "as_expression", "satisfie
 _KINDS: dict[str, ir.FunctionKind] = {"static": "static", "get": "getter", "set": "setter"}
 _MAKES_PROPERTY = frozenset({"accessibility_modifier", "readonly", "override_modifier"})
 _REST = "<rest>"
+_WHOLE_EXPORT = re.compile(rb"\bexports\s*=(?!=)")
 
 
 def unwrapped(node: Syntax) -> Syntax:
@@ -200,6 +202,9 @@ class Functions(Statements):
             return self.bind(named, self.lower(given), True)
         target = self.lower(named)
         value = self.named_value(given, self.text(named)) if given else None
+        is_alias = type(value) is ir.Name and value.id == EXPORT and not self.is_local
+        if value and is_alias and not _WHOLE_EXPORT.search(self.source):
+            value = ir.Assign(value.start, value.end, value, ir.Entries(value.start, value.end, ()))
         made = ir.Assign(*self.span(node), target, value, True, declared)
         if type(value) is ir.Assign and dotted_name(value.target).startswith(EXPORT):
             # In `var app = module.exports = {}`, what is later added to `app` is exported too.
