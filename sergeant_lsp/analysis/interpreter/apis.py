@@ -92,6 +92,8 @@ def read(
             result = source(run, row, api.name, node, path, bool(guessed))
         elif type(row) is rows.Returns:
             name = row.type
+        elif type(row) is rows.Barrier and row.disarms:
+            run.disarmed |= rule_mask(row.rules)
         elif type(row) is rows.Barrier:
             result = carrying(altered(result.taints, rule_mask(row.rules)))
         elif type(row) is rows.Summary and owner is not None:

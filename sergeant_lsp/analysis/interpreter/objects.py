@@ -40,6 +40,8 @@ from sergeant_lsp.analysis.values import (
 from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
 
+BARE = "<bare>"
+"""The library name of an object with no prototype."""
 _BOOKKEEPING = (LENGTH, KEYS, PROTOTYPE, TYPE)
 
 
@@ -270,7 +272,7 @@ def read_item(run: Run, value: Value, key: Value, node: ir.Node) -> Value:
     if known is None:
         found = element(run, value, node)
         found = chosen_by(key, found) if run.has_source else found
-        is_chosen = key.taints and not is_function(found)
+        is_chosen = key.taints and value.name != BARE and not is_function(found)
         return replace(found, flags=found.flags | BY_TAINTED_KEY, bound=key) if is_chosen else found
     if type(value.const) is str and type(known) is int:
         return (

@@ -1,7 +1,8 @@
 """Recognising the functions that a framework calls, and with what."""
 
 import re
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -126,10 +127,15 @@ def _is_marked(run: Run, frame: Frame, row: Handler) -> bool:
 
 
 def _by_name(run: Run, frame: Frame) -> Handler | None:
+    names = [f"/{frame.path}:{name}" for name in {frame.function.name, frame.unit}]
     for row in run.library.named_handlers:
-        names = [f"/{frame.path}:{name}" for name in (frame.function.name, frame.unit)]
-        if any(fnmatchcase(n, pattern) for n in names for pattern in expanded(row.function)):
+        if any(map(_glob(listed(row.function)).match, names)):
             modules = list(expanded(row.imports))
             if not modules or any(run.names.imports(frame.path, name) for name in modules):
                 return row
     return None
+
+
+@cache
+def _glob(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, expanded(patterns))))
