@@ -13,7 +13,8 @@ from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabu
 
 _NO_COOKIES = vocabulary("stateless resourceserver bearer jwt")
 _OWN_CREDENTIALS = vocabulary("""webhook hook callback signature hmac apikey bearer authorization
-    token oauth saml ipn unsubscribe ping""")
+    token oauth oidc saml authorize ipn unsubscribe ping""")
+_NO_FORM = vocabulary("api search preview")
 _SESSION = vocabulary("currentuser session isauthenticated")
 _CHANGES = vocabulary("save delete create update commit execute post form")
 
@@ -40,7 +41,7 @@ def _exempt_view(seen: Observed, view: ir.Function | ir.Class, hit: Hit) -> Hit 
         return hit
     if (terms | terms_of(seen.path)) & _OWN_CREDENTIALS:
         return None
-    takes_a_form = terms & _CHANGES and "api" not in terms_of(seen.path)
+    takes_a_form = terms & _CHANGES and not (terms_of(seen.path) | terms_of(view.name)) & _NO_FORM
     return hit if has_user or terms & _SESSION or takes_a_form else lowered(hit)
 
 
@@ -92,5 +93,7 @@ Leave the check on, and send the token with each form and script request.
 """,
     example=Example(path="views.py", bad=f"{_IMPORTS}@csrf_exempt\n{_VIEW}", good=_IMPORTS + _VIEW),
     judge_misuse=_judge,
-    fix=flipping("Turn the CSRF check on", "csrf_enabled|xsrf_cookies|csrfPrevention"),
+    fix=flipping(
+        "Turn the CSRF check on", "csrf_enabled|xsrf_cookies|csrfPrevention", only="false"
+    ),
 )

@@ -13,7 +13,7 @@ from sergeant_lsp.rules.security.context.surroundings import conditions, scope_t
 from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
 
 _CONFIGURATION = vocabulary("config configuration conf setting prod production")
-_APPLICATION = vocabulary("app application config setting")
+_APPLICATION = vocabulary("app application config setting flask socketio bottle")
 _WEB_SETTINGS = vocabulary("SECRET_KEY ALLOWED_HOSTS INSTALLED_APPS")
 
 
@@ -34,6 +34,9 @@ def _is_an_applications(seen: Observed, call: Invocation) -> bool:
 
 def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
     if call.label == "DEBUG" and not _is_an_applications(seen, call):
+        return None
+    runner = terms_of(call.name) | terms_of(last_name(call.receiver_node))
+    if call.label == "run" and not runner & _APPLICATION:
         return None
     # Under any test but that of a script's entry point, somebody has asked for it.
     is_asked_for = any("main" not in terms_in(test) for test in conditions(seen, call.node))
@@ -87,5 +90,5 @@ Leave it off, and let an environment variable turn it on.
             "Every Actuator endpoint is served, the environment's too. List those that you need.",
         ),
     ),
-    fix=flipping("Turn debug mode off", "debug|use_debugger|others"),
+    fix=flipping("Turn debug mode off", "debug|use_debugger|others", only="true"),
 )

@@ -5,12 +5,15 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.interpreter.operands import select
 from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.analysis.values import NULL, REST, text_of, truth
+from sergeant_lsp.core.findings import Fix
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
+from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.security.configuration.switches import (
     flipping,
     is_for_development,
+    lowered,
     spring_properties,
 )
 from sergeant_lsp.rules.security.context.misuses import placed, spellings
@@ -18,19 +21,27 @@ from sergeant_lsp.rules.security.context.surroundings import (
     definition,
     options_of,
     scope_terms,
+    statement_of,
     uses,
 )
-from sergeant_lsp.rules.security.context.words import terms_of, vocabulary
+from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
 
 _CREDENTIAL = vocabulary("""session sessionid jsessionid sess sid token jwt auth authorization
     remember rememberme login password secret apikey""")
 _READ_BY_SCRIPTS = vocabulary("csrf xsrf csrftoken")
 _PREFERENCE = vocabulary("theme lang language locale timezone tz consent banner currency layout")
 _REMOVAL = vocabulary("logout signout clear delete remove expire")
+_OVERRIDDEN = vocabulary("default globalsettings")
+_RESPONSE = vocabulary("res resp response reply")
 _FLAGS = (
     ("Secure", 614, "travels over plain HTTP too"),
     ("HttpOnly", 1004, "can be read by any script on the page"),
 )
+
+
+def _is_response(call: Invocation) -> bool:
+    """A page's own scripts have `cookie` functions too, and cannot set HttpOnly."""
+    return "Response" in call.name or bool(terms_in(call.receiver_node) & _RESPONSE)
 
 
 def _is_open_ended(seen: Observed, call: Invocation, used: list[ir.Node]) -> bool:
@@ -65,7 +76,11 @@ def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
     if is_for_development(seen, node):
         return None
     if len(operands) != 4:
-        return placed(hit, node)
+        holder = getattr(statement_of(seen, node), "target", None)
+        named = terms_of(last_name(holder)) | terms_of(seen.path.rpartition("/")[2])
+        return placed(lowered(hit) if named & _OVERRIDDEN else hit, node)
+    if call.symbol or (call.label == "cookie" and not _is_response(call)):
+        return None
     name, value = (next(iter(select(call, operand)), None) for operand in operands[:2])
     if name is None or value is None or value[0].const == "" or value[0].flags & NULL:
         return None
@@ -102,6 +117,12 @@ def _literal(seen: Observed, node: ir.Node) -> ir.Node:
     return given if type(given) is ir.Entries and given.type is not None else node
 
 
+def _fix(site: FixSite) -> Fix | None:
+    is_for_scripts = terms_of(site.text.slice(site.start, site.end)) & _READ_BY_SCRIPTS
+    flags = "secure" if is_for_scripts else "secure|http-?only"
+    return flipping("Turn the flag on", flags, only="false")(site)
+
+
 RULE = Rule(
     id="insecure-cookie",
     officer="security",
@@ -114,7 +135,7 @@ Without `Secure`, a cookie is sent over plain HTTP, where the network can read i
 
 The rule reports a flag that a literal turns off, and a flag that is missing from a cookie named as
 a session or a token. It passes over preferences, cookies that are being removed, flags that come
-from configuration, and code for development alone.
+from configuration, and code for development alone. A default that is meant to be replaced is low.
 
 Set both flags. A CSRF token that scripts must read needs only `Secure`.
 """,
@@ -138,5 +159,5 @@ def remember(response, token):
             "The session cookie is easier to steal without this flag. Turn it on.",
         ),
     ),
-    fix=flipping("Turn the flag on", "secure|http-?only", only="false"),
+    fix=_fix,
 )

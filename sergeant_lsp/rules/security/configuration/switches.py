@@ -12,10 +12,13 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.rules.rule import Hit
 from sergeant_lsp.rules.security.context.properties import entries
-from sergeant_lsp.rules.security.context.surroundings import conditions, scope_terms
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
+from sergeant_lsp.rules.security.context.surroundings import conditions, scope_names
+from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary, words_of
 
 _DEVELOPMENT = vocabulary("dev develop development local localhost test testing ci")
+_SETTING_UP = vocabulary("""config conf configuration configure settings app application server run
+    start create make setup security web webpack vite profile env environment mode base
+    transport client""")
 _ENVIRONMENT = _DEVELOPMENT | vocabulary("debug prod production")
 _SHOWCASES = vocabulary("examples _examples docs docs_src benchmarks playground")
 _OPPOSITES = {"True": "False", "False": "True", "true": "false", "false": "true"}
@@ -24,11 +27,15 @@ Property = tuple[str, str, Severity, str]
 """A pattern for a key with no dashes, the unsafe value, a severity and a message."""
 
 
+def _is_development(name: str) -> bool:
+    """`DevConfig` and `settings_local` are, and `test_connection` and `LocalBank` are not."""
+    words = set(words_of(name))
+    return bool(words & _DEVELOPMENT) and words <= _DEVELOPMENT | _SETTING_UP
+
+
 def _is_development_file(path: str) -> bool:
     *folders, name = path.split("/")
-    is_code = name.endswith((".java", ".go"))
-    words = terms_of(name) - ({"local"} if is_code else set())
-    return bool(words & _DEVELOPMENT or _SHOWCASES.intersection(folders))
+    return _is_development(name.rpartition(".")[0]) or not _SHOWCASES.isdisjoint(folders)
 
 
 def is_for_development(seen: Observed, node: ir.Node) -> bool:
@@ -36,7 +43,7 @@ def is_for_development(seen: Observed, node: ir.Node) -> bool:
     profiles = [mark for mark in seen.function.decorators if "profile" in terms_in(mark)]
     return bool(
         _is_development_file(seen.path)
-        or scope_terms(seen, node) & _DEVELOPMENT
+        or any(map(_is_development, scope_names(seen, node)))
         or terms_in(conditions(seen, node)) & _ENVIRONMENT
         or terms_in(profiles) & _DEVELOPMENT
     )
@@ -54,7 +61,7 @@ def spring_properties(*unsafe: Property) -> Callable[[str, Text], Iterator[Hit]]
             return
         if not path.rpartition("/")[2].startswith("application"):
             return
-        found = list(entries(path, text.data))
+        found = list(entries(path, text))
         for_development = {
             entry.document
             for entry in found

@@ -24,6 +24,7 @@ _OPTED_IN = vocabulary("""insecure unsafe verify verification validate validatio
     selfsigned unauthorized strict check sslmode""")
 _HTTP = vocabulary("""get post put patch delete head options request send stream client session
     resource transport http httpx""")
+_REQUEST_OPTIONS = vocabulary("url headers timeout auth proxies")
 _OWN_CHECKS = vocabulary("VerifyPeerCertificate VerifyConnection assert_fingerprint")
 _LOOPBACK = ("https://localhost", "https://127.0.0.1", "https://[::1]")
 
@@ -53,6 +54,8 @@ def _is_about_http(seen: Observed, call: Invocation) -> bool:
     match call.node if type(call.node) is ir.Assign else ancestors(seen, call.node)[-1]:
         case ir.Assign(target=ir.Attribute(target=holder)):
             return bool(terms_in(holder) & _HTTP or (call.receiver and call.receiver.name))
+        case ir.Assign(target=ir.Const()) if call.receiver is not None:
+            return not _REQUEST_OPTIONS.isdisjoint(call.receiver.fields or ())
         case ir.Call() as outer:
             made = next((other for other in seen.calls if other.node is outer), None)
             if made is None or (made.symbol and not terms_in(outer) & {"url", "http", "https"}):
@@ -86,7 +89,8 @@ def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
     hit = placed(hit, node)
     if terms_in(conditions(seen, node)) & _OPTED_IN:
         return replace(hit, confidence=DOUBTFUL)
-    return lowered(hit) if is_for_development(seen, node) else hit
+    is_local = is_for_development(seen, node) or "healthcheck" in terms_of(seen.path)
+    return lowered(hit) if is_local else hit
 
 
 _SETTING = """\

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sergeant_lsp.core.text import Text
+
 _LINE = rb"(?m)^(?:---|([ \t]*)([\w.\-]+)[ \t]*[=:][ \t]*([^\r\n#]*))"
 
 
@@ -15,10 +17,10 @@ class Entry(NamedTuple):
     document: int
 
 
-def entries(path: str, data: bytes) -> Iterator[Entry]:
+def entries(path: str, text: Text) -> Iterator[Entry]:
     above: list[tuple[int, str]] = []
     document = 0
-    for line in re.finditer(_LINE, data):
+    for line in re.finditer(_LINE, text.parsable()):
         if line[2] is None:
             document += 1
             continue

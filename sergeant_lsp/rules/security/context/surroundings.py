@@ -28,12 +28,13 @@ def ancestors(seen: Observed, node: ir.Node) -> list[ir.Node]:
     """The nodes around one, from its unit's function inward."""
     found: list[ir.Node] = [seen.function]
     for outer in found:
-        # A class's decorators, and what a lowering makes up, may lie outside their parent's span.
         around = [child for child in _children(outer) if contains(child, node)]
         if any(child is node for child in around):
             break
+        # A node that a lowering makes up may have the span of its whole statement.
+        around.sort(key=lambda child: child.end - child.start)
         holding = (c for c in around if len(around) == 1 or any(n is node for n in walk(c)))
-        found += [next(holding, around[-1])] if around else []
+        found += [next(holding, around[0])] if around else []
     return found
 
 
@@ -46,6 +47,8 @@ def conditions(seen: Observed, node: ir.Node) -> list[ir.Node]:
     tests: list[ir.Node] = []
     for outer in ancestors(seen, node):
         match outer:
+            case ir.Case():
+                tests += outer.tests
             case (
                 ir.If(test=test)
                 | ir.Conditional(test=test)
@@ -56,16 +59,20 @@ def conditions(seen: Observed, node: ir.Node) -> list[ir.Node]:
     return tests
 
 
-def scope_terms(seen: Observed, node: ir.Node) -> set[str]:
-    """The terms in the names of the functions and classes around a node."""
-    names = [] if seen.unit == TOP_LEVEL else [seen.unit]
+def scope_names(seen: Observed, node: ir.Node) -> list[str]:
+    """The names of the functions and classes around a node."""
+    names = [] if seen.unit == TOP_LEVEL else seen.unit.split(".")
     for outer in ancestors(seen, node)[1:]:
         match outer:
             case ir.Function(name=name) | ir.Class(name=name):
                 names.append(name)
             case ir.Assign(value=ir.Function()):
                 names.append(last_name(outer.target))
-    return set().union(*map(terms_of, names))
+    return names
+
+
+def scope_terms(seen: Observed, node: ir.Node) -> set[str]:
+    return set().union(*map(terms_of, scope_names(seen, node)))
 
 
 def statements(body: object) -> Iterator[ir.Node]:

@@ -55,7 +55,8 @@ def algorithms(seen: Observed, operand: Operand) -> list[tuple[str, int]]:
         return [(name, _CONFIGURED) for name in configured]
     text = default or text_of(value)
     if text is None:
-        return [(value.name, _SURE)] if value.name else []
+        is_named_constant = value.name and not value.taints and last_name(node).isupper()
+        return [(str(value.name), _SURE)] if is_named_constant else []
     return [(text.replace(HOLE, "_"), _BY_DEFAULT)]
 
 
@@ -89,4 +90,4 @@ def _values_of(seen: Observed, key: str) -> Iterator[str]:
     for path in seen.program.named("*properties"):
         text = None if is_test(path) else seen.program.text(path)
         if text is not None and key.encode() in text.data:
-            yield from (entry.value for entry in entries(path, text.data) if entry.key == key)
+            yield from (entry.value for entry in entries(path, text) if entry.key == key)

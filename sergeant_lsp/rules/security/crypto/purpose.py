@@ -25,7 +25,7 @@ _SECURITY = vocabulary("""secret token signature sign signed credential salt non
     privatekey sessionid sessionkey authenticate encrypt encryption mac""")
 _HARMLESS = vocabulary("""cache cached caching memo memoize etag checksum crc fingerprint gravatar
     avatar identicon dedup dedupe deduplicate duplicate bucket shard partition color colour
-    contenthash contentmd filehash filename revision slug uuid git blob thumbnail""")
+    contenthash contentmd filehash filedigest filename revision slug uuid git blob thumbnail""")
 # These protocols fix the algorithm, or use it for something other than storing the password.
 _PRESCRIBED = vocabulary("""pwned hibp haveibeenpwned pwnedpasswords breach breached websocket hmac
     ntlm realm thumbprint oaep mgf""")
@@ -85,9 +85,11 @@ def purpose_of(seen: Observed, call: ir.Node) -> Purpose:
     near, file = own | terms_in(used), terms_of(seen.path.rpartition("/")[2])
     if (near | scope | file) & _PRESCRIBED:
         return "harmless"
-    if any(map(_is_password, inputs)):
-        is_stored = not (near | scope) & (_STRETCHED | _HARMLESS)
-        return "password" if is_stored else "harmless"
+    is_named_for_it = bool(scope & {"hashpassword", "passwordhash"}) and not scope & _SECURITY
+    if any(map(_is_password, inputs)) or (is_named_for_it and inputs):
+        if (near | scope) & (_STRETCHED | _HARMLESS):
+            return "harmless"
+        return "security" if "signature" in scope else "password"
     # The nearest names decide, and a harmless word qualifies another: `token_cache_key`.
     for terms in (own | scope, near):
         if terms & _HARMLESS:

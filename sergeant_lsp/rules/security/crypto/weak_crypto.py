@@ -12,6 +12,7 @@ from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.security.context.misuses import placed, spellings, weighed
 from sergeant_lsp.rules.security.context.surroundings import (
     ancestors,
+    contains,
     definition,
     scope_terms,
     statements,
@@ -39,11 +40,17 @@ def _noted(problem: str, confidence: int, hit: Hit) -> Hit:
     return replace(hit, message=f"{problem}.{note} {hit.message}", confidence=confidence)
 
 
+def _is_around(outer: Invocation, inner: Invocation) -> bool:
+    return outer.node is not inner.node and contains(outer.node, inner.node)
+
+
 def _hash(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
     names = _names(seen, call, hit)
     weak = [(found, sure) for name, sure in names if (found := weak_hash(name))]
     around = ancestors(seen, call.node)[-1]
     if not names or (type(around) is ir.Call and "hmac" in terms_in(around.callee)):
+        return None
+    if any(other.name == call.name and _is_around(other, call) for _, other in seen.misuses):
         return None
     purpose = purpose_of(seen, call.node)
     if purpose == "password":

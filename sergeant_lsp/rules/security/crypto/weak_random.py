@@ -9,7 +9,12 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.security.context.surroundings import ancestors, arguments_of, statement_of
+from sergeant_lsp.rules.security.context.surroundings import (
+    ancestors,
+    arguments_of,
+    scope_terms,
+    statement_of,
+)
 from sergeant_lsp.rules.security.context.words import (
     PASSWORD,
     terms_in,
@@ -29,8 +34,11 @@ _GUARDS_AS = {
     "state": vocabulary("oauth"),
 }
 _FORMS = vocabulary("value string str bytes hex text number num chars buf buffer builder b")
-_NOT_GUARDING = vocabulary("""fake mock dummy sample demo placeholder test next mask cancel game
-    variant bucket experiment ab cohort theme color colour delay jitter expiry expire age ttl""")
+_MADE_UP = vocabulary("fake mock dummy placeholder")
+_FOR_VARIETY = vocabulary(
+    "game variant bucket experiment ab cohort theme color colour delay jitter"
+)
+_NOT_GUARDING = _MADE_UP | _FOR_VARIETY | vocabulary("sample demo test next mask cancel")
 _KEYED = vocabulary("secretkey ivparameter gcmparameter cipheriv newcipher hmac pbkdf scrypt aes")
 _STORES = vocabulary("set put add setattribute setitem")
 _ADVICE = {
@@ -74,6 +82,8 @@ def _by_name(seen: Observed, target: ir.Node) -> str | None:
             return _guard(returned) or (_guard(named) and f"the result of `{named}`")
         case ir.Index(key=ir.Const(value=str(name))) | ir.Attribute(name=name):
             return _guard(name) or _store(target.target)
+        case ir.Const(value=str(name)):
+            return _guard(name)
         case ir.Index():
             return _guard(last_name(target)) or _store(target.target)
     return _guard(last_name(target))
@@ -122,34 +132,49 @@ def _random(value: Value) -> list[Taint]:
     return [t for t in all_taints(value) if t.kinds == OF_SOURCE["random"] and t.hops]
 
 
-def _draw(seen: Observed, taint: Taint, use: ir.Node) -> tuple[int, int]:
-    """Where this unit draws the number, or else where it uses one that another drew."""
-    for call in seen.calls:
-        is_generator = call.receiver is not None and call.name.startswith(f"{taint.origin}.")
-        if (
-            is_generator
-            and call.receiver
-            and taint.hops[0] in (t.hops[0] for t in _random(call.receiver))
-        ):
-            return call.node.start, call.node.end
+def _draw(seen: Observed, taint: Taint, use: ir.Node) -> tuple[int, int] | None:
+    """Where this unit draws the number, from a generator or by a function."""
+    drawn = [
+        call.node
+        for call in seen.calls
+        if call.receiver is not None
+        and call.name.startswith(f"{taint.origin}.")
+        and any(held.hops[0] == taint.hops[0] for held in _random(call.receiver))
+        and call.node.start < use.end
+    ]
+    if drawn:
+        return drawn[-1].start, drawn[-1].end
     site = taint.hops[0].site
-    is_here = (site.path, site.unit) == (seen.path, seen.unit)
-    return (site.start, site.end) if is_here else (use.start, use.end)
+    return (site.start, site.end) if (site.path, site.unit) == (seen.path, seen.unit) else None
+
+
+def _is_reported_earlier(seen: Observed, taint: Taint) -> bool:
+    """Whether it had a guard's name in another function, where the finding belongs."""
+    return any(
+        _guard(hop.note.rstrip("`").rpartition("`")[2])
+        for hop in taint.hops[1:]
+        if hop.note.startswith("returned")
+        or (hop.site.path, hop.site.unit) != (seen.path, seen.unit)
+    )
+
+
+def _guards_nothing(seen: Observed, use: Use, taint: Taint) -> bool:
+    value, node, what = use
+    # One pick from a list is a choice among things that exist, and not a new secret.
+    is_pick = value.flags & EXACT and str(taint.origin).endswith("choice")
+    is_prose = (value.text or "").count(" ") > 1
+    is_stored_for_fun = "`" not in what and terms_in(statement_of(seen, node)) & _FOR_VARIETY
+    return bool(is_pick or is_prose or is_stored_for_fun or scope_terms(seen, node) & _MADE_UP)
 
 
 def _hits(seen: Observed) -> Iterator[Hit]:
     reported: set[object] = set()
-    for value, node, what in _uses(seen):
+    for use in _uses(seen):
+        value, node, what = use
         taints = _random(value)
         if not taints or reported.intersection(taint.hops[0].site for taint in taints):
             continue
-        # One pick from a list is a choice among things that exist, and not a new secret.
-        if value.flags & EXACT and str(taints[0].origin).endswith("choice"):
-            continue
-        if what[0] == "a" and terms_in(statement_of(seen, node)) & _NOT_GUARDING - {
-            "age",
-            "expire",
-        }:
+        if _guards_nothing(seen, use, taints[0]) or _is_reported_earlier(seen, taints[0]):
             continue
         reported.update(taint.hops[0].site for taint in taints)
         message = (
@@ -157,7 +182,8 @@ def _hits(seen: Observed) -> Iterator[Hit]:
             f"Draw it from {_ADVICE[seen.language]}."
         )
         confidence = 80 if taints[0].flags & UNKNOWN_CALL else 90
-        yield Hit(*_draw(seen, taints[0], node), message, confidence)
+        start, end = _draw(seen, taints[0], node) or (node.start, node.end)
+        yield Hit(start, end, message, confidence)
 
 
 def _fix(site: FixSite) -> Fix | None:

@@ -1,5 +1,14 @@
-from sergeant_lsp.rules.rule import Example, Rule
+from sergeant_lsp.analysis.flows import Flow
+from sergeant_lsp.core.findings import Severity
+from sergeant_lsp.rules.rule import Example, Judgement, Rule
 from sergeant_lsp.rules.security.flow_judging import judge
+
+
+def _judge(flow: Flow) -> Judgement:
+    severity: Severity = "low" if flow.taint.path[-1:] == ("message",) else "medium"
+    advice = "Log it, and answer with a fixed message."
+    return judge("is sent to the client here", advice, severity)(flow)
+
 
 _SETTING = """\
 import traceback
@@ -26,6 +35,7 @@ A stack trace or a raw error tells an attacker about paths, queries and library 
 sometimes holds the data that the failed call was given.
 
 The rule needs a stack trace, or an unexpected error that was caught, to reach a response.
+An error's message alone is low.
 
 Log the error, and answer with a fixed message.
 """,
@@ -41,7 +51,5 @@ Log the error, and answer with a fixed message.
         return "The report failed.", 500
 """,
     ),
-    judge_flow=judge(
-        "is sent to the client here", "Log it, and answer with a fixed message.", "medium"
-    ),
+    judge_flow=_judge,
 )

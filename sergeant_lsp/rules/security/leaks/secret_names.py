@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
-from sergeant_lsp.ir.walk import last_name
+from sergeant_lsp.ir.walk import dotted_name, last_name
 from sergeant_lsp.rules.security.context.surroundings import definition
-from sergeant_lsp.rules.security.context.words import terms_of, vocabulary, words_of
+from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary, words_of
 from sergeant_lsp.rules.security.secrets.names import secret_name
 
 _ALSO_SECRET = vocabulary("authorization jwt cvv cvc ssn cardnumber creditcard otp")
@@ -17,6 +17,7 @@ _KEEPS_TEXT = vocabulary("""str repr format formatted sprintf sprint stringify d
 _LOOKS_UP = vocabulary("""get getenv getparameter getheader getproperty header formvalue
     postformvalue postform query param getstring""")
 _HIDES = vocabulary("mask redact hash digest hexdigest truncate substring slice len bool sanitize")
+_TEXT_TYPES = vocabulary("str string byte char any int")
 _MAX_DEPTH = 8
 
 
@@ -79,11 +80,17 @@ def _own_name(node: ir.Node) -> str:
     return ""
 
 
+def _is_object(seen: Observed, node: ir.Node) -> bool:
+    """A parameter of some class is shown as that class chooses."""
+    declared = (p.type for p in seen.function.parameters if p.name == dotted_name(node) and p.type)
+    return any(not terms_in(kind) & _TEXT_TYPES for kind in declared)
+
+
 def secrets_in(seen: Observed, node: ir.Node, depth: int = _MAX_DEPTH) -> Iterator[str]:
     name = _own_name(node)
     given = definition(seen, node) if depth else node
     if name and is_secret(name):
-        if given is node or not _is_hidden(given):
+        if (given is node or not _is_hidden(given)) and not _is_object(seen, node):
             yield name
     elif given is not node:
         yield from secrets_in(seen, given, depth - 1)

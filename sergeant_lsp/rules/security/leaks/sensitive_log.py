@@ -17,18 +17,21 @@ from sergeant_lsp.rules.security.leaks.secret_names import secrets_in
 
 _ID = "sensitive-log"
 _ADVICE = "Leave it out, or log something that only identifies it."
-_LEVELS = vocabulary("""log trace debug info warn warning error exception critical fatal panic fine
-    severe verbose print audit""")
+_MAY_LOG = re.compile(
+    r"(?:trace|debug|info|warn|warning|error|exception|critical|fatal|panic|fine|severe|verbose"
+    r"|print)(?:f|ln|w|context)?$|.*(?:log(?!in|out|ic)|audit)"
+)
 _LOGGER = r"(?i)(?:\w*_)?log|\w*logger|logging|sugar"
 _CONSOLE = ("print", "System.out.print", "System.err.print", "fmt.Print")
-_SHOWS_ON_PURPOSE = vocabulary("show print display generate create cli cmd command main script")
+_SHOWS_ON_PURPOSE = vocabulary("show print display generate create command main")
+_TOOLS = vocabulary("cli cmd command script tool")
 _OTHER_TOKENS = vocabulary("""lex lexer parse parser tokenize tokenizer syntax unexpected grammar
     vocab vocabulary stream scanner ast""")
 
 
 @lru_cache(maxsize=8192)
 def _may_log(label: str) -> bool:
-    return any(re.sub(r"(?:f|ln|w)$", "", word) in _LEVELS for word in words_of(label))
+    return _MAY_LOG.match(label.lower()) is not None
 
 
 def _logged(seen: Observed, call: Invocation, node: ir.Call) -> list[ir.Node]:
@@ -45,22 +48,21 @@ def _logged(seen: Observed, call: Invocation, node: ir.Call) -> list[ir.Node]:
     if re.fullmatch(_LOGGER, last_name(call.receiver_node)):
         return [*node.arguments, *keywords]
     if dotted_name(node.callee).startswith(_CONSOLE) and call.symbol is None:
-        is_meant = (scope_terms(seen, node) | terms_of(seen.path)) & _SHOWS_ON_PURPOSE
+        is_meant = scope_terms(seen, node) & _SHOWS_ON_PURPOSE or terms_of(seen.path) & _TOOLS
         given = zip(node.arguments, call.arguments, strict=False)
         return [] if is_meant else [argument for argument, value in given if value.taints]
     return []
 
 
 def _hit(seen: Observed, call: Invocation, node: ir.Call) -> Iterator[Hit]:
-    start, end = span_of(node)
-    if any(f.sink.rule == _ID and f.sink.site.end == end for f in seen.flows):
+    if any(f.sink.rule == _ID and f.sink.site.end == node.end for f in seen.flows):
         return
     for name in (name for given in _logged(seen, call, node) for name in secrets_in(seen, given)):
         is_vague = words_of(name)[-1] == "token" and len(words_of(name)) < 3
         around = terms_in(node) | scope_terms(seen, node) | terms_of(seen.path)
         if not (is_vague and around & _OTHER_TOKENS):
             shown = f"`{name}`" if re.fullmatch(r"[\w-]{1,40}", name) else "A secret"
-            yield Hit(start, end, f"{shown} is written to the log here. {_ADVICE}", 80)
+            yield Hit(*span_of(node), f"{shown} is written to the log here. {_ADVICE}", 80)
             return
 
 

@@ -129,6 +129,11 @@ def _as_written(token: re.Match[str]) -> str:
     return {"|": "x{0}|", "[^]": r"[\s\S]"}.get(token[0], token[0])
 
 
+def _ends_looking_ahead(tree: Any) -> bool:
+    """What such a pattern looks for is usually inside the repeated text, where it soon succeeds."""
+    return bool(len(tree)) and tree[-1][0].name == "ASSERT"
+
+
 @lru_cache(maxsize=1024)
 def is_exponential(pattern: str, *, to_end: bool, merges_alternatives: bool) -> bool:
     """`to_end` says that the match fails unless it takes the whole text."""
@@ -140,7 +145,7 @@ def is_exponential(pattern: str, *, to_end: bool, merges_alternatives: bool) -> 
         return False
     automaton = _Automaton(tree.state.flags)
     try:
-        whole = automaton.sequence(tree)
+        whole = automaton.sequence(tree[:-1] if _ends_looking_ahead(tree) else tree)
     except OverflowError:
         return False
     # Where the match may end, it succeeds, and nothing more is tried.

@@ -32,6 +32,13 @@ def _holder(index: ir.Index) -> str:
     return dotted_name(index.target.value if type(index.target) is ir.Cast else index.target)
 
 
+def _is_container(node: ir.Node | None) -> bool:
+    match node:
+        case ir.Binary(right=inner) | ir.Cast(value=inner) | ir.Conditional(otherwise=inner):
+            return _is_container(inner)
+    return isinstance(node, ir.Entries | ir.Items)
+
+
 def _writes(nodes: list[ir.Node], holders: set[str]) -> list[ir.Assign]:
     """Assignments to a chosen key, other than those of an empty object to walk into."""
     return [
@@ -40,7 +47,7 @@ def _writes(nodes: list[ir.Node], holders: set[str]) -> list[ir.Assign]:
         if type(node) is ir.Assign
         and (index := _chosen(node.target))
         and _holder(index) in holders
-        and not any(isinstance(part, ir.Entries | ir.Items) for part in walk(node.value))
+        and not _is_container(node.value)
     ]
 
 
