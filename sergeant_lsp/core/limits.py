@@ -50,6 +50,7 @@ MAX_PARSED_BYTES_LIVE = 800_000
 MAX_PARSED_BYTES = 5_000_000
 MAX_CACHE_BYTES = 1_000_000_000
 MAX_FILES_NAMING_A_FUNCTION = 20
+MIN_FILES_TO_FORK = 4
 FILES_FOR_EACH_WORKER = 40
 
 # Python frames: deep expressions and long call chains both recurse.

@@ -18,6 +18,7 @@ from sergeant_lsp.analysis.values import (
     Value,
     carrying,
     constant,
+    from_source,
     join,
     new_list,
     slots,
@@ -123,6 +124,8 @@ def _entries(run: Run, node: ir.Entries) -> Value:
             copy_fields(run, value, fields, value_node)
         elif known is not None and (len(fields) < limits.MAX_FIELDS or value.taints):
             fields[known] = value
+            if run.has_source and run.own and key_node and from_source(value.taints):
+                run.seen.named_data.append((key_node, value))
         else:
             _add(fields, REST, value)
             if key.taints:
