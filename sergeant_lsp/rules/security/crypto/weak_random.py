@@ -101,12 +101,6 @@ def _by_call(call: Invocation) -> str | None:
     return f"the argument of `{call.label}`" if is_setter and _guard(call.label) else None
 
 
-def _entries(value: Value, node: ir.Node) -> Iterator[Use]:
-    for key, held in (value.fields or {}).items():
-        if type(key) is str and (what := _guard(key)):
-            yield held, node, what
-
-
 def _uses(seen: Observed) -> Iterator[Use]:
     for target, value in seen.named_data:
         if _random(value) and (what := _by_name(seen, target)):
@@ -120,7 +114,6 @@ def _uses(seen: Observed) -> Iterator[Use]:
                 yield value, node, what
         for value, given in zip(call.arguments, arguments_of(node), strict=False):
             if _random(value):
-                yield from _entries(value, node)
                 held = (value.fields or {}).get("Value", value)
                 if what := _by_call(call) or _guard(dotted_name(given).rpartition(".")[2]):
                     yield held, node, what
