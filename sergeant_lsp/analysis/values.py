@@ -35,6 +35,11 @@ AS_VALUE = 16
 """It stands where a query or a command has a value, and not a name."""
 AS_ARGUMENT = 32
 NORMALISED = 64
+AFTER_SPACE = 128
+"""It is not in the first word of the text that it was built into."""
+QUOTES_DOUBLED = 256
+ONE_SEGMENT = 512
+"""A router matched it between two slashes, so it holds none."""
 
 # Flags of a value.
 EXACT = 1

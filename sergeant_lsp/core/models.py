@@ -134,7 +134,7 @@ class Handler(Row):
     method: Names = ()
     """A library class's method, which the project overrides."""
     function: Names = ()
-    """Globs over `path:name`."""
+    """Globs over `path:name`, and over `path:name(its parameters)`."""
     imports: Names = ()
     """With `function`, the file must import one of these."""
     parameters: Names = ()

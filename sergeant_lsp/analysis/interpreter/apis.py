@@ -86,6 +86,10 @@ def read(
         result = known or UNKNOWN
     name: str | None = None if api.name[:1] == "*" else api.name
     for row in api.read:
+        if (row.when or row.unless) and api.name.endswith("[]"):
+            asked = Invocation(node, "[]", owner, [Value(const=key)], {})
+            if not operands.applies(row, asked):
+                continue
         if type(row) is rows.Source:
             is_part = key is not None and (owner is None or api.name.endswith(("*", "[]")))
             path = (key,) if is_part and key is not None else ()

@@ -127,7 +127,9 @@ def _is_marked(run: Run, frame: Frame, row: Handler) -> bool:
 
 
 def _by_name(run: Run, frame: Frame) -> Handler | None:
-    names = [f"/{frame.path}:{name}" for name in {frame.function.name, frame.unit}]
+    function = frame.function
+    signature = f"{function.name}({' '.join([p.name for p in function.parameters])})"
+    names = [f"/{frame.path}:{name}" for name in {function.name, frame.unit, signature}]
     for row in run.library.named_handlers:
         if any(map(_glob(listed(row.function)).match, names)):
             modules = list(expanded(row.imports))

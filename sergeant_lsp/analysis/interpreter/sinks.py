@@ -12,6 +12,7 @@ from sergeant_lsp.analysis.kinds import FLOW_RULES, bit
 from sergeant_lsp.analysis.library import expanded
 from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import (
+    AFTER_SPACE,
     BUILT,
     EXACT,
     GENERATOR,
@@ -136,7 +137,7 @@ def _returned_text(run: Run, rule: str, value: Value, node: ir.Node) -> None:
     if value.symbol is not None:
         return
     # What an unknown function makes of data is usually a response, and not that text.
-    if text := [t for t in value.taints if t.flags & (UNKNOWN_CALL | BUILT) != UNKNOWN_CALL]:
+    if text := [t for t in value.taints if value.text or not t.flags & UNKNOWN_CALL]:
         value = replace(value, taints=tuple(text))
     else:
         return
@@ -210,7 +211,7 @@ def _read(run: Run, reads: Reading, value: Value) -> Taints:
         for option in value.options:
             taints = union(taints, _read(run, reads, strings.as_text(option)))
         # The joined value has the longer trace.
-        return union(tuple(t for t in value.taints if reads != "keys"), taints)
+        return union(tuple(t for t in value.taints if reads not in ("keys", "program")), taints)
     if reads == "text":
         return value.taints
     if reads == "filter" and value.fields is not None:
@@ -261,7 +262,8 @@ def _program(value: Value) -> Taints:
         program = (text_of(value) or HOLE).split(" ")[0]
         if _INTERPRETER.fullmatch(program):
             return value.taints
-        return _not_local(value.taints) if HOLE in program else ()
+        leading = tuple([taint for taint in value.taints if not taint.flags & AFTER_SPACE])
+        return _not_local(leading) if HOLE in program else ()
     fields = value.fields
     rest = fields.get(REST)
     first = fields.get(0) or (rest if rest and rest.flags & (EXACT | PARTIAL) == EXACT else None)

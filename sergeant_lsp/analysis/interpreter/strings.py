@@ -4,15 +4,17 @@ import re
 
 from sergeant_lsp.analysis.interpreter import objects
 from sergeant_lsp.analysis.interpreter.run import Run
-from sergeant_lsp.analysis.kinds import DESTINATION, INJECTIONS, STRUCTURAL
+from sergeant_lsp.analysis.kinds import DESTINATION, INJECTIONS, STRUCTURAL, bit
 from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import (
+    AFTER_SPACE,
     AS_ARGUMENT,
     AS_VALUE,
     BUILT,
     CONTENT,
     HOLE,
     NORMALISED,
+    QUOTES_DOUBLED,
     UNKNOWN,
     Hop,
     Taints,
@@ -78,6 +80,8 @@ def concatenate(run: Run, pieces: list[Value], node: ir.Node) -> Value:
     for position, taints in holes:
         clear, flag = _context(text[:position])
         flag |= BUILT if is_built else 0
+        if text.count("'", 0, position) % 2 and all(t.flags & QUOTES_DOUBLED for t in taints):
+            clear |= bit("sql-injection")
         result = union(result, altered(taints, clear, flag, NORMALISED))
     if run.has_source and is_built and result:
         result = _built(result, Hop(run.site(node), "built into a string"))
@@ -105,6 +109,7 @@ def _context(before: str) -> tuple[int, int]:
         return STRUCTURAL, 0
     clear = STRUCTURAL | (DESTINATION if has_fixed_destination(before) else 0)
     flag = AS_ARGUMENT if " " in before.lstrip() and before[0] != HOLE else 0
+    flag |= AFTER_SPACE if " " in before.lstrip() else 0
     if before.count("'") % 2 or _BEFORE_VALUE.search(before[-48:]):
         flag |= AS_VALUE
     return clear, flag

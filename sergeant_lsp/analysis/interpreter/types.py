@@ -7,6 +7,7 @@ from sergeant_lsp.analysis.interpreter import apis, objects
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import INJECTIONS, STRUCTURAL, bit
 from sergeant_lsp.analysis.library import expanded
+from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import (
     CLASS,
     EXACT,
@@ -148,7 +149,10 @@ def initial(run: Run, function: ir.Function, index: int, base: Value, role: Role
             value = _safe_for(value, shaped)
         if scalar:
             return typed_as(Value(altered(value.taints, INJECTIONS)), typed)
-        return _typed(value, typed) if value.taints else value
+        value = _typed(value, typed) if value.taints else value
+        if (filler := library.member(given, "<parameter>")).called:
+            return apis.call(run, filler, Invocation(parameter, parameter.name, value, [typed], {}))
+        return value
     if scalar:
         return typed_as(_safe_for(base, INJECTIONS), typed)
     if typed.name is not None and library.api(typed.name).read and role is not None:

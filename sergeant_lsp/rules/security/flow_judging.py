@@ -9,6 +9,7 @@ from sergeant_lsp.analysis.values import (
     AS_VALUE,
     BUILT,
     GUESSED_SOURCE,
+    ONE_SEGMENT,
     REMOTE,
     UNKNOWN_CALL,
     Taint,
@@ -56,6 +57,9 @@ def judge(
         worst = remote if remote and taint.flags & REMOTE else severity
         # Asking whether a file exists tells little, and changes nothing.
         worst = "low" if flow.sink.probe else worst
+        # With no slash it climbs one folder at most, except on Windows.
+        if taint.flags & ONE_SEGMENT and flow.sink.rule == "path-traversal":
+            worst = "low"
         return Judgement(message, worst, confidence(flow))
 
     return judgement

@@ -13,6 +13,7 @@ from sergeant_lsp.analysis.values import (
     HOLE,
     LIST,
     NORMALISED,
+    QUOTES_DOUBLED,
     UNKNOWN,
     Evidence,
     Value,
@@ -151,7 +152,8 @@ def _replaced(use: Use, is_pattern: bool, everywhere: bool) -> Value:
     taints, template = text.taints, text_of(text)
     if taints and old is not None and everywhere and not new.taints:
         removed = patterns.safe_without(old, is_pattern, text_of(new))
-        taints = altered(taints, removed)
+        doubled = QUOTES_DOUBLED if (old, new.const) == ("'", "''") else 0
+        taints = altered(taints, removed, doubled)
     if template and old and not is_pattern and old in template and new.taints:
         before, _, after = template.partition(old)
         pieces = [Value(taints, text=before or HOLE), new, Value(text=after or HOLE)]
