@@ -51,6 +51,7 @@ MAX_PARSED_BYTES = 5_000_000
 MAX_CACHE_BYTES = 1_000_000_000
 MAX_FILES_NAMING_A_FUNCTION = 20
 MIN_FILES_TO_FORK = 4
+MAX_NOTED_FILES = 1_000
 FILES_FOR_EACH_WORKER = 40
 
 # Python frames: deep expressions and long call chains both recurse.
@@ -114,3 +115,6 @@ MAX_MOUNTINGS = 16
 """Ways from a route up through the routers that it is mounted on."""
 MAX_CHOSEN_FUNCTIONS = 64
 """The functions that are followed from a call of one that was looked up by a built name."""
+
+MAX_FILES_FOR_A_NAME = 60
+"""Callers of a name as common as `get` are sought only where its class or module is named too."""

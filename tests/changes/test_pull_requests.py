@@ -1,3 +1,4 @@
+import json
 import os
 import pickle
 import time
@@ -315,3 +316,41 @@ def test_addresses(monkeypatch, environment, name, api, gets_token):
 def test_other_text_is_no_address(name):
     with pytest.raises(SergeantError, match="owner/repo#123"):
         parse_address(name)
+
+
+def test_a_pull_request_cannot_hide_from_its_own_review(repo, github, elsewhere, sergeant):
+    flaw = 'import os\nfrom flask import request\n\nos.system(request.args["a"])\n'
+    edits = {
+        "views.py": f"# @generated\n{flaw}",
+        "sergeant.toml": 'exclude = ["views.py"]\n[rules]\ncommand-injection = "off"\n',
+    }
+    repo.commit({"views.py": "import os\n"})
+    repo.write({"views.py": flaw})
+    sergeant("baseline")
+    edits["sergeant-baseline.json"] = (repo.root / "sergeant-baseline.json").read_text()
+    open_pull(repo, {"views.py": "import os\n", "sergeant-baseline.json": None}, edits)
+    for root in (repo.root, elsewhere.root):
+        report = json.loads(sergeant("pr-review", root, "--pr", "o/r#7", "--format", "json").stdout)
+        assert [(it["rule"], it["path"]) for it in report["findings"]] == [
+            ("command-injection", "views.py"),
+            ("review-weakened", "sergeant-baseline.json"),
+            *[("review-weakened", "sergeant.toml")] * 2,
+        ]
+        assert {gap["path"] for gap in report["newlyExcluded"]} == {"views.py"}
+
+
+def test_unresolved_comments_show_and_do_not_count(repo, github, sergeant):
+    open_pull(repo)
+    token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    common = {"path": "app/views.py", "line": 2, "side": "RIGHT", "user": {"login": "reader"}}
+    github.comments = [
+        {**common, "id": 1, "body": f"Why this\n::error::line? {token}", "html_url": "one"},
+        {**common, "id": 2, "body": "Settled", "html_url": "two"},
+    ]
+    github.resolved = {2}
+    for name in ("text", "sarif", "markdown", "github", "json"):
+        done = sergeant("pr-review", "--pr", "o/r#7", "--format", name)
+        assert (done.returncode, "Why this" in done.stdout) == (0, True)
+        assert not any(text in done.stdout for text in ("Settled", token, "\n::error"))
+    (found,) = json.loads(done.stdout)["findings"]
+    assert (found["origin"], found["severity"], found["line"]) == ("external", "info", 2)

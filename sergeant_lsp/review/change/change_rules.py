@@ -112,6 +112,6 @@ def _on_lines(
     if not is_document(source.path):
         return found
     # A manual may only be showing how to write one.
-    candidates = side.reviewer.reviews.get(source.path)
-    hiding = {c.finding.rule for c in candidates.candidates if c.suppressed} if candidates else ()
+    side.reviewer.review_file(source.path)
+    hiding = {c.finding.rule for c in side.reviewer.reviews[source.path].candidates if c.suppressed}
     return [it for it in found if any(rule in hiding for rule in it.rules)]

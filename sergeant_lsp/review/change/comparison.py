@@ -1,22 +1,26 @@
 """Comparing the two sides of a change. The editor and every other front end use this function."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import cache
 from operator import attrgetter
 
 from msgspec import Struct
 
+from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, keep_going
 from sergeant_lsp.core.findings import Finding, Officer
 from sergeant_lsp.core.report import AddedSuppression, Gap
 from sergeant_lsp.review.change.change_rules import added_suppressions, run_change_rules
-from sergeant_lsp.review.change.earlier import Earlier
+from sergeant_lsp.review.change.earlier import Earlier, Settled
+from sergeant_lsp.review.change.forking import alongside
 from sergeant_lsp.review.change.lines import Lines
 from sergeant_lsp.review.change.matching import View, match
 from sergeant_lsp.review.change.sides import ProjectSide
+from sergeant_lsp.review.file_review import FileReview
 from sergeant_lsp.review.outcome import Outcome, collect, hide_accepted
 from sergeant_lsp.review.reviewer import Reviewer
-from sergeant_lsp.review.workers import settle
+from sergeant_lsp.review.workers import Progress, settle
 from sergeant_lsp.rules.comparing import Comparison
 from sergeant_lsp.workspace.changes.change import Change
 
@@ -31,15 +35,22 @@ class Compared(Struct):
     suppressions: list[AddedSuppression]
 
 
+class _Aside(Struct):
+    """What can be worked out while the later side is being reviewed."""
+
+    own: Outcome
+    settled: Settled | None
+
+
 def compare(
     reviewer: Reviewer,
     change: Change,
     earlier: Earlier,
     officers: Collection[Officer] | None = None,
     checkpoint: Checkpoint = keep_going,
+    progress: Progress | None = None,
 ) -> Compared:
     """`reviewer` stands on the content of `change.after`. It is settled here, and never moved."""
-    settle(reviewer, checkpoint)
     settings, snapshot = reviewer.settings, reviewer.snapshot
     standard, anyway = snapshot.standard or snapshot, snapshot.reviewed_anyway
     old_snapshot = replace(change.before, standard=standard, reviewed_anyway=anyway)
@@ -47,15 +58,55 @@ def compare(
         old_snapshot, settings, lambda: earlier.reviewer(old_snapshot, reviewer), checkpoint
     )
     after = ProjectSide(snapshot, settings, lambda: reviewer, checkpoint)
-    suppressions = added_suppressions(change.files, before, after)
-    # Named files are reviewed whole: nothing is known of how they changed.
-    edited = () if change.source.kind == "files" else change.files
-    comparison = Comparison(
-        edited, before, after, change.fragments, suppressions, change.newly_excluded
-    )
-    own = run_change_rules(comparison, before, after, officers, checkpoint)
 
-    old_reviews = earlier.reviews(old_snapshot, reviewer, checkpoint)
+    @cache
+    def comparison() -> Comparison:
+        # Named files are reviewed whole: nothing is known of how they changed.
+        edited = () if change.source.kind == "files" else change.files
+        added = added_suppressions(edited, before, after)
+        return Comparison(edited, before, after, change.fragments, added, change.newly_excluded)
+
+    def settle_before() -> Settled:
+        if (settled := earlier.recall(old_snapshot, settings.digest)) is None:
+            settle(before.reviewer, checkpoint)
+            settled = earlier.remember(
+                Settled(settings.digest, dict(old_snapshot.versions), dict(before.reviewer.reviews))
+            )
+        return settled
+
+    is_known = earlier.recall(old_snapshot, settings.digest) is not None
+    pending = len(reviewer.pending)
+
+    def work() -> None:
+        settle(reviewer, checkpoint, progress)
+        if not pending:
+            settle_before()
+
+    def errand() -> _Aside:
+        own = run_change_rules(comparison(), before, after, officers, checkpoint)
+        return _Aside(own, settle_before() if pending and not is_known else None)
+
+    # Much pending work is shared among workers, and the earlier side then starts from its results.
+    is_small = pending < 2 * limits.FILES_FOR_EACH_WORKER
+    if is_small and (pending or not is_known) and len(change.files) >= limits.MIN_FILES_TO_FORK:
+        aside = alongside(work, errand, _Aside)
+    else:
+        work()
+        aside = errand()
+    settled = earlier.remember(aside.settled) if aside.settled else settle_before()
+    return _weigh(change, comparison(), settled.reviews, reviewer, aside.own, officers)
+
+
+def _weigh(
+    change: Change,
+    comparison: Comparison,
+    old_reviews: Mapping[str, FileReview],
+    reviewer: Reviewer,
+    own: Outcome,
+    officers: Collection[Officer] | None,
+) -> Compared:
+    """`own` is what the rules that compare found."""
+    settings, snapshot = reviewer.settings, reviewer.snapshot
     old = collect(old_reviews, settings, None, officers)
     new = collect(reviewer.reviews, settings, None, officers)
     lines = Lines(change.files)
@@ -90,7 +141,7 @@ def compare(
     fixed = [
         it for it in gone if it.id not in old_minor and lines.path_after(it.path) not in unread
     ]
-    return Compared(outcome, sorted(standing, key=_by_place), fixed, suppressions)
+    return Compared(outcome, sorted(standing, key=_by_place), fixed, list(comparison.suppressions))
 
 
 def _ids(findings: list[Finding]) -> set[str]:

@@ -1,16 +1,12 @@
 """What a review finds before the change. It is worked out once for each content of that side."""
 
-from collections.abc import Mapping
-
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sergeant_lsp.core import limits
-from sergeant_lsp.core.errors import Checkpoint
 from sergeant_lsp.review.cache import Knowledge
 from sergeant_lsp.review.file_review import FileReview
 from sergeant_lsp.review.reviewer import Reviewer
-from sergeant_lsp.review.workers import settle
 from sergeant_lsp.workspace.snapshot import Snapshot, content_version
 
 
@@ -32,14 +28,16 @@ class Settled(Struct, array_like=True):
         versions, now = self.versions, snapshot.versions
         if settings != self.settings or versions.keys() != now.keys():
             return False
-        try:
-            return all(
-                version == now[path]
-                or self.reviews[path].digest == content_version(snapshot.text(path).data)
-                for path, version in versions.items()
-            )
-        except OSError:
-            return False
+        differing = (path for path, version in versions.items() if version != now[path])
+        return all(is_of(self.reviews[path], snapshot, path) for path in differing)
+
+
+def is_of(review: FileReview, snapshot: Snapshot, path: str) -> bool:
+    """Whether a review read the content that this file has."""
+    try:
+        return review.digest == content_version(snapshot.text(path).data)
+    except OSError:
+        return False
 
 
 class Earlier:
@@ -59,18 +57,9 @@ class Earlier:
             self.settled.versions = dict(before.versions)
         return self.settled
 
-    def reviews(
-        self, before: Snapshot, after: Reviewer, checkpoint: Checkpoint
-    ) -> Mapping[str, FileReview]:
-        if not self.recall(before, after.settings.digest):
-            reviewer = self.reviewer(before, after)
-            settle(reviewer, checkpoint)
-            self.settled = Settled(
-                reviewer.settings.digest, dict(before.versions), dict(reviewer.reviews)
-            )
-            self._known = [self.settled]
-        assert self.settled
-        return self.settled.reviews
+    def remember(self, settled: Settled) -> Settled:
+        self.settled, self._known = settled, [settled]
+        return settled
 
     def reviewer(self, before: Snapshot, after: Reviewer) -> Reviewer:
         """It starts as a copy of the other side's, so only what the change touched is new to it."""

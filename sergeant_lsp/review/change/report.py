@@ -11,17 +11,19 @@ from sergeant_lsp.core.findings import SEVERITIES, Finding
 from sergeant_lsp.core.report import AuditEvent, Report
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.review import cache
+from sergeant_lsp.review.cache import Knowledge
 from sergeant_lsp.review.change.comparison import compare
-from sergeant_lsp.review.change.earlier import Earlier, Settled
+from sergeant_lsp.review.change.earlier import Earlier, Settled, is_of
 from sergeant_lsp.review.change.risk import TIERS, Activity, assess
 from sergeant_lsp.review.file_review import fingerprint
 from sergeant_lsp.review.pipeline import Request, batch_reviewer, report
 from sergeant_lsp.review.reviewer import Reviewer
-from sergeant_lsp.review.workers import Progress, settle
+from sergeant_lsp.review.workers import Progress
 from sergeant_lsp.rules.security.secrets.scan import scan
 from sergeant_lsp.workspace.changes.change import Change
 from sergeant_lsp.workspace.edit_log import EditLog
 from sergeant_lsp.workspace.git.repository import recent_commits
+from sergeant_lsp.workspace.snapshot import Snapshot
 
 _BEFORE = "-before"
 
@@ -41,9 +43,9 @@ def review_change(
     known = cache.load(after.root) if cached else None
     saved = cache.read(after.root, Settled, _BEFORE) if cached else None
     earlier = Earlier(saved, Settled.of(known), kept_bytes=limits.MAX_PARSED_BYTES)
+    after = _with_known_versions(after, change, known) if known else after
     with batch_reviewer(after, cached, known) as reviewer:
-        settle(reviewer, checkpoint, progress)
-        compared = compare(reviewer, change, earlier, request.officers, checkpoint)
+        compared = compare(reviewer, change, earlier, request.officers, checkpoint, progress)
         if cached and earlier.settled and earlier.settled is not saved:
             cache.save(after.root, earlier.settled, _BEFORE)
     outcome = compared.outcome
@@ -59,6 +61,16 @@ def review_change(
     result.newly_excluded = list(change.newly_excluded)
     result.audit[0] = AuditEvent("scope", f"{change.source.kind}: {change.source.ref}")
     return result
+
+
+def _with_known_versions(after: Snapshot, change: Change, known: Knowledge) -> Snapshot:
+    """Staging or touching a file gives it a new version, and no reason to review it again."""
+    same = {}
+    for path in (file.path for file in change.files if file.path in after.versions):
+        review = None if path in known.pending else known.reviews.get(path)
+        if review and known.versions[path] != after.versions[path] and is_of(review, after, path):
+            same[path] = known.versions[path]
+    return replace(after, versions={**after.versions, **same})
 
 
 def _activity(change: Change) -> Activity:

@@ -1,0 +1,208 @@
+"""`sergeant pr-review`, as a user runs it."""
+
+import json
+
+import pytest
+from msgspec.structs import replace
+
+from sergeant_lsp.operations.changes import review_scope
+from sergeant_lsp.review.change import comparison
+from sergeant_lsp.rules.catalogue import RULES
+from sergeant_lsp.workspace.changes.scope import Scope
+from sergeant_lsp.workspace.edit_log import EditLog
+
+HEAD = "import os\nfrom flask import request\n\n"
+PING = 'def ping():\n    os.system("ping " + request.args["host"])\n'
+LIST = 'def show():\n    os.system("ls " + request.args["folder"])\n'
+FORMATS = ("text", "json", "sarif", "markdown", "github")
+
+
+@pytest.fixture
+def review(sergeant):
+    def run(*options, **how):
+        done = sergeant("pr-review", "--format", "json", *options, **how)
+        report = json.loads(done.stdout)
+        assert done.returncode == {"PASS": 0, None: 2}.get(report["verdict"], 1)
+        return report
+
+    return run
+
+
+def places(report, key="findings"):
+    return [(found["rule"], found["path"], found["line"]) for found in report[key]]
+
+
+def test_only_what_the_branch_introduced_counts(repo, review):
+    repo.commit({"old.py": HEAD + PING, "mended.py": HEAD + LIST})
+    repo.git("switch", "--create", "work")
+    repo.commit({"mended.py": HEAD})
+    report = review()
+    assert (report["verdict"], report["hidden"]["preExisting"]) == ("PASS", 1)
+    assert places(report, "fixed") == [("command-injection", "mended.py", 5)]
+    assert (report["mission"], report["semantic"]["status"]) == ("changes", "disabled")
+    repo.write({"new é.py": HEAD + PING})
+    assert places(review()) == [("command-injection", "new é.py", 5)]
+
+
+def test_each_scope(repo, review):
+    base = repo.commit({"old.py": HEAD + PING})
+    repo.commit({"committed.py": HEAD + PING})
+    repo.write({"staged.py": HEAD + PING, "lib/loose.py": HEAD + PING})
+    repo.git("add", "staged.py")
+
+    def paths(*options, **how):
+        return sorted(found["path"] for found in review(*options, **how)["findings"])
+
+    assert paths() == ["lib/loose.py", "staged.py"]
+    assert paths(cwd=repo.root / "lib") == ["lib/loose.py", "staged.py"]
+    assert paths("lib") == ["lib/loose.py"]
+    assert paths("--staged") == ["staged.py"]
+    assert paths("--base", base) == ["committed.py", "lib/loose.py", "staged.py"]
+    assert paths("--base", base, "--files", "old.py, committed.py") == ["committed.py"]
+    assert paths("--files", "loose.py,old.py", cwd=repo.root / "lib") == ["lib/loose.py", "old.py"]
+    assert paths(repo.root, "--files", "old.py", cwd=repo.root.parent) == ["old.py"]
+    assert paths("--diff", "-", input=repo.git("show")) == ["committed.py"]
+    assert paths("--diff", "-", input="") == []
+
+
+def test_a_patch_without_its_files_gets_what_its_hunks_allow(repo, review):
+    repo.commit({"a.py": HEAD + "def ping():\n    pass\n"})
+    repo.commit({"a.py": HEAD + PING})
+    patch = repo.git("show")
+    repo.commit({"a.py": None})
+    report = review("--diff", "-", input=patch)
+    assert places(report) == [("command-injection", "a.py", 5)]
+    assert [gap["path"] for gap in report["skipped"]] == ["a.py"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [("--base", "nowhere"), ("--files", ""), ("--diff", "absent"), ("--staged", "--pr", "a/b#1")],
+)
+def test_a_bad_scope_is_one_line_and_no_report(repo, sergeant, options):
+    repo.commit({"a.py": ""})
+    done = sergeant("pr-review", *options)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert "internal error" not in done.stderr
+
+
+def test_cached_reviews_equal_cold_ones(repo, review, sergeant):
+    names = [f"view{number}.py" for number in range(5)]
+    repo.commit(dict.fromkeys(names, HEAD + PING) | {"README.md": "Call `ping()`.\n"})
+    for code, primed in ((LIST, True), (PING + LIST, False), ("", True), (PING + "\n", False)):
+        if primed:
+            sergeant("review")
+        repo.write(dict.fromkeys(names, HEAD + code))
+        cold = review("--no-cache")
+        for warm in (review(), review()):
+            for key in ("findings", "fixed", "hidden", "risk"):
+                assert warm[key] == cold[key]
+    assert (cold["findings"], cold["hidden"]["preExisting"]) == ([], 5)
+
+
+def test_the_earlier_side_is_not_reviewed_again(repo, monkeypatch):
+    repo.commit({"a.py": HEAD + PING, "b.py": HEAD})
+    repo.write({"a.py": HEAD})
+    review_scope(repo.root, Scope())
+    settled, settle = [], comparison.settle
+    monkeypatch.setattr(comparison, "settle", lambda *it: settled.append(it) or settle(*it))
+    repo.write({"a.py": HEAD + "\n", "b.py": HEAD + LIST})
+    report, _ = review_scope(repo.root, Scope())
+    assert (len(settled), len(report.findings), len(report.fixed)) == (1, 1, 1)
+
+
+@pytest.mark.parametrize("count", [1, 5])
+def test_a_crash_in_a_rule_costs_that_rule_and_never_passes(repo, monkeypatch, count):
+    repo.commit({"a.py": HEAD})
+    broken = replace(RULES["doc-drift"], check_change=lambda change: 1 / 0)
+    monkeypatch.setitem(RULES, "doc-drift", broken)
+    repo.write({f"{number}.py": HEAD for number in range(count)})
+    report, _ = review_scope(repo.root, Scope())
+    assert (report.verdict, report.complete) == (None, False)
+    assert [it.rule for it in report.manifest if it.status == "failed"] == ["doc-drift"]
+    repo.write({"a.py": HEAD + PING})
+    assert review_scope(repo.root, Scope())[0].verdict == "BLOCK"
+
+
+def test_source_that_cannot_be_read_matters_only_if_the_change_touches_it(repo, review):
+    large = "x = 1\n" * 700_000
+    repo.commit({"large.py": large, "a.py": ""})
+    repo.write({"a.py": HEAD})
+    assert review()["verdict"] == "PASS"
+    repo.write({"large.py": large + PING})
+    assert review()["verdict"] is None
+
+
+def test_every_format_tells_what_the_change_did(repo, sergeant):
+    repo.commit({"mended.py": HEAD + LIST, "quiet.py": HEAD + PING, "hidden.py": "A = 1\n"})
+    silenced = PING.replace("])", "])  # sergeant: ignore[command-injection] hosts are ours")
+    repo.write({"mended.py": HEAD, "quiet.py": HEAD + silenced, "auth/login.py": "B = 1\n"})
+    repo.write({".gitattributes": "hidden.py linguist-generated\n"})
+    for name in FORMATS:
+        shown = sergeant("pr-review", "--format", name).stdout
+        for words in ("touches authentication", "mended.py", "hosts are ours", "hidden.py"):
+            assert words in shown, (name, words)
+
+
+def test_risk(repo, review):
+    users = {f"user{number}.py": "import core\n\nA = core.rate()\n" for number in range(6)}
+    repo.commit(users | {"core.py": "def rate():\n    return 1\n", "old.py": "A = 1\n" * 60})
+    for number in range(5):
+        repo.commit({"busy.py": f"A = {number}\n"})
+    for _ in range(4):
+        EditLog(repo.root).count_agent_edit("agent.py")
+    repo.write(
+        {
+            "docs/authors.md": "Login and payment were written by many.\n",
+            "author.py": "# No password here.\nAUTHOR = 1\n",
+            "tests/test_login.py": "A = 1\n",
+            "views.py": "def enter(user):\n    return checkPassword(user)\n",
+            "billing/auth.py": "A = 1\n",
+            "shop/migrations/0002_price.py": "A = 1\n",
+            ".gitlab-ci.yml": "test: {}\n",
+            "core.py": "def rate():\n    return 2\n",
+            "old.py": None,
+            "busy.py": "B = 1\n",
+            "agent.py": "C = 1\n",
+        }
+    )
+    risk = review()["risk"]
+    assert risk[0]["path"] == "billing/auth.py"
+    assert {it["path"]: (it["tier"], *it["reasons"]) for it in risk if it["tier"] != "low"} == {
+        "billing/auth.py": ("critical", "touches authentication", "touches payments"),
+        "views.py": ("high", "touches authentication"),
+        "shop/migrations/0002_price.py": ("high", "is a database migration"),
+        ".gitlab-ci.yml": ("high", "changes CI"),
+        "core.py": ("medium", "6 files depend on it"),
+        "old.py": ("medium", "is a heavy deletion: 60 lines"),
+        "busy.py": ("medium", "has churn: 5 recent commits"),
+        "agent.py": ("medium", "has churn: an agent edited it 4 times today"),
+    }
+
+
+def test_a_plain_folder_is_compared_with_its_last_mark(folder, review, sergeant):
+    folder.write({"a.py": HEAD + PING, "sergeant.toml": 'exclude = ["build"]\n'})
+    assert places(review()) == [("command-injection", "a.py", 5)]
+    assert sergeant("mark-reviewed").returncode == 0
+    assert review()["verdict"] == "PASS"
+    folder.write({"a.py": HEAD + PING + LIST})
+    assert places(review()) == [("command-injection", "a.py", 7)]
+    assert sorted(file.name for file in folder.root.iterdir()) == ["a.py", "sergeant.toml"]
+
+
+def test_a_rule_of_the_project_renders_in_every_format(repo, sergeant):
+    settings = """
+        [[custom-rules]]
+        id = "raw-audit"
+        message = "Clean it first."
+        cwe = [117]
+        [[models.sink]]
+        call = "audit.write"
+        rule = "raw-audit"
+    """
+    repo.commit({"sergeant.toml": settings})
+    repo.write({"a.py": f'import audit\n{HEAD}def log():\n    audit.write(request.args["a"])\n'})
+    shown = {name: sergeant("pr-review", "--format", name).stdout for name in FORMATS}
+    assert all("raw-audit" in text and "Clean it first." in text for text in shown.values())
+    rule = json.loads(shown["sarif"])["runs"][0]["tool"]["driver"]["rules"][-1]
+    assert "external/cwe/cwe-117" in rule["properties"]["tags"]
