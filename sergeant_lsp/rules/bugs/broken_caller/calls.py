@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from msgspec.structs import astuple
 
-from sergeant_lsp.analysis.observed import Invocation, Observed
+from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.ir import nodes as ir
@@ -14,7 +14,7 @@ from sergeant_lsp.rules.bugs.broken_caller import signatures
 from sergeant_lsp.rules.bugs.broken_caller.differences import Differences, plain
 from sergeant_lsp.rules.bugs.broken_caller.names import lineage
 from sergeant_lsp.rules.bugs.broken_caller.signatures import Arguments, Definition
-from sergeant_lsp.rules.bugs.broken_caller.site import Site
+from sergeant_lsp.rules.bugs.broken_caller.site import Code, Site
 
 _ON_PROMISES = frozenset({"then", "catch", "finally", "close", "send", "__await__"})
 _CONSUMERS = frozenset(
@@ -23,14 +23,12 @@ _CONSUMERS = frozenset(
 
 
 def broken_calls(
-    site: Site, seen: Observed, changed: Differences, labels: Collection[str]
+    site: Site, code: Code, changed: Differences, labels: Collection[str]
 ) -> Iterator[tuple[ir.Node, str]]:
     after, dialect = site.after, site.dialect
-    for call in seen.calls:
+    for call in code.calls(labels):
         node = call.node
-        if type(node) is not ir.Call or (
-            call.label not in labels and last_name(node) not in labels
-        ):
+        if type(node) is not ir.Call:
             continue
         symbol = _target(after, call, dialect)
         was = symbol and changed.signatures.get((symbol.path, plain(symbol.name)))
@@ -41,7 +39,7 @@ def broken_calls(
             continue
         as_written = [signatures.is_as_written(site.before, old) for old in was]
         if all(as_written) and all(signatures.is_as_written(after, new) for new in now):
-            problem = _problem(site, seen, call, node, was, now)
+            problem = _problem(site, code, call, node, was, now)
             if problem:
                 name = plain(symbol.name).removesuffix(f".{dialect.constructor}")
                 yield (
@@ -112,7 +110,7 @@ def _gives_several(site: Site, inner: ir.Node) -> bool:
 
 def _problem(
     site: Site,
-    seen: Observed,
+    code: Code,
     call: Invocation,
     node: ir.Call,
     was: list[Definition],
@@ -133,9 +131,9 @@ def _problem(
     count = _arguments(site, call, node, new).count
     given = node.arguments[len(node.arguments) - count :]
     problem = None if site.dialect.static_types else signatures.shifted(old, new, given)
-    if problem and site.was_written(seen.unit, node):
+    if problem and site.was_written(code.unit, node):
         return problem
-    return _result_problem(site, seen.function, node, old, new)
+    return _result_problem(site, code.function, node, old, new)
 
 
 def _result_problem(

@@ -1,5 +1,7 @@
 """What a change did to the names and signatures that other code relies on."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 from sergeant_lsp.analysis.program import Program
@@ -9,7 +11,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import EXPORT
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.languages.registry import language_for
-from sergeant_lsp.rules.bugs.broken_caller.signatures import Definition, definitions, shape
+from sergeant_lsp.rules.bugs.broken_caller.signatures import Definition, accepts_all, definitions
 from sergeant_lsp.rules.comparing import Comparison
 
 _NAMELESS = ("__init__", "index")
@@ -24,6 +26,12 @@ class Differences(Struct):
     """The words of the names and modules that went."""
     modules: set[str] = set()
     """Those that are found in the string of an import."""
+    homes: dict[str, set[str]] = {}
+    """For each of those words, the classes and modules that it is or was declared in."""
+
+    def note_home(self, path: str, name: str) -> None:
+        *owners, word = name.split(".")
+        self.homes.setdefault(word, set()).update({module_word(path), *owners} - {EXPORT})
 
 
 def plain(unit: str) -> str:
@@ -61,7 +69,21 @@ def differences(change: Comparison) -> Differences:
     for path, name in added:
         if was := removed.get(name) or _inherited(before, path, name):
             _compare(path, name, was, definitions(after, path, name), found)
+    for path in {path for path, _ in found.signatures}:
+        found.called |= set(_aliases(after, path, found.called))
     return found
+
+
+def _aliases(program: Program, path: str, names: set[str]) -> Iterator[str]:
+    """The other names under which a file offers these."""
+    outline = program.outline(path)
+    for name, assignments in outline.assignments.items() if outline else ():
+        value = assignments[-1].value
+        entries = value.entries if type(value) is ir.Entries else ()
+        keyed = [(str(key.value), held) for key, held in entries if type(key) is ir.Const]
+        for alias, held in [(name.rpartition(".")[2], value), *keyed]:
+            if type(held) is ir.Name and held.id in names and alias != EXPORT:
+                yield alias
 
 
 def _inherited(before: Program, path: str, name: str) -> list[Definition]:
@@ -83,9 +105,10 @@ def _inherited(before: Program, path: str, name: str) -> list[Definition]:
 def _compare(
     path: str, name: str, was: list[Definition], now: list[Definition], found: Differences
 ) -> None:
-    if {shape(old.function) for old in was} <= {shape(new.function) for new in now}:
+    if all(any(accepts_all(new.function, old.function) for new in now) for old in was):
         return
     found.signatures[path, name] = was
+    found.note_home(path, name)
     language = language_for(path)
     *owners, word = name.split(".")
     is_constructor = language is not None and word == language.dialect.constructor
@@ -119,12 +142,33 @@ def _gone(change: Comparison, file: ChangedFile, found: Differences) -> None:
             found.gone |= _keys(value) - kept
         if new is not None and name in new.assignments:
             continue
+        if not _is_worth_seeking(change, file, name, value):
+            continue
         if name == EXPORT:
             found.modules.add(module_word(file.old_path))
         elif type(value) is not ir.Import or before.names.imported(
             file.old_path, value.module, None
         ):
             found.gone.add(name.rpartition(".")[2])
+            found.note_home(file.old_path, name)
+
+
+def _is_worth_seeking(
+    change: Comparison, file: ChangedFile, name: str, value: ir.Node | None
+) -> bool:
+    """Members have common names, which would have much of the project read for nothing."""
+    owner, _, member = name.rpartition(".")
+    language = language_for(file.path)
+    if not owner or owner == EXPORT or language is None or language.dialect.detached_methods:
+        return True
+    is_data = not isinstance(value, ir.UnitRef | ir.Class) and not member.isupper()
+    if (is_data and not language.dialect.static_types) or member == language.dialect.constructor:
+        return False
+    new = change.after.program.outline(file.path) if file.new_path else None
+    holder = Symbol("class", file.path, owner)
+    return bool(new and owner in new.classes) and not change.after.program.names.member(
+        holder, member
+    )
 
 
 def _keys(exported: ir.Node | None) -> set[str]:

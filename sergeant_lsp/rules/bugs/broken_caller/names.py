@@ -4,7 +4,6 @@ import builtins
 import re
 from collections.abc import Collection, Iterator
 
-from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.values import UNKNOWN, Symbol, Value
 from sergeant_lsp.core import limits
@@ -12,10 +11,15 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import EXPORT, SUPER
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.languages.registry import language_name
-from sergeant_lsp.rules.bugs.broken_caller.site import Site
+from sergeant_lsp.rules.bugs.broken_caller.site import Code, Site
 
 _EXPECTS_ABSENCE = frozenset({"ImportError", "ModuleNotFoundError", "AttributeError", "NameError"})
 _OF_EVERY_OBJECT = frozenset({"toString", "equals", "hashCode", "clone", "valueOf", "constructor"})
+_USUAL_IN_LIBRARIES = (
+    r"_*(?:get|set|to|as|on|is|has|find|count|exists|add|remove|save|delete|clean|validate|create"
+    r"|update|run|start|stop|open|close|read|write|handle|render|perform|process|dispatch|post|list"
+    r"|copy|keys|items|values|emit|format|assert|check)(?![a-z])"
+)
 _BUILT_IN = frozenset({"min", "max", "clear", "any", "fetch", "structuredClone", *dir(builtins)})
 
 
@@ -37,13 +41,15 @@ def lineage(program: Program, owner: Symbol) -> tuple[list[Symbol], bool]:
     return found, is_whole
 
 
-def broken_uses(site: Site, seen: Observed, gone: Collection[str]) -> Iterator[tuple[ir.Node, str]]:
-    nodes = list(walk(seen.function))
-    local = _bound_names(nodes, seen.function)
+def broken_uses(site: Site, code: Code, gone: Collection[str]) -> Iterator[tuple[ir.Node, str]]:
+    nodes = code.nodes
+    if not any(type(node) is ir.Import or last_name(node) in gone for node in nodes):
+        return
+    local = _bound_names(nodes, code.function)
     excused = {id(n) for attempt in nodes if _is_optional(attempt) for n in walk(attempt)}
     excused |= {id(node.target) for node in nodes if type(node) is ir.Assign}
     asked_for = {node.value for node in nodes if type(node) is ir.Const}
-    receivers = {id(getattr(call.node, "callee", None)): call.receiver for call in seen.calls}
+    receivers = {id(getattr(call.node, "callee", None)): call.receiver for call in code.calls(gone)}
     for node in nodes:
         name = last_name(node)
         if id(node) in excused:
@@ -54,10 +60,10 @@ def broken_uses(site: Site, seen: Observed, gone: Collection[str]) -> Iterator[t
         elif name not in gone or (name in asked_for and site.dialect.explicit_receiver):
             continue
         elif type(node) is ir.Attribute and not node.optional:
-            holder = receivers.get(id(node)) or _holder(site, seen, node.target, local)
+            holder = receivers.get(id(node)) or _holder(site, code, node.target, local)
             if holder.symbol is not None and _member_went(site, holder.symbol, name):
                 yield node, _message(dotted_name(node) or name)
-        elif type(node) is ir.Name and name not in local and _name_went(site, seen.unit, name):
+        elif type(node) is ir.Name and name not in local and _name_went(site, code.unit, name):
             yield node, _message(name)
 
 
@@ -86,9 +92,9 @@ def _bound_names(nodes: list[ir.Node], function: ir.Function) -> set[str]:
     return names | {node.id for node in walk(targets) if type(node) is ir.Name}
 
 
-def _holder(site: Site, seen: Observed, node: ir.Node, local: set[str]) -> Value:
+def _holder(site: Site, code: Code, node: ir.Node, local: set[str]) -> Value:
     root = dotted_name(node).partition(".")[0]
-    is_shadowed = root in local and seen.unit in site.outline.module.units
+    is_shadowed = root in local and code.unit in site.outline.module.units
     return site.resolve(node) if root and not is_shadowed else UNKNOWN
 
 
@@ -198,12 +204,12 @@ def _member_went(site: Site, holder: Symbol, name: str) -> bool:
 
 
 def _may_be_inherited(site: Site, owner: Symbol, name: str) -> bool:
-    """A method that went may have overridden a library's, unless the change renamed it."""
+    """Whether a method that went may have overridden a library's, which is still there."""
     file = next((f for f in site.change.sources if f.old_path == owner.path), None)
     edits = list(site.change.edited_units(file)) if file else []
     added = [e.new for e in edits if e.new and not e.old and e.new.startswith(f"{owner.name}.")]
     found = site.before.function(owner.path, f"{owner.name}.{name}")
-    if not found or not added:
+    if not found or (not added and re.match(_USUAL_IN_LIBRARIES, name)):
         return True
     return any(last_name(node) in (SUPER, "Override", "override") for node in walk(found[0]))
 

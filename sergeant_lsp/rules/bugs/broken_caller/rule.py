@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from sergeant_lsp.analysis.interpreter import units
+from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name
@@ -9,7 +9,7 @@ from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.bugs.broken_caller.calls import broken_calls
 from sergeant_lsp.rules.bugs.broken_caller.differences import Differences, differences
 from sergeant_lsp.rules.bugs.broken_caller.names import broken_uses
-from sergeant_lsp.rules.bugs.broken_caller.site import Site
+from sergeant_lsp.rules.bugs.broken_caller.site import Code, Site
 from sergeant_lsp.rules.comparing import ChangeHit, Comparison
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 
@@ -22,9 +22,16 @@ def _check(change: Comparison) -> Iterator[ChangeHit]:
     if not words:
         return
     languages = {language_name(file.path) for file in change.sources}
-    mentions = change.after.mentioning(words, lambda path: language_name(path) in languages)
-    moved = [f.path for f in change.sources if f.status == "renamed"]
-    for path in sorted({*moved, *(path for paths in mentions.values() for path in paths)}):
+    homes = {home for found in changed.homes.values() for home in found}
+    mentions = change.after.mentioning(words | homes, lambda p: language_name(p) in languages)
+    edited = {file.path for file in change.sources if file.new_path}
+    paths = {file.path for file in change.sources if file.status == "renamed"}
+    for word in words:
+        holders = set(mentions[word])
+        if len(holders) > limits.MAX_FILES_FOR_A_NAME and word in changed.homes:
+            holders &= edited.union(*(mentions[home] for home in changed.homes[word]))
+        paths |= holders
+    for path in sorted(paths):
         if path not in change.fragments and change.after.program.outline(path) is not None:
             yield from _in_file(Site(change, path), changed)
 
@@ -38,13 +45,9 @@ def _in_file(site: Site, changed: Differences) -> Iterator[ChangeHit]:
     ]
     reported: set[object] = set()
     for unit in (TOP_LEVEL, *mentioning):
-        result = units.analyse(site.after, site.path, unit, None)
-        if result is None:
-            continue
-        uses, calls = (
-            broken_uses(site, result[1], changed.gone),
-            broken_calls(site, result[1], changed, labels),
-        )
+        code = Code(site, unit)
+        uses = broken_uses(site, code, changed.gone)
+        calls = broken_calls(site, code, changed, labels)
         for node, message in (*uses, *calls):
             start, end = site.base(unit) + node.start, site.base(unit) + node.end
             key = message if type(node) is ir.Import else (start, end)

@@ -38,9 +38,18 @@ def definitions(program: Program, path: str | None, name: str) -> list[Definitio
     return [Definition(path, found[0]) for n in names if (found := program.function(path, n))]
 
 
-def shape(function: ir.Function) -> object:
-    parameters = tuple((p.name, p.kind, p.default is None) for p in function.parameters)
-    return parameters, function.is_async, result_count(function)
+def accepts_all(new: ir.Function, old: ir.Function) -> bool:
+    """Whether every call that suited the old definition suits the new one."""
+    kept = {parameter.name: parameter for parameter in new.parameters}
+    had = {parameter.name: parameter for parameter in old.parameters}
+    before, after = ([p.name for p in f.parameters if p.kind == "positional"] for f in (old, new))
+    required = [p for p in kept.values() if p.kind in ("positional", "keyword") and not p.default]
+    return (
+        (old.is_async, result_count(old)) == (new.is_async, result_count(new))
+        and after[: len(before)] == before
+        and all(name in kept and kept[name].kind == was.kind for name, was in had.items())
+        and all(p.name in had and had[p.name].default is None for p in required)
+    )
 
 
 def result_count(function: ir.Function) -> int:

@@ -103,6 +103,12 @@ class Body:
             if type(node) is ir.Call:
                 yield node
 
+    def tested_calls(self) -> Iterator[ir.Call]:
+        """Those whose result decides whether it leaves, as in `if !allowed(w, r) { return }`."""
+        for node in self.nodes:
+            if type(node) is ir.If and type(node.test) is ir.Unary and _leaves(node.then):
+                yield from [node.test.operand] if type(node.test.operand) is ir.Call else []
+
     def _tested(self, node: ir.If) -> Kind | None:
         said = words_in(node.test)
         of_caller = self.mentions_caller(node.test)

@@ -27,7 +27,7 @@ class _Reading(Struct):
     conduct: Conduct
     start: int
     callees: list[tuple[str, ir.Node]]
-    """Each with its name if the function calls it outright, under no condition."""
+    """Each with its name if the function calls it outright or leaves by its result."""
 
 
 _RECENT: dict[tuple[str, str, bytes], _Reading] = {}
@@ -52,7 +52,7 @@ def _alone(program: Program, path: str, unit: str) -> Conduct:
 
 def _read(scope: Scope, function: ir.Function) -> _Reading:
     body = Body(function)
-    outright = {id(call) for call in body.statement_calls()}
+    outright = {id(call) for call in (*body.statement_calls(), *body.tested_calls())}
     calls = [node for node in body.nodes if type(node) is ir.Call]
     named = [call for call in calls if dotted_name(call.callee)][: limits.MAX_HELPERS_OF_HANDLER]
     own = Conduct(
@@ -68,16 +68,16 @@ def _read(scope: Scope, function: ir.Function) -> _Reading:
 
 def _reading(scope: Scope, function: ir.Function) -> _Reading:
     """Handlers that are closures share a unit, so an edit to one would have all read again."""
-    # Asking the files adds no dependency, and the unit's own text is one already.
-    files = scope.program.files
-    outline, text = files.outline(scope.path), files.text(scope.path)
-    if outline is None or text is None or function is scope.function:
+    outline = scope.program.files.outline(scope.path)
+    if outline is None or function is scope.function:
         return _read(scope, function)
     base = 0 if scope.unit == TOP_LEVEL else outline.module.units[scope.unit].start
-    start, end = base + function.start, base + function.end
-    if any(first <= end and start <= last for first, last in outline.module.unparsed):
+    errors = outline.module.unparsed
+    if any(
+        first <= base + function.end and base + function.start <= last for first, last in errors
+    ):
         return _read(scope, function)
-    key = scope.path, scope.unit, text.data[start:end]
+    key = scope.path, scope.unit, scope.code[function.start : function.end]
     found = _RECENT.get(key)
     if found is None:
         if len(_RECENT) >= limits.MAX_RECENT_HANDLERS:

@@ -152,7 +152,6 @@ def _view(scope: Scope, function: ir.Function) -> Iterator[Item]:
         yield Cover(REST_DEFAULTS, "", (), router)
     conduct = conduct_of(scope, function)
     conduct = replace(conduct, responds=conduct.responds or bool(marks))
-    first = function.decorators[-1].end if function.decorators else function.start
     yield Route(
         router,
         methods or (() if conduct.writes else ("GET",)),
@@ -161,15 +160,17 @@ def _view(scope: Scope, function: ir.Function) -> Iterator[Item]:
         (*own, *guards.option_guards(scope, options)),
         conduct,
         scope.unit,
-        function.start if function.start >= first else first,
-        function.parameters[0].end
-        if function.parameters
-        else function.body[0].start
-        if function.body
-        else function.end,
+        *_name_span(scope),
         inherited=inherited,
         presumed=True,
     )
+
+
+def _name_span(scope: Scope) -> tuple[int, int]:
+    function, name = scope.function, scope.function.name.encode()
+    header = max([function.start, *(decorator.end for decorator in function.decorators)])
+    start = max(header, scope.code.find(name + b"(", header))
+    return start, start + len(name)
 
 
 def declared_class(scope: Scope, declared: ir.Class) -> Iterator[Item]:

@@ -10,10 +10,8 @@ from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.comparing import ChangeHit, Comparison
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.security.access import guards
-from sergeant_lsp.rules.security.access.classes import owner_of
-from sergeant_lsp.rules.security.access.conduct import unit_conduct
-from sergeant_lsp.rules.security.access.naming import GUARD_WORDS, words
+from sergeant_lsp.rules.security.access import reach
+from sergeant_lsp.rules.security.access.naming import words
 from sergeant_lsp.rules.security.access.protection import Covers, Protected, is_served
 from sergeant_lsp.rules.security.access.records import (
     EVERYWHERE,
@@ -28,7 +26,6 @@ from sergeant_lsp.rules.security.access.routing import (
     file_routing,
     has_routes,
     project_covers,
-    shared_covers,
 )
 from sergeant_lsp.rules.security.access.siblings import is_public
 
@@ -51,7 +48,9 @@ _KEYS: tuple[Callable[[str, Route], object], ...] = (
 
 
 def _check(change: Comparison) -> Iterator[ChangeHit]:
-    files = [file for file in change.sources if not is_test(file.path)]
+    # A patch's hunks alone can show a route on both sides.
+    parsed = [file for file in change.files if language_name(file.path) and not file.skipped]
+    files = [file for file in parsed if not is_test(file.path)]
     for language in sorted({language_name(file.path) or "" for file in files}):
         yield from _in_language(change, [f for f in files if language_name(f.path) == language])
 
@@ -60,20 +59,23 @@ def _in_language(change: Comparison, files: list[ChangedFile]) -> Iterator[Chang
     before, after = change.before.program, change.after.program
     renamed = {file.old_path: file.path for file in files if file.old_path}
     changed = [file.path for file in files if file.new_path]
-    others = sorted(_also_affected(change, files) - {*renamed, *changed})
+    others = sorted(reach.also_affected(change, files) - {*renamed, *changed})
     old, old_own = _routes(before, [*renamed, *others])
     new, new_own = _routes(after, [*changed, *others])
     pairs = list(_paired(old, new, renamed))
-    covers_differ = old_own != new_own or any(_covers_differ(change, file) for file in files)
-    if not any(covers_differ or _own(was) != _own(now) for (_, was), (_, now) in pairs):
+    is_shared = old_own != new_own or any(reach.covers_differ(change, file) for file in files)
+    if not any(is_shared or _own(was) != _own(now) for (_, was), (_, now) in pairs):
         return
     language = language_name(files[0].path) or ""
     old_covers = Covers(project_covers(before, language, old_own))
     new_covers = Covers(project_covers(after, language, new_own))
+    handlers = {route.handler.rpartition(".")[2] for _, route in new}
     losses: dict[object, list[tuple[Guard, Protected]]] = {}
     for was, now in pairs:
         found, formerly = new_covers.protect(*now), old_covers.protect(*was)
         guard = _lost(formerly, found)
+        if guard and guard.inline and reach.is_checked_further_in(change, files, handlers):
+            continue
         if (
             guard
             and _is_route(change, formerly, found)
@@ -106,59 +108,6 @@ def _own(route: Route) -> object:
     return route.guards, route.conduct.guards, route.inherited, route.router, route.order, route.url
 
 
-def _covers_differ(change: Comparison, file: ChangedFile) -> bool:
-    old = shared_covers(change.before.program, file.old_path, "") if file.old_path else []
-    new = shared_covers(change.after.program, file.path, "") if file.new_path else []
-    return old != new
-
-
-def _also_affected(change: Comparison, files: list[ChangedFile]) -> set[str]:
-    """Files whose routes may rest on a router, a class or a handler that the change touched."""
-    language = language_name(files[0].path)
-    if any(_covers_differ(change, file) or _shares_less(change, file) for file in files):
-        return set(change.after.program.named(f"*{language}"))
-    return set()
-
-
-def _shares_less(change: Comparison, file: ChangedFile) -> bool:
-    """Whether a function, a class or a list that routes elsewhere may use has other guards now."""
-    if not (file.old_path and file.new_path):
-        return False
-    said = words(" ".join(line.content for line in file.removed + file.added))
-    if not said & GUARD_WORDS:
-        return False
-    old, new = change.before.program, change.after.program
-    for edited in change.edited_units(file):
-        if edited.old and edited.new:
-            was = (
-                guards.marks(old, file.old_path, edited.old)
-                + unit_conduct(old, file.old_path, edited.old).guards
-            )
-            now = (
-                guards.marks(new, file.path, edited.new)
-                + unit_conduct(new, file.path, edited.new).guards
-            )
-            if _known(was) != _known(now):
-                return True
-    before, after = old.outline(file.old_path), new.outline(file.path)
-    if before is None or after is None:
-        return False
-    for name in before.classes.keys() & after.classes.keys():
-        if _known(owner_of(old, file.old_path, name).guards) != _known(
-            owner_of(new, file.path, name).guards
-        ):
-            return True
-    return any(
-        _known(guards.variable_guards(old, file.old_path, name))
-        != _known(guards.variable_guards(new, file.path, name))
-        for name in before.assignments.keys() & after.assignments.keys()
-    )
-
-
-def _known(found: Sequence[Guard]) -> set[Kind]:
-    return {guard.kind for guard in found} - {"unknown", "aware"}
-
-
 def _paired(
     old: list[Placed], new: list[Placed], renamed: dict[str, str]
 ) -> Iterator[tuple[Placed, Placed]]:
@@ -178,8 +127,8 @@ def _paired(
 def _lost(was: Protected, now: Protected) -> Guard | None:
     """The guard that went, or the mark that turns one off."""
     kinds = now.kinds
-    went = [g for g in was.guards if g.kind in RESTRICTING and not kinds & _STANDS_IN[g.kind]]
-    went = [guard for guard in went or _one_of_several(was, now) if _matters(guard, was)]
+    had = [guard for guard in was.guards if guard.kind in RESTRICTING and _matters(guard, was)]
+    went = [g for g in had if not any(_stands_in(other, g, was, now) for other in now.guards)]
     if went:
         is_own = not went[0].inline and was.guards[went[0]] is None
         added = [g for g in now.route.guards if g.kind == "unknown" and g not in was.guards]
@@ -201,14 +150,18 @@ def _matters(guard: Guard, was: Protected) -> bool:
     return not guard.inline or "webhook" in was.url or not is_public(was)
 
 
-def _one_of_several(was: Protected, now: Protected) -> list[Guard]:
-    """A route's own permission is not made up for by one that every route already needed."""
-    left = {g: cover for g, cover in now.guards.items() if g.kind in _STANDS_IN["permission"]}
-    if not all(
-        g in was.guards and cover and cover.router == EVERYWHERE for g, cover in left.items()
-    ):
-        return []
-    return [g for g in was.route.guards if g.kind == "permission" and g not in left]
+def _stands_in(other: Guard, guard: Guard, was: Protected, now: Protected) -> bool:
+    """Whether `other`, which the route has now, makes up for a guard that it had."""
+    if other.kind not in _STANDS_IN[guard.kind]:
+        return False
+    if other == guard or other not in was.guards or guard.inline:
+        return True
+    if guard.kind != "permission":
+        return not other.inline or other.kind != "permission"
+    # One permission is no substitute for another, unless its class or router asked for it too.
+    cover = now.guards[other]
+    is_general = cover is not None and cover.router == EVERYWHERE
+    return not (is_general or other.inline or other in now.route.guards)
 
 
 def _moved(guard: Guard, found: Protected, old: Covers, new: Covers) -> bool:

@@ -45,8 +45,9 @@ _OTHER_WORK = vocabulary("""
     cookie attach populate inject set init initialize generate requirement swagger openapi
     sanitize deprecated cached timed limited throttler
 """)
-GUARD_WORDS = CSRF | PRIVILEGE | AUTHENTICATION | _ACCESS | _IDENTITY | _OPEN | {"allow", "permit"}
-"""Code that makes or undoes a guard has one of these."""
+GUARD_WORDS = CSRF | PRIVILEGE | AUTHENTICATION | _ACCESS | _IDENTITY | ENFORCES | {"forbidden"}
+"""Code that makes a guard has one of these."""
+OPENING_WORDS = _OPEN | {"allow", "permit", "exempt", "optional", "required"}
 # These describe a guard for documentation, or find out who calls and turn nobody away.
 _LOOK_ALIKES = vocabulary("""
     ApiBearerAuth ApiBasicAuth ApiCookieAuth ApiOAuth2 ApiSecurity AuthenticationMiddleware

@@ -22,6 +22,8 @@ from sergeant_lsp.rules.security.access.records import (
     Router,
 )
 
+_USES = ((" ", "("), ("(", ")"), ("(", ","), (" ", ")"), ("(", "("))
+"""What stands round a name that is declared, called or inherited from."""
 _APPLICATIONS = frozenset({"app", "application", "server"})
 
 
@@ -164,6 +166,3 @@ def is_served(program: Program, found: Protected) -> bool:
     data = text.data if text else b""
     uses = sum(data.count(f"{before}{name}{after}".encode()) for before, after in _USES)
     return uses <= 1 and not name.startswith("_")
-
-
-_USES = ((" ", "("), ("(", ")"), ("(", ","), (" ", ")"), ("(", "("))

@@ -52,6 +52,14 @@ class Scope:
         return node
 
     @cached_property
+    def code(self) -> bytes:
+        """The unit's text. Asking the files adds no dependency, and this is one already."""
+        outline, text = self.program.files.outline(self.path), self.program.files.text(self.path)
+        unit = outline.module.units.get(self.unit) if outline else None
+        data = text.data if text else b""
+        return data[unit.start : unit.end] if unit else data
+
+    @cached_property
     def _resolve(self) -> Callable[[ir.Node], Value]:
         return units.resolver(self.program, self.path)
 
