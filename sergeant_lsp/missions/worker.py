@@ -1,4 +1,4 @@
-"""The process that does one job for `runner`, and ends with whoever started it."""
+"""The process that does one task for `runner`, and ends with whoever started it."""
 
 import os
 import pickle
@@ -17,10 +17,8 @@ _LOGGED_FRAMES = 12
 def main() -> None:
     if sys.platform != "win32":
         os.nice(_NICENESS)
-    from sergeant_lsp.missions.jobs import perform
-
     orders, replies = claim_standard_streams()
-    job = pickle.load(orders)
+    task = pickle.load(orders)
     threading.Thread(target=_end_with, args=(orders,), daemon=True).start()
 
     def reply(message: object) -> None:
@@ -28,7 +26,7 @@ def main() -> None:
         replies.flush()
 
     try:
-        reply(perform(job, reply))
+        reply(task(reply))
     except SergeantError as error:
         reply(SergeantError(str(error)))
     except Exception as error:

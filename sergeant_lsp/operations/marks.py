@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
@@ -26,12 +27,17 @@ class Span(Struct, frozen=True):
     end: Position
 
 
+Look = Literal["new", "old", "quiet"]
+"""A finding that was there before the change is "quiet", or "old" if it keeps its severity."""
+
+
 class Mark(Struct, frozen=True):
     finding: Finding
     span: Span
     is_call: bool
     """Whether this is a call that leads to the finding, which sits in another file."""
     related: tuple[tuple[Span, str], ...]
+    look: Look
 
     def meets(self, start: Position, end: Position) -> bool:
         return self.span.start <= end and start <= self.span.end
@@ -94,15 +100,17 @@ class Ruler:
             for edit in sorted(fix.edits, key=lambda edit: (edit.start, edit.end))
         )
 
-    def marks(self, findings: Iterable[Finding], path: str, *, calls: bool) -> Iterator[Mark]:
+    def marks(
+        self, findings: Iterable[tuple[Finding, Look]], path: str, *, calls: bool
+    ) -> Iterator[Mark]:
         """The marks in one file: its own findings and, if wanted, its calls that lead to others."""
-        for finding in findings:
+        for finding, look in findings:
             if finding.path == path:
-                yield Mark(finding, self.span(finding), False, self._trace(finding))
+                yield Mark(finding, self.span(finding), False, self._trace(finding), look)
             elif calls:
                 for call in finding.calls:
                     if call.path == path:
-                        yield Mark(finding, self.span(call), True, self._trace(finding))
+                        yield Mark(finding, self.span(call), True, self._trace(finding), look)
 
     def _trace(self, finding: Finding) -> tuple[tuple[Span, str], ...]:
         return tuple((self.span(step), step.note) for step in finding.trace)

@@ -3,15 +3,17 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.limits import MAX_KEPT_MISSIONS
+from sergeant_lsp.core.text import Text
 from sergeant_lsp.missions.definitions import Mission, MissionRequest, mission_for
 from sergeant_lsp.missions.gate import MissionRunning, describe_holder, take_gate
-from sergeant_lsp.missions.jobs import Job, Progress, Result
-from sergeant_lsp.missions.runner import Ending, Run
+from sergeant_lsp.missions.jobs import ChangeScope, Job, Progress, Result, perform
+from sergeant_lsp.missions.runner import Run
 from sergeant_lsp.operations.documents import Desk, Place
 from sergeant_lsp.operations.session import Session
 from sergeant_lsp.reports.render import render
@@ -43,7 +45,7 @@ class MissionControl:
     ) -> None:
         self._desk, self._session, self._soon, self._on_change = desk, session, soon, on_change
         self._records: list[MissionRecord] = []
-        self._underway: tuple[Run, Callable[[], None]] | None = None
+        self._underway: tuple[Run[Result], Callable[[], None]] | None = None
 
     @property
     def latest(self) -> MissionRecord | None:
@@ -62,7 +64,7 @@ class MissionControl:
         record = MissionRecord(os.urandom(6).hex(), mission.name)
         release = take_gate(job.root, describe_holder(record.mission, record.id))
         run = Run(
-            job,
+            partial(perform, job),
             lambda ending: self._soon(lambda: self._publish(record, job, ending)),
             lambda progress: self._soon(lambda: self._advance(record, progress)),
         )
@@ -99,12 +101,18 @@ class MissionControl:
             raise SergeantError("There is no report yet: no mission has finished.")
         raise SergeantError(f"Mission {mission_id} has no report: its state is {records[0].state}.")
 
+    def root_for(self, uri: str | None, file: Path | None) -> Path:
+        """The workspace that a command is about."""
+        return self._root(self._subject(uri, file), named=uri is not None)
+
     def _advance(self, record: MissionRecord, progress: Progress) -> None:
         if record is self.running:
             record.progress = progress
             self._on_change(record)
 
-    def _publish(self, record: MissionRecord, job: Job, ending: Ending) -> None:
+    def _publish(
+        self, record: MissionRecord, job: Job, ending: Result | SergeantError | None
+    ) -> None:
         if record is not self.running or ending is None:
             return
         if isinstance(ending, SergeantError):
@@ -113,7 +121,7 @@ class MissionControl:
             return
         ending.report.id = record.id
         # A mission is done only once its findings are showing.
-        shown = self._session.adopt(job, ending.report.findings)
+        shown = self._session.adopt(job, ending)
         shown.add_done_callback(lambda _: self._soon(lambda: self._end(record, "done", ending)))
 
     def _end(self, record: MissionRecord, state: State, result: Result | None = None) -> None:
@@ -134,7 +142,7 @@ class MissionControl:
         else:
             root = self._root(subject, named=request.uri is not None)
             paths = tuple(_inside(root, name) for name in request.files or ()) or None
-        if paths and "." in paths:
+        if paths and "." in paths and mission.scope != "change":
             raise SergeantError(f"{root} is the whole workspace: use the repository mission alone.")
         buffers = {
             document.place.path: document.text
@@ -143,7 +151,9 @@ class MissionControl:
             and (document.file or document.place.path in (paths or ()))
         }
         lines = request.range.lines if request.range else None
-        return Job(root, mission.name, paths, lines, request.officers or mission.officers, buffers)
+        scope = _change_scope(root, request) if mission.scope == "change" else None
+        officers = request.officers or mission.officers
+        return Job(root, mission.name, paths, lines, officers, buffers, scope)
 
     def _subject(self, uri: str | None, file: Path | None) -> Place | None:
         desk = self._desk
@@ -161,10 +171,25 @@ class MissionControl:
         if subject and (named or subject.root in roots or not roots):
             roots = [subject.root]
         if not roots or not roots[0].is_dir():
-            raise SergeantError("This mission needs a workspace folder, or a `uri` in a project.")
+            raise SergeantError("This needs a workspace folder, or a `uri` in a project.")
         if not is_project(roots[0]):
             raise SergeantError(f"{roots[0]} is not a project. Open the project's own folder.")
         return roots[0]
+
+
+def _change_scope(root: Path, request: MissionRequest) -> ChangeScope:
+    pr = None if request.pr is None else str(request.pr)
+    if pr is not None:
+        from sergeant_lsp.workspace.github.address import parse_address
+
+        parse_address(pr)
+    diff: bytes | Path | None = None
+    if request.diff is not None:
+        is_text = "\n" in request.diff or not request.diff.strip()
+        diff = Text.of(request.diff).data if is_text else root / request.diff
+        if isinstance(diff, Path) and not os.path.isfile(diff):  # noqa: PTH113 - never raises
+            raise SergeantError("`diff` is neither a patch nor the path of a file.")
+    return ChangeScope(bool(request.staged), request.base, pr, diff)
 
 
 def _inside(root: Path, name: str) -> str:

@@ -2,18 +2,22 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from sergeant_lsp.core import limits
-from sergeant_lsp.core.errors import Checkpoint, keep_going
+from sergeant_lsp.core.errors import Checkpoint, SergeantError, keep_going
 from sergeant_lsp.core.findings import Finding, Fix
 from sergeant_lsp.core.text import Text
-from sergeant_lsp.missions.jobs import Job, Result
-from sergeant_lsp.missions.runner import Ending, Run
+from sergeant_lsp.missions.jobs import Job, Result, perform
+from sergeant_lsp.missions.runner import Run
+from sergeant_lsp.operations.ages import Ages
 from sergeant_lsp.operations.carrying import paths_of, touches
 from sergeant_lsp.operations.documents import Document, Place
 from sergeant_lsp.operations.engine import Engine
+from sergeant_lsp.operations.live_change import LiveChange
 from sergeant_lsp.operations.marks import Counting, Mark, Remedy, Ruler, Sheet
 from sergeant_lsp.operations.showing import Showing
 from sergeant_lsp.operations.tree import SavedTree
@@ -21,11 +25,14 @@ from sergeant_lsp.review.reviewer import Reviewer
 
 # These decide when things show. None changes what a settled review finds.
 _LISTING_WAIT_SECONDS = 0.3
+_FIRST_OPENING_SECONDS = 0.3
 _PAUSE_SECONDS = 0.05
 _HALF_TYPED_SECONDS = 2.0
 
 _SWEEP_STEP_FILES = 8
 _REASONS = ("false positive", "accepted risk")
+_TOO_LARGE = "This project has too many files to follow its change: use the changes mission."
+_UNSILENCEABLE = "review-weakened"
 
 
 class Audience(Protocol):
@@ -52,14 +59,17 @@ class LiveProject:
         self.owed: dict[str, None] = {}
         """The paths, in order, whose opening, edit or closing has had no answer."""
         self.showing = Showing(counting)
-        self.warm_up: Run | None = None
+        self.warm_up: Run[Result] | None = None
+        self.change = LiveChange(root, audience.warn, post)
         self._counting, self._audience, self._post = counting, audience, post
         self._engine: Engine | None = None
+        self._begins = time.monotonic() + _FIRST_OPENING_SECONDS
         self._moved = True
         self._settled = False
         self._swept = False
         self._may_warm_up = True
         self._sound = True
+        self._half_typed = self._too_large = False
         self._checked: set[str] = set()
         """The files that have been reviewed since anything last changed."""
         self._failed: set[str] = set()
@@ -71,43 +81,68 @@ class LiveProject:
         path = document.place.path
         if path in self.documents:
             self._typed_at[path] = time.monotonic()
+        else:
+            self.change.note_opening(path)
         self.documents[path] = document
         self._owe(path)
 
     def remove(self, path: str) -> None:
         self.documents.pop(path, None)
+        self.change.note_closing(path)
         self.note_saved(path)
 
     def note_saved(self, path: str) -> None:
         self._typed_at.pop(path, None)
         self._owe(path)
 
-    def adopt(self, job: Job, findings: list[Finding]) -> None:
-        self.showing.adopt(job, findings, self._current().reviewer.snapshot)
+    def adopt(self, job: Job, result: Result) -> None:
+        findings = result.placed
+        self.showing.adopt(job, result, self._current().reviewer.snapshot)
         # The sweep may not have reached the closed files that cause findings in the open ones.
         causes = {path for it in findings if it.path in self.documents for path in paths_of(it)}
         for path in sorted(causes)[: limits.MAX_CAUSES_BEFORE_ANSWER]:
             self._check(path, keep_going)
         self.tree.refresh([self.root])
         self._settled = False
+        self.change.outdate()
         self._update()
         self._tell(everywhere=True)
 
+    def mark_reviewed(self) -> Future[int]:
+        self.tree.current.wait()
+        if not self.tree.crawled:
+            raise SergeantError(f"{self.root} is too large to be read, and is not a project.")
+        buffers = self._current().reviewer.snapshot.buffers
+        kept = {path: text for path, text in buffers.items() if self.documents[path].file}
+        return self.change.saved.mark_reviewed(self.tree.listing.overlaid(kept))
+
     def close(self) -> None:
         self.tree.close()
+        self.change.close()
         if self.warm_up:
             self.warm_up.cancel()
         for path in {*self.showing.withdrawn(), *self.owed}:
             self._audience.show(Sheet(Place(self.root, path), None, ()))
 
-    @property
-    def findings(self) -> list[Finding]:
-        return self.showing.findings(self._engine.reviewer.snapshot.buffers if self._engine else ())
+    def standing(self) -> tuple[list[Finding], bool]:
+        """The findings that count, and whether their review is complete."""
+        change = self.change
+        if self._can_compare and not change.problem:
+            complete = change.compared is not None and not change.compared.outcome.failures
+            return change.introduced, complete and self._sound
+        shown = self.showing.findings(
+            self._engine.reviewer.snapshot.buffers if self._engine else ()
+        )
+        return shown, self._swept and self._sound and not (self._is_flawed or self.tree.crawled)
 
     @property
-    def complete(self) -> bool:
-        flawed = self._failed or (self._engine and self._engine.problem)
-        return self._swept and self._sound and not flawed
+    def _is_flawed(self) -> bool:
+        return bool(self._failed or (self._engine and self._engine.problem))
+
+    @property
+    def _can_compare(self) -> bool:
+        is_listed = self.tree.crawled or not self._swept
+        return is_listed and not self._is_flawed and not self._too_large
 
     def answer(self, checkpoint: Checkpoint) -> None:
         """Reviews the file that has waited longest, and whatever causes the findings it shows."""
@@ -120,20 +155,41 @@ class LiveProject:
             self._update()
         del self.owed[path]
         self._tell(owed=[path])
+        if self.tree.crawled and path in self.documents:
+            self.change.note_text(self.documents[path])
 
     def due(self) -> float | None:
         """When `catch_up` next has work, by the monotonic clock."""
         typed = self._typed_at.values()
         if self._moved or self._unchecked():
-            return 0
-        if self._settled or self._is_waiting:
-            return min(typed) + _HALF_TYPED_SECONDS if typed and self.showing.held else None
-        return max(typed, default=0) + _PAUSE_SECONDS
+            # A file that the editor is about to open comes before the rest of the project.
+            return 0 if self._engine else self._begins
+        if not self._settled and not self._is_waiting:
+            return max(typed, default=0) + _PAUSE_SECONDS
+        doubt_ends = min(typed) + _HALF_TYPED_SECONDS if typed and self.showing.held else None
+        return min(
+            (it for it in (doubt_ends, self._comparison_due()) if it is not None), default=None
+        )
+
+    def _comparison_due(self) -> float | None:
+        if not self._engine or not self._settled or self._is_waiting or not self._can_compare:
+            return None
+        pause = self.change.pause(self._engine.listing)
+        if pause is None:
+            return None
+        # Code that is half typed seems to have lost its functions, and their findings.
+        pause = _HALF_TYPED_SECONDS if self._half_typed else pause
+        return max(self._typed_at.values(), default=0) + pause
 
     def catch_up(self, checkpoint: Checkpoint) -> None:
         """One step towards the results of a cold review."""
         just_moved = self._moved
         reviewer = self._current().reviewer
+        self._too_large = len(reviewer.snapshot.versions) > limits.MAX_SWEPT_FILES
+        if not self._too_large and self.tree.crawled and self.tree.current.is_set():
+            for document in self.documents.values():
+                self.change.note_text(document)
+            self.change.saved.follow(self._current().listing)
         if unchecked := self._unchecked():
             self._check(min(unchecked), checkpoint)
             if len(unchecked) > 1:
@@ -141,18 +197,33 @@ class LiveProject:
         elif not just_moved and not self._is_waiting and not self._sweep(reviewer, checkpoint):
             return
         self._update()
+        if (due := self._comparison_due()) is not None and due <= time.monotonic():
+            self._compare(reviewer, checkpoint)
         self._tell(everywhere=self._settled)
+
+    def _compare(self, reviewer: Reviewer, checkpoint: Checkpoint) -> None:
+        change = self.change
+        if not change.advance(reviewer, checkpoint):
+            return
+        ages = None
+        if compared := change.compared:
+            introduced = change.worth_showing(change.introduced, reviewer.snapshot)
+            ages = Ages(introduced, compared.pre_existing, compared.fixed, self.showing.live)
+        self.showing.take_ages(ages)
 
     def _sweep(self, reviewer: Reviewer, checkpoint: Checkpoint) -> bool:
         """Works on the closed files, and says whether that has come to an end."""
-        too_many = len(reviewer.snapshot.versions) > limits.MAX_SWEPT_FILES
-        if too_many or not (pending := reviewer.pending - self._failed):
+        if self._too_large:
+            self.change.give_up(_TOO_LARGE)
+        if self._too_large or not (pending := reviewer.pending - self._failed):
             self._settled = self._swept = True
             self._may_warm_up = False
             self.showing.recheck(reviewer)
         elif self._may_warm_up and len(pending) > limits.MAX_SWEPT_IN_PROCESS:
             self._may_warm_up = False
-            self.warm_up = Run(Job(self.root), lambda end: self._post(lambda: self._warmed(end)))
+            self.warm_up = Run(
+                partial(perform, Job(self.root)), lambda end: self._post(lambda: self._warmed(end))
+            )
         else:
             for path in sorted(pending)[:_SWEEP_STEP_FILES]:
                 self._check(path, checkpoint)
@@ -160,7 +231,8 @@ class LiveProject:
 
     def remedies(self, marks: Sequence[Mark]) -> list[Remedy]:
         ruler = Ruler(self._current().reviewer.snapshot, self._counting)
-        showing = {finding.id: finding for finding in self.showing.live}
+        shown = self.showing.findings(self._current().reviewer.snapshot.buffers)
+        showing = {it.id: it for it in shown if it.origin == "rule" and it.rule != _UNSILENCEABLE}
         remedies = []
         for mark in {mark.finding.id: mark for mark in marks}.values():
             finding = showing.get(mark.finding.id)
@@ -196,7 +268,7 @@ class LiveProject:
             self._moved = self._may_warm_up = True
             self._settled = False
 
-    def _warmed(self, ending: Ending) -> None:
+    def _warmed(self, ending: object) -> None:
         """If the other process failed, the sweep goes on in this one."""
         self.warm_up, self._may_warm_up, self._settled = None, False, False
         if isinstance(ending, Result):
@@ -216,6 +288,7 @@ class LiveProject:
             before = self._engine.reviewer.snapshot
             self._engine.move_to(self.tree.listing, self._buffers())
             self.showing.follow(before, self._engine.reviewer.snapshot)
+            self.change.outdate()
             self._fixes.clear()
             self._checked.clear()
         self._moved = False
@@ -250,6 +323,8 @@ class LiveProject:
         buffers = reviewer.snapshot.buffers
         recently = time.monotonic() - _HALF_TYPED_SECONDS
         self._typed_at = {path: at for path, at in self._typed_at.items() if at > recently}
+
+        self._half_typed = any(map(reviewer.unparsed, self._typed_at.keys() & buffers.keys()))
 
         def in_doubt(finding: Finding) -> bool:
             paths = paths_of(finding)

@@ -13,17 +13,18 @@ from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
-from sergeant_lsp.core.errors import Cancelled
+from sergeant_lsp.core.errors import Cancelled, SergeantError
 from sergeant_lsp.core.findings import SEVERITIES, Finding, Severity
 from sergeant_lsp.core.limits import RECURSION_LIMIT
 from sergeant_lsp.core.report import Verdict
 from sergeant_lsp.core.settings import SETTINGS_FILES
-from sergeant_lsp.missions.jobs import Job
+from sergeant_lsp.missions.jobs import Job, Result
 from sergeant_lsp.operations.documents import Document, Place
 from sergeant_lsp.operations.garbage import Garbage
 from sergeant_lsp.operations.marks import Counting, Mark, Remedy
 from sergeant_lsp.operations.project import Audience, LiveProject
 from sergeant_lsp.review.verdict import verdict
+from sergeant_lsp.workspace.roots import is_project
 
 _STACK_BYTES = 128 * 2**20
 _Answer = TypeVar("_Answer")
@@ -31,7 +32,7 @@ _Task = Callable[[], None]
 
 
 class Standing(Struct, frozen=True):
-    """The verdict on what the editor shows. It is None until the first review is complete."""
+    """The verdict on the change. It is None until the first review is complete."""
 
     verdict: Verdict | None
     counts: dict[Severity, int]
@@ -101,14 +102,20 @@ class Session:
 
         def change() -> None:
             self._workspace_roots, self._watched_by_editor = roots, watched_by_editor
+            for root in filter(is_project, roots):
+                self._project(root)
             self._unwatched.update(self._projects)
             self._drop_unused()
 
         self._post(change)
 
-    def adopt(self, job: Job, findings: list[Finding]) -> Future[None]:
+    def adopt(self, job: Job, result: Result) -> Future[None]:
         """Shows a mission's findings, in place of the last one's."""
-        return self._ask(lambda: self._project(job.root).adopt(job, findings))
+        return self._ask(lambda: self._project(job.root).adopt(job, result))
+
+    def mark_reviewed(self, root: Path) -> Future[Future[int]]:
+        """Measures a plain folder's later changes from its present state, buffers included."""
+        return self._ask(lambda: self._project(root).mark_reviewed())
 
     def remedies(self, marks: Sequence[Mark]) -> Future[list[Remedy]]:
         """For marks of one file."""
@@ -124,8 +131,9 @@ class Session:
     def close(self) -> None:
         """Ends the processes that it started."""
         for project in list(self._projects.values()):
-            if warm_up := project.warm_up:
-                warm_up.cancel()
+            for run in (project.warm_up, project.change.apart):
+                if run:
+                    run.cancel()
 
     def _post(self, task: _Task) -> None:
         with self._wake:
@@ -139,6 +147,8 @@ class Session:
             if future.set_running_or_notify_cancel():
                 try:
                     future.set_result(question())
+                except SergeantError as error:
+                    future.set_exception(error)
                 except Exception as error:
                     future.set_exception(RuntimeError(f"crashed with {type(error).__name__}"))
                     raise
@@ -192,7 +202,12 @@ class Session:
                 if project:
                     self._wake.wait(due - time.monotonic())
                 elif not self._wake.wait(self._garbage.idle_seconds):
-                    return None, self._garbage.collect_all
+                    return None, self._rest
+
+    def _rest(self) -> None:
+        for project in self._projects.values():
+            project.change.rest()
+        self._garbage.collect_all()
 
     def _yield_to_news(self) -> None:
         if self._news:
@@ -212,8 +227,9 @@ class Session:
         projects = self._projects.values()
         if self._news or any(it.owed and it.root not in self._crashed for it in projects):
             return
-        complete = bool(projects) and not self._crashed and all(it.complete for it in projects)
-        standing = Standing.of([finding for it in projects for finding in it.findings], complete)
+        each = [project.standing() for project in projects]
+        complete = bool(each) and not self._crashed and all(complete for _, complete in each)
+        standing = Standing.of([finding for findings, _ in each for finding in findings], complete)
         if standing != self._standing:
             self._standing = standing
             self._listener.stand(standing)

@@ -4,18 +4,20 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 
-from sergeant_lsp.core.findings import Finding, Officer
+from sergeant_lsp.core.findings import Finding, at_least
 from sergeant_lsp.core.report import Gap
-from sergeant_lsp.missions.jobs import Job
+from sergeant_lsp.missions.jobs import Job, Result
+from sergeant_lsp.operations.ages import Ages, needs_comparing
 from sergeant_lsp.operations.carrying import carried, paths_of
 from sergeant_lsp.operations.documents import Document, Place
-from sergeant_lsp.operations.marks import Counting, Mark, Ruler, Sheet
+from sergeant_lsp.operations.marks import Counting, Look, Mark, Ruler, Sheet
+from sergeant_lsp.operations.reported import Reported
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.workspace.snapshot import Snapshot
 
 
 class Showing:
-    """Those of the open files, wherever they sit, and those of the last mission while they last."""
+    """Those of the open files, wherever they sit, of the change, and of the last mission."""
 
     def __init__(self, counting: Counting) -> None:
         self.live: list[Finding] = []
@@ -24,26 +26,40 @@ class Showing:
         self.causes: dict[str, set[str]] = {}
         """For each file that took part in a live finding, all those that did so with it."""
         self._counting = counting
-        self._reported: list[Finding] = []
-        self._reported_ids: set[str] = set()
-        self._reported_paths: set[str] = set()
-        self._reported_officers: tuple[Officer, ...] | None = None
+        self._ages = Ages()
+        self._reported: Reported | None = None
         self._sinks: set[str] = set()
         self._told: dict[str, tuple[Mark, ...]] = {}
 
     def findings(self, reviewed: Collection[str]) -> list[Finding]:
         """In an open file that is under review, nothing of a mission's outlasts a keystroke."""
-        live = {finding.id for finding in self.live}
-        kept = (it for it in self._reported if it.path not in reviewed and it.id not in live)
-        return [*self.live, *kept]
+        candidates = [*self.live, *self._ages.introduced(reviewed)]
+        if reported := self._reported:
+            candidates += reported.pinned
+            candidates += (it for it in reported.checked if it.path not in reviewed)
+        # A route that lost its guard is one flaw, although it now lacks its siblings' guard too.
+        taken = {("authz", it.span) for it in candidates if it.rule == "guard-removed"}
+        shown: dict[str, Finding] = {}
+        for finding in candidates:
+            place = finding.rule, finding.span
+            if finding.id not in shown and (finding.origin != "rule" or place not in taken):
+                shown[finding.id] = finding
+                if not needs_comparing(finding):
+                    taken.add(place)
+        return list(shown.values())
 
     def follow(self, old: Snapshot, new: Snapshot) -> None:
-        """Moves the live findings with the text."""
-        for path in self.causes.keys() & {*old.buffers, *new.buffers}:
-            if old.versions.get(path) != new.versions.get(path):
+        """Moves the findings with the text."""
+        for path in {*old.buffers, *new.buffers}:
+            is_marked = path in self.causes or self._ages.knows(path)
+            if is_marked and old.versions.get(path) != new.versions.get(path):
                 with suppress(OSError):
-                    self.live = carried(self.live, path, old.text(path), new.text(path))
+                    texts = old.text(path), new.text(path)
+                    self.live = carried(self.live, path, *texts)
+                    self._ages.follow(path, *texts)
         self.live = [finding for finding in self.live if finding.path in new.versions]
+        if self._reported:
+            self._reported.follow(old, new)
 
     def update(
         self, reviewer: Reviewer, paths: Collection[str], in_doubt: Callable[[Finding], bool]
@@ -54,8 +70,8 @@ class Showing:
             return []
         outcome = reviewer.outcome(paths)
         fresh = {finding.id: finding for finding in outcome.findings}
-        if self._reported_officers:
-            fresh |= {finding.id: finding for finding in self._still_reported(reviewer, paths)}
+        if self._reported and self._reported.job.officers:
+            fresh |= {it.id: it for it in self._reported.still_found(reviewer, paths)}
         taken = {(finding.rule, finding.path, finding.line) for finding in fresh.values()}
         held = [
             finding
@@ -72,32 +88,28 @@ class Showing:
                 self.causes.setdefault(path, set()).update(involved)
         return outcome.failures
 
-    def adopt(self, job: Job, findings: list[Finding], now: Snapshot) -> None:
-        """A finding in text that has been edited since the mission began waits for `recheck`."""
-        edited = {
-            path
-            for path, text in job.buffers.items()
-            if path in now.buffers and now.buffers[path].data != text.data
-        }
-        self._reported = [it for it in findings if edited.isdisjoint(paths_of(it))]
-        self._reported_ids = {finding.id for finding in findings}
-        self._reported_paths = {finding.path for finding in findings}
-        self._reported_officers = job.officers
+    def adopt(self, job: Job, result: Result, now: Snapshot) -> None:
+        self._reported = Reported(job, result, now)
 
     def recheck(self, reviewer: Reviewer) -> None:
-        """Drops the mission's findings that are gone, and moves the others."""
-        snapshot = reviewer.snapshot
-        known = (self._reported_paths & snapshot.versions.keys()) - reviewer.pending
-        unknown = [
-            finding
-            for finding in self._reported
-            if finding.path not in known and (snapshot.root / finding.path).exists()
-        ]
-        self._reported = [*self._still_reported(reviewer, known), *unknown]
+        if self._reported:
+            self._reported.recheck(reviewer)
 
-    def _still_reported(self, reviewer: Reviewer, paths: Collection[str]) -> list[Finding]:
-        findings = reviewer.outcome(paths, self._reported_officers).findings if paths else ()
-        return [finding for finding in findings if finding.id in self._reported_ids]
+    def take_ages(self, ages: Ages | None) -> None:
+        """A comparison also supersedes a mission that reviewed the same change."""
+        self._ages = ages or Ages()
+        if ages and self._reported and self._reported.job.is_live_change:
+            self._reported = None
+
+    def _look(self, finding: Finding, is_old: bool) -> Look:
+        """What a mission reports was asked for, and is new if that mission compared."""
+        reported = self._reported
+        if reported and finding.id in reported.ids:
+            return "old" if is_old and not reported.job.scope else "new"
+        if not is_old:
+            return "new"
+        is_grave = finding.officer == "security" and at_least(finding.severity, "high")
+        return "old" if is_grave else "quiet"
 
     def sheets(
         self,
@@ -110,7 +122,7 @@ class Showing:
     ) -> Iterator[Sheet]:
         """The files whose marks differ from what was last told, and the `owed` ones regardless.
 
-        Unless `everywhere`, a mission's files are passed over, since they may be many.
+        Unless `everywhere`, closed files are passed over, since they may be many.
         """
         by_path: defaultdict[str, list[Finding]] = defaultdict(list)
         for finding in self.findings(snapshot.buffers):
@@ -124,7 +136,9 @@ class Showing:
         for path in dict.fromkeys([*owed, *documents, *others]):
             if path in unready:
                 continue
-            marks = tuple(ruler.marks(by_path[path], path, calls=path in documents))
+            old = self._ages.old_ids(by_path[path])
+            looks = ((it, self._look(it, it.id in old)) for it in by_path[path])
+            marks = tuple(ruler.marks(looks, path, calls=path in documents))
             if path in owed or marks != self._told.get(path, ()):
                 yield Sheet(Place(snapshot.root, path), documents.get(path), marks)
             if marks:

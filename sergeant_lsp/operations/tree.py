@@ -8,9 +8,10 @@ from pathlib import Path
 
 from sergeant_lsp.core.limits import MAX_RELISTED_PATHS
 from sergeant_lsp.missions.scope import may_crawl, uncrawled, why_left_out
-from sergeant_lsp.operations.watching import Watch
+from sergeant_lsp.operations.watching import TreeWatch
 from sergeant_lsp.workspace.exclusions import STEERING_FILES
 from sergeant_lsp.workspace.listing import list_files, relisted
+from sergeant_lsp.workspace.roots import is_repository
 
 _log = logging.getLogger(__name__)
 
@@ -27,8 +28,9 @@ class SavedTree:
         self._on_listing = on_listing
         self._lock = threading.Lock()
         self._changed: set[Path] = set()
-        self._watch: Watch | None = None
+        self._watch: TreeWatch | None = None
         self._closed = False
+        self._in_git = is_repository(root)
         self._lister = ThreadPoolExecutor(1, "listing")
         self.refresh([root])
 
@@ -61,12 +63,13 @@ class SavedTree:
 
     def _watch_anew(self) -> None:
         while self.crawled:
-            watch = Watch(self.listing, self.refresh)
+            watch = TreeWatch(self.listing, self.refresh)
             self._stop_watching()
             self._watch = watch
             # Something may have changed after the listing was made and before it was watched.
-            self.listing = list_files(self.root)
-            self._on_listing()
+            if (listing := list_files(self.root)) != self.listing:
+                self.listing = listing
+                self._on_listing()
             if watch.covers(self.listing):
                 return
 
@@ -88,6 +91,8 @@ class SavedTree:
             self._watch_anew()
 
     def _relist(self, changed: Collection[Path]) -> None:
+        if self.root / ".git" in changed and self._in_git != is_repository(self.root):
+            self._in_git, changed = not self._in_git, [self.root]
         if self.root in changed:
             self.crawled = self.crawled or may_crawl(self.root)
         if not self.crawled:
@@ -95,7 +100,9 @@ class SavedTree:
         elif self.root in changed or len(changed) > MAX_RELISTED_PATHS:
             self.listing = list_files(self.root)
         elif telling := list(filter(self._may_matter, changed)):
-            self.listing = relisted(self.listing, telling)
+            # A save is heard of twice: from the editor, and as a file event.
+            listing = relisted(self.listing, telling)
+            self.listing = self.listing if listing == self.listing else listing
 
     def _may_matter(self, path: Path) -> bool:
         """An ignored log or database can change all day, and must cost next to nothing."""

@@ -18,11 +18,12 @@ _log = logging.getLogger(__name__)
 
 
 class Watch:
-    """Watches the folders of one listing, from when the constructor returns until `stop`."""
+    """Watches folders, from when the constructor returns until `stop`."""
 
-    def __init__(self, listing: Snapshot, on_change: Callable[[Collection[Path]], None]) -> None:
-        self._root = listing.root
-        self._folders = _folders(listing) if _BY_FOLDER else {listing.root}
+    def __init__(
+        self, folders: set[Path], recursive: bool, on_change: Callable[[Collection[Path]], None]
+    ) -> None:
+        self._folders, self._recursive = folders, recursive
         self._stopped = False
         self._started = threading.Event()
         threading.Thread(target=self._watch, args=(on_change,), name="watch", daemon=True).start()
@@ -35,16 +36,6 @@ class Watch:
         """Makes this watchfiles' stop event, which it first consults once every watch is set."""
         self._started.set()
         return self._stopped
-
-    def covers(self, listing: Snapshot) -> bool:
-        """A folder that was made while the watches were being set has none, and sent no event."""
-        return not _BY_FOLDER or _folders(listing) <= self._folders
-
-    def outgrown_by(self, changed: Collection[Path], listing_differs: bool) -> bool:
-        """Whether folders have come, gone, or ceased to be ignored."""
-        return _BY_FOLDER and (
-            listing_differs or any(path in self._folders or path.is_dir() for path in changed)
-        )
 
     def _watch(self, on_change: Callable[[Collection[Path]], None]) -> None:
         import watchfiles
@@ -59,7 +50,7 @@ class Watch:
                         stop_event=self,
                         rust_timeout=0,
                         force_polling=False,
-                        recursive=not _BY_FOLDER,
+                        recursive=self._recursive,
                         ignore_permission_denied=True,
                     ):
                         on_change({Path(path) for _, path in changes})
@@ -69,9 +60,27 @@ class Watch:
                         raise
                     self._folders = remaining
         except (OSError, RuntimeError, ValueError) as error:
-            _log.warning("Changes made outside the editor in %s go unseen: %s", self._root, error)
+            _log.warning("Changes made outside the editor go unseen: %s", error)
         finally:
             self._started.set()
+
+
+class TreeWatch(Watch):
+    """Watches the folders of one listing."""
+
+    def __init__(self, listing: Snapshot, on_change: Callable[[Collection[Path]], None]) -> None:
+        folders = _folders(listing) if _BY_FOLDER else {listing.root}
+        super().__init__(folders, not _BY_FOLDER, on_change)
+
+    def covers(self, listing: Snapshot) -> bool:
+        """A folder that was made while the watches were being set has none, and sent no event."""
+        return not _BY_FOLDER or _folders(listing) <= self._folders
+
+    def outgrown_by(self, changed: Collection[Path], listing_differs: bool) -> bool:
+        """Whether folders have come, gone, or ceased to be ignored."""
+        return _BY_FOLDER and (
+            listing_differs or any(path in self._folders or path.is_dir() for path in changed)
+        )
 
 
 def _folders(listing: Snapshot) -> set[Path]:

@@ -1,5 +1,7 @@
 """`workspace/executeCommand`. Each command takes one object, and answers at once."""
 
+import asyncio
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -10,12 +12,14 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.missions.definitions import MISSIONS, MissionRequest
 from sergeant_lsp.missions.gate import MissionRunning
+from sergeant_lsp.reports.summary import counted
 from sergeant_lsp.server.addresses import file_of
 from sergeant_lsp.server.progress import status_of
 from sergeant_lsp.server.state import Server
 
 START_MISSION = "sergeant.mission.start"
 CANCEL_MISSION = "sergeant.mission.cancel"
+MARK_REVIEWED = "sergeant.changes.markReviewed"
 
 _Argument = TypeVar("_Argument")
 
@@ -32,11 +36,17 @@ class _WhichReport(_Which):
     format: str | None = None
 
 
+class _Where(_Nothing):
+    uri: str | None = None
+
+
 def _start(server: Server, request: MissionRequest) -> object:
     file = file_of(request.uri) if request.uri else None
     if request.files:
         files = tuple(str(file_of(name) or name) for name in request.files)
         request = msgspec.structs.replace(request, files=files)
+    if request.diff and "\n" not in request.diff and request.diff.startswith("file:"):
+        request = msgspec.structs.replace(request, diff=str(file_of(request.diff)))
     return {"id": server.missions.start(request, file).id}
 
 
@@ -58,17 +68,27 @@ def _report(server: Server, which: _WhichReport) -> object:
     return msgspec.json.decode(rendered) if format == "json" else rendered
 
 
+async def _mark_reviewed(server: Server, where: _Where) -> object:
+    root = server.missions.root_for(where.uri, file_of(where.uri) if where.uri else None)
+    marking = await asyncio.wrap_future(server.session.mark_reviewed(root))
+    files = await asyncio.wrap_future(marking)
+    message = f"Sergeant marked {counted(files, 'file')} as reviewed."
+    server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+    return {"files": files}
+
+
 def _command(
     shape: type[_Argument], perform: Callable[[Server, _Argument], object]
 ) -> Callable[..., object]:
     # pygls would pass arguments by position, with no defaults.
-    def handle(ls: Server, *arguments: Any) -> object:
+    async def handle(ls: Server, *arguments: Any) -> object:
         if len(arguments) > 1:
             raise JsonRpcInvalidParams("A command takes one object.")
         given = arguments[0] if arguments else None
         try:
             # Lua cannot tell an empty object from an empty list.
-            return perform(ls, msgspec.convert({} if given in (None, []) else given, shape))
+            result = perform(ls, msgspec.convert({} if given in (None, []) else given, shape))
+            return await result if inspect.isawaitable(result) else result
         except MissionRunning as error:
             raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
         except (msgspec.ValidationError, SergeantError) as error:
@@ -83,6 +103,7 @@ COMMANDS = {
     CANCEL_MISSION: _command(_Which, _cancel),
     "sergeant.mission.list": _command(_Nothing, _list),
     "sergeant.report.get": _command(_WhichReport, _report),
+    MARK_REVIEWED: _command(_Where, _mark_reviewed),
 }
 
 

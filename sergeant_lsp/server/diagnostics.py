@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from sergeant_lsp.core.findings import Severity
+from sergeant_lsp.core.findings import Severity, at_least
 from sergeant_lsp.operations.documents import Desk, Place
 from sergeant_lsp.operations.marks import Mark, Sheet
 from sergeant_lsp.server.addresses import range_of, uri_of
@@ -18,9 +18,16 @@ _SEVERITIES: dict[Severity, types.DiagnosticSeverity] = {
 
 def message_of(mark: Mark) -> str:
     finding = mark.finding
-    if mark.is_call:
-        return f"This call leads to {finding.path}:{finding.line}. {finding.message}"
-    return finding.message
+    label = "" if mark.look == "new" else "Pre-existing: "
+    lead = f"This call leads to {finding.path}:{finding.line}. " if mark.is_call else ""
+    return label + lead + finding.message
+
+
+def _severity_of(mark: Mark) -> types.DiagnosticSeverity:
+    severity = mark.finding.severity
+    if mark.look == "quiet":
+        severity = "low" if at_least(severity, "high") else "info"
+    return _SEVERITIES[severity]
 
 
 def diagnostic_of(desk: Desk, mark: Mark, version: int | None) -> types.Diagnostic:
@@ -34,12 +41,12 @@ def diagnostic_of(desk: Desk, mark: Mark, version: int | None) -> types.Diagnost
     return types.Diagnostic(
         range=range_of(mark.span),
         message=message_of(mark),
-        severity=_SEVERITIES[mark.finding.severity],
+        severity=_severity_of(mark),
         code=mark.finding.rule,
         source="sergeant",
         related_information=related or None,
         # LSP4IJ can drop diagnostics that arrive mid-edit, and ignores an identical repeat.
-        data={"id": mark.finding.id, "version": version},
+        data={"id": mark.finding.id, "version": version, "preExisting": mark.look != "new"},
     )
 
 

@@ -89,6 +89,11 @@ class EditLog:
             database.execute("INSERT INTO marks VALUES (?)", (time.time(),))
         return len(rows)
 
+    def is_marked(self) -> bool:
+        """Whether a file with no record is known to be new, and not merely taken to be."""
+        with self._reading() as database:
+            return bool(database and database.execute("SELECT 1 FROM marks").fetchone())
+
     def originals(self, present: Snapshot) -> dict[str, MaskedFile | None]:
         """Each recorded file's original; None for one that is known to be untouched."""
         with self._reading() as database:

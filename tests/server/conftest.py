@@ -1,8 +1,10 @@
 import asyncio
+import json
 import os
 from pathlib import Path
 
 import pytest
+from changes.conftest import folder, plain_environment, repo  # noqa: F401
 from editor import PATIENCE_SECONDS, SERVER, Editor, until
 
 
@@ -39,16 +41,26 @@ def edit(launch, project):
 
 
 class Probe:
-    """Records what the server lists, prints into its output, and can hold a mission mid-review."""
+    """Records what the server lists and runs, prints into its output, and can hold a mission."""
 
-    def __init__(self, folder):
-        self.folder, self.latch = folder, folder / "latch"
+    def __init__(self, notes):
+        self.folder, self.latch = notes, notes / "latch"
 
     async def held(self):
         await until((self.folder / "held").exists)
 
+    def limit(self, **bounds):
+        """For servers that are started afterwards."""
+        (self.folder / "limits").write_text(json.dumps(bounds))
+
     def listed(self):
-        log = self.folder / "listed"
+        return self._log("listed")
+
+    def started(self):
+        return self._log("started")
+
+    def _log(self, name):
+        log = self.folder / name
         return log.read_text(encoding="utf-8").splitlines() if log.exists() else []
 
 

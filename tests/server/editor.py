@@ -34,6 +34,13 @@ def has_ended(process):
         return True
 
 
+def looks_of(diagnostics):
+    return [
+        (it.code, it.severity.name, it.message.startswith("Pre-existing: "))
+        for it in sorted(diagnostics, key=lambda it: it.range.start.line)
+    ]
+
+
 class Editor:
     def __init__(self, root, encoding="utf-16"):
         self.root, self.encoding = root, encoding
@@ -136,6 +143,10 @@ class Editor:
 
     async def settles_on(self, verdict):
         await until(lambda: self.statuses and self.statuses[-1].verdict == verdict)
+
+    async def looks(self, name, *expected):
+        """Waits for these diagnostics, in order of line: `(rule, severity, is it labelled old)`."""
+        await until(lambda: looks_of(self.diagnostics(name)) == list(expected))
 
     async def command(self, name, *arguments):
         params = types.ExecuteCommandParams(f"sergeant.{name}", list(arguments))

@@ -49,3 +49,28 @@ def ping():
 
 # In pieces, so that no scanner takes this file for a leak.
 TOKEN = "ghp" + "_" + "R4x9Lq2VbN7tYc1KdW8mZs3HfJ6uPe0aGi5o"
+
+SWALLOWED = "swallowed-error"
+ORDERS = """\
+def save(store, order):
+    try:
+        store.write(order)
+    except Exception:
+        pass
+"""
+
+GUARDED = """\
+from flask import Flask
+from flask_login import login_required
+
+app = Flask(__name__)
+
+
+@app.route("/invoices")
+@login_required
+def invoices():
+    return "all of them"
+"""
+
+PRICES = "def price(item):\n    return item.cost\n"
+CART = "from prices import price\n\n\ndef total(item):\n    return price(item)\n"

@@ -197,7 +197,7 @@ async def test_bad_requests_are_refused_with_their_cause(edit):
     refusals = [
         ("mission.start", [], "`mission`"),
         ("mission.start", ["file"], "Expected `object`"),
-        ("mission.start", [{"mission": "nope"}], "file, repository"),
+        ("mission.start", [{"mission": "nope"}], "file, changes"),
         ("mission.start", [{"mission": "file"}], "needs a `uri`"),
         ("mission.start", [{"mission": "file", "uri": editor.uri("gone.py")}], "gone.py"),
         ("mission.start", [{"mission": "file", "files": ["../a.py"]}], "outside"),
@@ -214,5 +214,6 @@ async def test_bad_requests_are_refused_with_their_cause(edit):
         with pytest.raises(JsonRpcException, match=cause) as refusal:
             await editor.command(name, *arguments)
         assert refusal.value.code == -32602
-    assert [it["name"] for it in await editor.command("mission.list", {})] == ["file", "repository"]
+    offered = [it["name"] for it in await editor.command("mission.list", {})]
+    assert offered == ["file", "changes", "pull-request", "repository"]
     assert "gone.py" in (await editor.mission("file", files=["gone.py"]))["error"]

@@ -183,7 +183,8 @@ async def test_a_settings_file_is_itself_reviewed_as_it_is_typed(edit):
     assert found.code == "secret-exposure"
 
 
-async def test_a_bad_setting_is_shown_once_and_recovered_from(edit):
+async def test_a_bad_setting_is_shown_once_and_recovered_from(edit, repo):
+    repo.commit({"sergeant.toml": SHELL_OFF})
     editor = await edit({"sergeant.toml": "colour = 1\n", "ping.py": PING})
     settings = editor.root / "sergeant.toml"
     assert [it.code for it in await editor.open("ping.py")] == [SHELL]

@@ -91,7 +91,7 @@ async def test_source_actions_start_missions(edit):
     assert await editor.actions("views.py", TOP, only=["quickfix"]) == []
     assert await editor.actions("views.py", call.range, only=["source.fixAll"]) == []
 
-    for action, name in zip(anywhere, ["file", "repository"], strict=True):
+    for action, name in zip(anywhere[:3], ["file", "changes", "repository"], strict=True):
         assert action.kind == "source"
         command = action.command.command.removeprefix("sergeant.")
         status = await editor.finished(await editor.command(command, *action.command.arguments))

@@ -183,7 +183,8 @@ async def test_javascript(edit):
     assert (found.code, found.range.start.line) == (SHELL, 3)
 
 
-async def test_status_carries_the_verdict_and_counts(edit):
+async def test_status_carries_the_verdict_and_counts(edit, repo):
+    repo.commit({**SHOP, "views.py": VIEWS.replace(SOURCE, '"guest"')})
     editor = await edit(SHOP)
     await editor.open("views.py")
     await editor.settles_on("BLOCK")
@@ -230,8 +231,9 @@ async def test_open_files_that_a_review_leaves_out_get_nothing(edit):
     await editor.shows("build/a.py", SHELL)
 
 
-async def test_an_open_file_that_cannot_be_reviewed_is_named_once(edit):
-    editor = await edit({"ping.py": "", "huge.py": PING + "x = 1\n" * (MAX_FILE_BYTES // 6)})
+async def test_an_open_file_that_cannot_be_reviewed_is_named_once(edit, repo):
+    repo.commit({"ping.py": "", "huge.py": PING + "x = 1\n" * (MAX_FILE_BYTES // 6)})
+    editor = await edit({})
     await editor.open("ping.py")
     await editor.settles_on("PASS")
     assert await editor.open("huge.py") == []

@@ -1,5 +1,6 @@
 """Loaded by the server and its workers when a test puts this folder on PYTHONPATH."""
 
+import json
 import os
 import sys
 import time
@@ -13,6 +14,9 @@ def observe(event, arguments):
     if event == "os.scandir":
         with (FOLDER / "listed").open("a", encoding="utf-8") as log:
             log.write(f"{arguments[0]}\n")
+    elif event == "subprocess.Popen":
+        with (FOLDER / "started").open("a", encoding="utf-8") as log:
+            log.write(f"{arguments[1]}\n")
     elif event == "open" and str(arguments[0]).endswith("db.py"):
         if IS_WORKER and (FOLDER / "latch").exists():
             (FOLDER / "held").touch()
@@ -23,6 +27,11 @@ def observe(event, arguments):
 
 
 sys.addaudithook(observe)
+
+if (FOLDER / "limits").exists():
+    from sergeant_lsp.core import limits
+
+    vars(limits).update(json.loads((FOLDER / "limits").read_text()))
 
 if (FOLDER / "crash").exists():
     from sergeant_lsp.review.reviewer import Reviewer

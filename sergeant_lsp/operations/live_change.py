@@ -1,0 +1,184 @@
+"""Keeps the comparison of a root's change up to date. It belongs to the session's thread."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sergeant_lsp.core import limits
+from sergeant_lsp.core.errors import Checkpoint, SergeantError, describe
+from sergeant_lsp.core.findings import Finding
+from sergeant_lsp.core.text import Text, decode
+from sergeant_lsp.missions.runner import Run
+from sergeant_lsp.missions.scope import UNTITLED
+from sergeant_lsp.operations.carrying import paths_of
+from sergeant_lsp.operations.documents import Document
+from sergeant_lsp.operations.saved_change import Reading, SavedChange
+from sergeant_lsp.review.reviewer import Reviewer
+from sergeant_lsp.workspace.roots import is_repository
+from sergeant_lsp.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from sergeant_lsp.missions.comparing import Comparer
+    from sergeant_lsp.review.change.comparison import Compared
+
+# How long typing must pause before a comparison. Neither changes what one finds.
+_PAUSE_SECONDS = 0.3
+_PAUSE_APART_SECONDS = 1.5
+
+
+class LiveChange:
+    def __init__(
+        self,
+        root: Path,
+        warn: Callable[[str], None],
+        post: Callable[[Callable[[], None]], None],
+    ) -> None:
+        self.saved = SavedChange(root, lambda: post(lambda: None), self._warn_later)
+        self.compared: Compared | None = None
+        """The latest comparison. It may be behind the text."""
+        self.problem: str | None = None
+        """Why there can be none."""
+        self.apart: Run[Compared] | None = None
+        self._root, self._warn, self._post = root, warn, post
+        self._started = time.time()
+        self._explained: set[str] = set()
+        self._originals: dict[str, Text | None] = {}
+        self._comparer: Comparer | None = None
+        self._reading: Reading | None = None
+        """What the latest comparison rests on; None once the text has moved on."""
+        self._arrived: Compared | SergeantError | None = None
+
+    def note_opening(self, path: str) -> None:
+        """In a plain folder, the file as it is now is what its first edit will record."""
+        if not path.startswith(UNTITLED) and not is_repository(self._root):
+            try:
+                self._originals[path] = Text.of(decode((self._root / path).read_bytes()))
+            except OSError:
+                self._originals[path] = None
+
+    def note_text(self, document: Document) -> None:
+        path = document.place.path
+        if path in self._originals:
+            original = self._originals[path]
+            if original is None or original.data.splitlines() != document.text.data.splitlines():
+                self.saved.record(path, self._originals.pop(path))
+
+    def note_closing(self, path: str) -> None:
+        self._originals.pop(path, None)
+
+    def outdate(self) -> None:
+        self._reading = self._arrived = None
+        if self.apart:
+            # Ending a process takes longer than a keystroke may.
+            threading.Thread(target=self.apart.cancel, daemon=True).start()
+            self.apart = None
+
+    def pause(self, listing: Snapshot) -> float | None:
+        """How long after the last keystroke to call `advance`; None if it has nothing to do."""
+        reading = self.saved.reading
+        if self._arrived:
+            return 0
+        if reading is None or reading is self._reading or reading.listing is not listing:
+            return None
+        return _PAUSE_APART_SECONDS if _is_large(reading) else _PAUSE_SECONDS
+
+    def advance(self, reviewer: Reviewer, checkpoint: Checkpoint) -> bool:
+        """Given a settled Reviewer. Says whether `compared` or `problem` is new."""
+        reading, arrived = self.saved.reading, self._arrived
+        if reading is not self._reading:
+            self.outdate()
+            arrived = self._compare(reading, reviewer, checkpoint) if reading else None
+            self._reading = reading
+        self._arrived = None
+        if isinstance(arrived, SergeantError):
+            self.give_up(str(arrived))
+        elif arrived:
+            self.compared, self.problem = arrived, None
+        return arrived is not None
+
+    def give_up(self, problem: str) -> None:
+        self.compared, self.problem = None, problem
+        self._explain(f"{problem} Without the change, every finding shows as new.")
+
+    @property
+    def introduced(self) -> list[Finding]:
+        """A buffer with no file is no part of the change."""
+        findings = self.compared.outcome.findings if self.compared else ()
+        return [it for it in findings if not any(p.startswith(UNTITLED) for p in paths_of(it))]
+
+    def worth_showing(self, findings: Iterable[Finding], now: Snapshot) -> list[Finding]:
+        """Merely opening a folder that has no history must not list all that is in it."""
+        root, reading = self._root, self._reading
+        present = [it for it in findings if it.path in now.versions or (root / it.path).is_file()]
+        if not (reading and reading.saved and reading.presumed_new):
+            return present
+        recorded = reading.saved.sides.before
+
+        def is_touched(path: str) -> bool:
+            with suppress(OSError):
+                status = (root / path).stat()
+                return path in recorded or max(status.st_mtime, status.st_ctime) > self._started
+            return True
+
+        return [
+            it for it in present if it.path in now.buffers or any(map(is_touched, paths_of(it)))
+        ]
+
+    def rest(self) -> None:
+        if self._comparer:
+            self._comparer.rest()
+
+    def close(self) -> None:
+        self.outdate()
+        self.saved.close()
+
+    def _compare(
+        self, reading: Reading, reviewer: Reviewer, checkpoint: Checkpoint
+    ) -> "Compared | SergeantError | None":
+        if reading.saved is None:
+            return SergeantError(reading.problem)
+        from sergeant_lsp.missions.comparing import Comparer, Outdated, compare_apart
+
+        now = reviewer.snapshot
+        try:
+            reading.saved.hold(list(now.buffers))
+            if not _is_large(reading):
+                change = reading.saved.under(now, checkpoint)
+                # The editor's Reviewer has no file that is ignored, even one that git tracks.
+                changed = (file.new_path for file in change.files)
+                if all(it in now.versions or it not in change.after.versions for it in changed):
+                    self._comparer = self._comparer or Comparer()
+                    return self._comparer.compare(reviewer, change, checkpoint)
+        except Outdated:
+            return None  # The save's own event is on its way.
+        except SergeantError as error:
+            return error
+        except Exception as crash:
+            self._comparer = None
+            return SergeantError(f"The comparison crashed with {describe(crash)}.")
+
+        def arrive(ending: "Compared | SergeantError | None") -> None:
+            if self.apart is run:
+                self.apart, self._arrived = None, ending
+
+        run = self.apart = Run(
+            partial(compare_apart, reading.saved, now),
+            lambda ending: self._post(lambda: arrive(ending)),
+        )
+        return None
+
+    def _warn_later(self, message: str) -> None:
+        self._post(lambda: self._explain(message))
+
+    def _explain(self, message: str) -> None:
+        if message not in self._explained:
+            self._explained.add(message)
+            self._warn(message)
+
+
+def _is_large(reading: Reading) -> bool:
+    return bool(reading.saved and reading.saved.size > limits.MAX_COMPARED_IN_PROCESS)
