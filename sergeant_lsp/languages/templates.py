@@ -83,14 +83,20 @@ def read_template(source: bytes, escapes: bool = True) -> Template:
 
 def _bindings(code: str, bound: dict[str, tuple[Keys, ...]]) -> dict[str, tuple[Keys, ...]]:
     if binding := _BINDING.match(code):
-        return {binding[1]: tuple(_reads(binding[2], bound))}
+        return {binding[1]: tuple(_reads(binding[2], bound)) or _fetched(binding[1], binding[2])}
     loop = _LOOP.match(code) or _SCRIPT_LOOP.search(code)
     if loop is None:
         return {}
     found = loop.groupdict()
     whole = re.sub(r"\.(?:items|values|all)\b(?:\(\))?", "", found["whole"] or found["of"])
     items = tuple((*keys, None) for keys in _reads(whole, bound))
-    return dict.fromkeys(re.findall(r"\w+", found["names"] or found["name"]), items)
+    names = re.findall(r"\w+", found["names"] or found["name"])
+    return {name: items or _fetched(name, whole) for name in names}
+
+
+def _fetched(name: str, expression: str) -> tuple[Keys, ...]:
+    """What a function fetches, such as flashed messages, is unknown, and stands for itself."""
+    return ((name,),) if re.match(r"\s*(?:get|load|fetch|list)\w*\(", expression) else ()
 
 
 def _reads(expression: str, bound: dict[str, tuple[Keys, ...]]) -> Iterator[Keys]:

@@ -14,6 +14,9 @@ _ESCAPE = re.compile(
 )
 _COMPARISONS = {"is": "==", "is not": "!=", "<>": "!="}
 _NUMERIC_FORMATS = "deEfFgGnox"
+_CHARACTER = re.compile(r"c|ch|chr|char|character|letter|symbol")
+_QUANTIFIERS = {"all": "and", "any": "or"}
+_LAST_SEGMENT = re.compile(r"""\.r?(?:split|partition)\((?:["']/["']|os\.sep)(?:, *1)?\)\[-1]$""")
 _RESULT = "<result>"
 
 
@@ -50,7 +53,8 @@ class Expressions(Lowering):
         if type(callee) is ir.Name and callee.id == "super":
             return ir.Name(start, end, SUPER)
         if given.type != "argument_list":
-            return ir.Call(start, end, callee, [self.lower(given)])
+            test = self._of_characters(callee, given)
+            return test or ir.Call(start, end, callee, [self.lower(given)])
         arguments: list[ir.Node] = []
         keywords: list[tuple[str | None, ir.Node]] = []
         for argument in given.named_children:
@@ -64,6 +68,19 @@ class Expressions(Lowering):
                 arguments.append(self.lower(argument))
         return ir.Call(start, end, callee, arguments, keywords)
 
+    def _of_characters(self, callee: ir.Node, generator: Syntax) -> ir.Node | None:
+        """What holds of every character holds of their string, so that is tested in their place."""
+        operator = _QUANTIFIERS.get(callee.id) if type(callee) is ir.Name else None
+        found = parts(generator) if operator else []
+        name = found[1].child_by_field_name("left") if len(found) == 2 else None
+        if not (operator and name and _CHARACTER.fullmatch(self.text(name))):
+            return None
+        span, unknown = self.span(generator), self.opaque(generator)
+        # A constant's characters are not that constant, so nothing may be folded.
+        whole = ir.Conditional(*span, unknown, self.field(found[1], "right"), unknown)
+        test = ir.Binary(*span, operator, self.lower(found[0]), unknown)
+        return ir.Do(*span, [ir.Assign(*span, self.lower(name), whole, True)], test, True)
+
     def on_subscript(self, node: Syntax) -> ir.Node:
         target, *keys = parts(node)
         if len(keys) != 1:
@@ -72,7 +89,10 @@ class Expressions(Lowering):
             return self._slice(node, self.lower(target), keys[0])
         else:
             key = self.lower(keys[0])
-        return ir.Index(*self.span(node), self.lower(target), key)
+        item = ir.Index(*self.span(node), self.lower(target), key)
+        if type(key) is ir.Unary and _LAST_SEGMENT.search(self.text(node)):
+            return ir.Call(*self.span(node), ir.Name(*self.span(node), "<last-segment>"), [item])
+        return item
 
     def _slice(self, node: Syntax, target: ir.Node, bounds: Syntax) -> ir.Node:
         found: list[ir.Node | None] = [None]

@@ -2,6 +2,7 @@
 
 import posixpath
 import sys
+from bisect import bisect_left
 
 from sergeant_lsp.languages.language import Project
 
@@ -15,8 +16,10 @@ def resolve(importer: str, module: str, project: Project) -> str | None:
         return "./" if target == "." else _modules(target, project).get("")
     found, top = _modules(stem, project), module.partition(".")[0]
     roots = [root for root in found if found[root] != importer]
-    if roots and (top in sys.stdlib_module_names or project.has_rows(importer, top)):
+    if top in sys.stdlib_module_names or project.has_rows(importer, top):
         roots = [root for root in roots if _hides_library(root, top, importer, project)]
+    elif not found:
+        return _namespace(stem, importer, project)
     else:
         roots = [root for root in roots if _is_on_path(root, top, importer, project)]
 
@@ -38,6 +41,18 @@ def _modules(stem: str, project: Project) -> dict[str, str]:
     for ending in (f"{stem}.py", f"{stem}/__init__.py"):
         found |= {p.removesuffix(ending): p for p in paths if f"/{p}".endswith(f"/{ending}")}
     return found
+
+
+def _namespace(stem: str, importer: str, project: Project) -> str | None:
+    """A folder that holds only other packages, beside the importer or above it."""
+    paths, folders = project.named("*python"), importer.split("/")[:-1]
+    roots = ["".join(f"{name}/" for name in folders[:depth]) for depth in range(len(folders) + 1)]
+    for root in [*reversed(roots), "src/"]:
+        folder = f"{root}{stem}/"
+        index = bisect_left(paths, folder)
+        if index < len(paths) and paths[index].startswith(folder):
+            return None if _is_package(root, project) else folder
+    return None
 
 
 def _hides_library(root: str, top: str, importer: str, project: Project) -> bool:

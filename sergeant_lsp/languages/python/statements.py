@@ -11,6 +11,7 @@ from sergeant_lsp.languages.lowering import parts
 from sergeant_lsp.languages.python.expressions import Expressions
 
 _INERT = frozenset({"comment", "line_continuation", "pass_statement", "string", "ellipsis"})
+_LITERALS = re.compile(r"""(?:"[^"]*"|'[^']*'|[\s\d|()])+""")
 _SUBJECT = "<subject>"
 _QUOTED_TYPE = re.compile(r"(?:Optional\[)?([\w.]+)(?:\]| \| None)?")
 
@@ -211,7 +212,8 @@ class Statements(Expressions):
             value = self.opaque(pattern) if kind == "dotted_name" else self.lower(pattern)
             return ir.Binary(start, end, "==", subject, value)
         if kind == "as_pattern" and len(inner) == 2:
-            self._match(inner[1], subject, captures)
+            is_listed = _LITERALS.fullmatch(self.text(inner[0]))
+            self._match(inner[1], self.opaque(pattern) if is_listed else subject, captures)
             return self._match(inner[0], subject, captures)
         is_bracketed = kind == "tuple_pattern" and all(c.type != "," for c in pattern.children)
         if (

@@ -1,17 +1,24 @@
 import re
 from collections.abc import Iterator
 
+from sergeant_lsp.analysis.flows import Flow
+from sergeant_lsp.analysis.interpreter.operations.rendering import STORED
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.languages.pages import is_page
 from sergeant_lsp.languages.templates import read_template
-from sergeant_lsp.rules.rule import Example, Hit, Rule
+from sergeant_lsp.rules.rule import Example, Hit, Judgement, Rule
 from sergeant_lsp.rules.security.flow_judging import judge
 
 _REQUEST_DATA = frozenset(
     {"args", "form", "values", "cookies", "headers", "GET", "POST", "COOKIES", "query_params"}
 )
 _MEANT_AS_MARKUP = re.compile(
-    r"(?i).*(?:html|markup|rendered|svg|json|css|script|widget|help_?text|csrf).*|body|form|icon"
+    r"(?i).*(?:html|markup|rendered|svg|json|css|script|widget|help_?text|csrf).*|form|icon"
+)
+_judge_request = judge(
+    "is written into HTML here without escaping",
+    "Escape it, or render it through a template that does.",
+    "high",
 )
 
 
@@ -23,9 +30,17 @@ def _check_template(path: str, text: Text) -> Iterator[Hit]:
             if keys[0] == "request" and not _REQUEST_DATA.isdisjoint(keys[1:2]):
                 message = f"`{name}` is written into HTML here without escaping. Escape it."
                 yield Hit(output.start, output.end, message, 90)
-            elif not any(_MEANT_AS_MARKUP.fullmatch(key or "") for key in keys):
+            elif name != "body" and not any(_MEANT_AS_MARKUP.fullmatch(key or "") for key in keys):
                 message = f"`{name}` is printed unescaped. Escape it, unless no user can choose it."
                 yield Hit(output.start, output.end, message, 70, "low")
+
+
+def _judge(flow: Flow) -> Judgement:
+    if flow.taint.origin != STORED:
+        return _judge_request(flow)
+    place = flow.taint.hops[0].site.path.rpartition("/")[2]
+    message = f"`{flow.sink.label}` is printed unescaped, as {place} turns escaping off."
+    return Judgement(f"{message} Escape it, unless no user can choose it.", "low", 70)
 
 
 _SETTING = """\
@@ -67,9 +82,5 @@ Render through a template that escapes by default, or set `textContent` in place
 """,
     ),
     check_text=_check_template,
-    judge_flow=judge(
-        "is written into HTML here without escaping",
-        "Escape it, or render it through a template that does.",
-        "high",
-    ),
+    judge_flow=_judge,
 )

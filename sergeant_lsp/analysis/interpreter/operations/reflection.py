@@ -18,6 +18,7 @@ from sergeant_lsp.analysis.values import (
     constant,
     from_source,
     is_function,
+    join,
     new_list,
     slots,
     taints_in,
@@ -29,6 +30,7 @@ from sergeant_lsp.languages.registry import language_name
 CHOSEN = "<chosen>"
 """The library name of a function that was looked up by such a name."""
 PARTIAL_CALL = "<partial>"
+_RECORD = "<record>"
 _IN_PACKAGE = "<module in package>"
 
 
@@ -107,17 +109,52 @@ def _partial(use: Use) -> Value:
     if is_function(use[0]):
         OPERATIONS["call"](use)
     keywords = Value(fields=dict[Key, Value](use.call.keywords.items()))
-    return Value(name=PARTIAL_CALL, fields={"given": new_list(use.values), "keywords": keywords})
+    # A list would lose its length where it is kept in a top-level variable.
+    return Value(name=PARTIAL_CALL, fields={**dict(enumerate(use.values)), "keywords": keywords})
 
 
 @operation
 def _call_partial(use: Use) -> Value:
     """Operands: what `partial` gave, and the other arguments."""
     fields = use[0].fields or {}
-    given = slots(fields.get("given", UNKNOWN)) or [UNKNOWN]
+    given = [held for key, held in fields.items() if type(key) is int] or [UNKNOWN]
     named = fields.get("keywords", UNKNOWN).fields or {}
     call = replace(use.call, keywords={str(k): v for k, v in named.items()} | use.call.keywords)
     return OPERATIONS["call"](replace(use, call=call, values=[*given, *use.values[1:]]))
+
+
+@operation
+def _record_type(use: Use) -> Value:
+    """A named tuple's class. Operand: its fields' names, in a list or in one string."""
+    names = [text_of(name) or HOLE for name in slots(use[0]) or [use[0]]]
+    spelled = " ".join(names).replace(",", " ")
+    return UNKNOWN if HOLE in spelled else Value(name=_RECORD, fields={0: constant(spelled)})
+
+
+@operation
+def _record(use: Use) -> Value:
+    """Operands: what `record-type` gave, and the fields in order. Keywords are fields too."""
+    names = (text_of((use[0].fields or {}).get(0, UNKNOWN)) or "").split()
+    if not names or use.call.more or use.call.spread:
+        return apis.unknown_call(use.run, use.call)
+    named = dict(zip(names, use.values[1:], strict=False)) | use.call.keywords
+    record = new_list([named.get(name, UNKNOWN) for name in names])
+    return replace(record, fields={**(record.fields or {}), **dict[Key, Value](named.items())})
+
+
+@operation
+def _record_with(use: Use) -> Value:
+    """A copy of a named tuple, with the keywords in place of those fields."""
+    fields, changed = use[0].fields, dict[Key, Value](use.call.keywords.items())
+    if fields is None or use.call.spread:
+        return apis.unknown_call(use.run, use.call)
+    moved = {id(fields[key]): value for key, value in changed.items() if key in fields}
+    # Equal fields may share one value, so a position keeps its old data too.
+    kept = {
+        key: join(held, moved.get(id(held), held)) if type(key) is int else held
+        for key, held in fields.items()
+    }
+    return replace(use[0], fields=kept | changed)
 
 
 @operation
