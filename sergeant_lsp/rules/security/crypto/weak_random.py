@@ -34,6 +34,7 @@ _GUARDS_AS = {
     "state": vocabulary("oauth"),
 }
 _FORMS = vocabulary("value string str bytes hex text number num chars buf buffer builder b")
+_RANDOM = OF_SOURCE["random"]
 _MADE_UP = vocabulary("fake mock dummy placeholder")
 _FOR_VARIETY = vocabulary(
     "game variant bucket experiment ab cohort theme color colour delay jitter"
@@ -106,6 +107,8 @@ def _uses(seen: Observed) -> Iterator[Use]:
         if _random(value) and (what := _by_name(seen, target)):
             yield value, target, what
     for call in seen.calls:
+        if not (call.arguments or call.keywords):
+            continue
         node = call.node
         for name, value in call.keywords.items():
             if _random(value) and (
@@ -120,9 +123,8 @@ def _uses(seen: Observed) -> Iterator[Use]:
 
 
 def _random(value: Value) -> list[Taint]:
-    if not (value.taints or value.fields):
-        return []
-    return [t for t in all_taints(value) if t.kinds == OF_SOURCE["random"] and t.hops]
+    taints = all_taints(value) if value.fields else value.taints
+    return [t for t in taints if t.kinds == _RANDOM and t.hops] if taints else []
 
 
 def _draw(seen: Observed, taint: Taint, use: ir.Node) -> tuple[int, int] | None:

@@ -17,9 +17,11 @@ from sergeant_lsp.rules.security.leaks.secret_names import secrets_in
 
 _ID = "sensitive-log"
 _ADVICE = "Leave it out, or log something that only identifies it."
-_MAY_LOG = re.compile(
-    r"(?:trace|debug|info|warn|warning|error|exception|critical|fatal|panic|fine|severe|verbose"
-    r"|print)(?:f|ln|w|context)?$|.*(?:log(?!in|out|ic)|audit)"
+_LEVELS = frozenset(
+    level + ending
+    for level in vocabulary("""trace debug info warn warning error exception critical fatal panic
+        fine severe verbose print""")
+    for ending in ("", "f", "ln", "w", "context")
 )
 _LOGGER = r"(?i)(?:\w*_)?log|\w*logger|logging|sugar"
 _CONSOLE = ("print", "System.out.print", "System.err.print", "fmt.Print")
@@ -31,7 +33,8 @@ _OTHER_TOKENS = vocabulary("""lex lexer parse parser tokenize tokenizer syntax u
 
 @lru_cache(maxsize=8192)
 def _may_log(label: str) -> bool:
-    return _MAY_LOG.match(label.lower()) is not None
+    name = label.lower()
+    return name in _LEVELS or (("log" in name or "audit" in name) and "login" not in name)
 
 
 def _logged(seen: Observed, call: Invocation, node: ir.Call) -> list[ir.Node]:
