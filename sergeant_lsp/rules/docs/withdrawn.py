@@ -36,6 +36,8 @@ class Withdrawn(Struct, frozen=True):
     """Of the file that had it."""
     owner: str = ""
     """A member's class, or a parameter's function."""
+    is_field: bool = False
+    """Objects get fields without declaring them, so any use of the name may provide one."""
 
 
 def withdrawn_by(change: Comparison) -> Iterator[Withdrawn]:
@@ -81,7 +83,8 @@ def _declarations(change: Comparison, file: ChangedFile, old_path: str) -> Itera
         owner, _, name = qualified.rpartition(".")
         if name in words and not any(part[:1] == "_" for part in qualified.split(".")):
             owner = last_word if WORD.fullmatch(last_word := owner.rpartition(".")[2]) else ""
-            yield Withdrawn("name", name, file.path, owner)
+            is_field = bool(owner and outline and qualified not in outline.module.units)
+            yield Withdrawn("name", name, file.path, owner, is_field or ".d." in old_path)
 
 
 def _parameters(change: Comparison, file: ChangedFile, old_path: str) -> Iterator[Withdrawn]:
@@ -112,7 +115,7 @@ def still_provided(change: Comparison, things: list[Withdrawn]) -> set[Withdrawn
     holders = change.after.mentioning(words, is_code)
     provided = set()
     for thing in wanted:
-        if thing.kind in ("name", "parameter"):
+        if thing.kind in ("name", "parameter") and not thing.is_field:
             word = thing.owner if thing.kind == "parameter" else thing.name
             paths = [it for it in holders[word] if language_name(it) and it != thing.path]
             is_common = len(paths) > limits.MAX_NAMESAKE_FILES
