@@ -16,7 +16,9 @@ from sergeant_lsp.analysis.values import (
     Key,
     Symbol,
     Value,
+    all_taints,
     altered,
+    from_source,
     text_of,
 )
 from sergeant_lsp.ir import nodes as ir
@@ -91,10 +93,15 @@ def _depend(use: Use) -> Value:
     """What a dependency gives, when the framework fills its parameters too. Operand: its type."""
     run, typed = use.run, use[0]
     named = [given for mark in _marks(use.node) for given in mark.arguments[:1]]
-    symbol = (run.resolve(named[0]) if named else typed).symbol
-    if symbol is not None and not named and "pydantic.BaseModel" in types.library_bases(run, typed):
+    provider = run.resolve(named[0]) if named else typed
+    symbol = provider.symbol
+    if symbol is not None and named and symbol.kind == "instance":
+        return typed
+    if symbol is not None and "pydantic.BaseModel" in types.library_bases(run, provider):
         data = apis.read(run, run.library.api(_DEPENDENCY.others), None, use.node)
-        return replace(data, symbol=symbol)
+        return replace(data, symbol=objects.instance_of(symbol))
+    if symbol is not None and symbol.kind in ("class", "instance"):
+        return _constructed(run, symbol)
     result = _provided(run, symbol) if symbol and symbol.kind == "function" else UNKNOWN
     if result.flags & GENERATOR:
         result = objects.element(run, result, use.node)
@@ -106,7 +113,15 @@ def _depend(use: Use) -> Value:
     return result if result.taints or result.fields or result.name else typed
 
 
-def _provided(run: Run, symbol: Symbol) -> Value:
+def _constructed(run: Run, kind: Symbol) -> Value:
+    made = Value(symbol=objects.instance_of(kind), fields={})
+    constructor = (run.names.member(kind, run.dialect.constructor) or UNKNOWN).symbol
+    if constructor is not None:
+        _provided(run, constructor, made)
+    return made if from_source(all_taints(made)) else replace(made, fields=None)
+
+
+def _provided(run: Run, symbol: Symbol, receiver: Value = UNKNOWN) -> Value:
     found = run.program.function(symbol.path, symbol.name)
     if found is None or not functions.can_inline(run, symbol.path, symbol.name, found[0]):
         return UNKNOWN
@@ -115,6 +130,8 @@ def _provided(run: Run, symbol: Symbol) -> Value:
     run.bytes_left -= function.end - function.start
 
     def bind() -> None:
+        if function.receiver is not None:
+            frame.receiver = frame.scope.names[function.receiver] = receiver
         for index, parameter in enumerate(function.parameters):
             given = types.initial(run, function, index, UNKNOWN, _DEPENDENCY)
             frame.scope.names[parameter.name] = given
