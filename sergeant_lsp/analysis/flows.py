@@ -95,6 +95,8 @@ class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
     taints_globals: bool = False
     disarms: int = 0
     """The kinds of sink that it makes safe for the rest of the request."""
+    is_wrapper: bool = False
+    """Whether it leaves a closure and is short, so that following it costs little."""
     compares: bool = False
     """Whether it tests a parameter in a way that only its arguments can give a meaning to."""
     has_source: bool = False

@@ -34,7 +34,8 @@ class Hierarchy:
     def answers(self) -> dict[str, Answer]:
         return {
             "subtypes": lambda path, _: (self._subtypes(path), None),
-            "clues": lambda path, _: (self._clues(path), None),
+            # These are kept together, so that verifying them loads one table and not each file's.
+            "clues": lambda _, path: (self._clues(path), None),
             "hierarchy": lambda _, language: (self._everything(language), None),
             "below": lambda _, question: (self._below(*question.split(" ", 1)), None),
         }
@@ -79,7 +80,7 @@ class Hierarchy:
         entries: dict[str, list[str]] = {}
         for path in self._program.named(f"*{language}"):
             if not is_test(path):
-                for clue in self._program.ask(("clues", path, "")).entries:
+                for clue in self._program.ask(("clues", "/", path)).entries:
                     entries.setdefault(clue, []).append(path)
         return Index({key: tuple(found) for key, found in entries.items()})
 

@@ -21,7 +21,8 @@ _MAX_NAME = 160
 
 def listed(names: Any) -> tuple[Any, ...]:
     """Rows give one value or several."""
-    return tuple(names) if isinstance(names, list | tuple) else (names,)
+    kind = type(names)
+    return tuple(names) if kind is list or kind is tuple else (names,)
 
 
 def expanded(names: Names) -> Iterator[str]:

@@ -6,6 +6,7 @@ unchanged. Questions that ask each other are solved together, in a way that does
 which of them was asked first.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from typing import Any
 
@@ -76,20 +77,22 @@ class Memo:
         answers: dict[str, Answer],
         inputs: frozenset[str],
         readers: frozenset[str],
-        revision: int = 0,
+        stamps: dict[str, int],
         load: Callable[[str], Table] = lambda path: {},
     ) -> None:
         """`inputs` and `readers` are the kinds that read the world, and others' outputs."""
         self.readers = readers
         self.answers: dict[str, Answer] = {**answers, _CYCLE: self._cycle}
         self.inputs = inputs
-        self.revision = revision
+        self.stamps = stamps
+        """The revision at which the inputs at each path last changed."""
+        self.revision = max(stamps.values(), default=0)
         self.tables: dict[str, Table] = {}
         self.rewritten: set[str] = set()
         """The paths with records that were computed since they were loaded."""
         self._load = load
         self._altered: set[str] = set()
-        self._consulted: dict[str, set[str]] = {}
+        self._consulted: dict[str, set[str]] = defaultdict(set)
         self._current: dict[Question, Record] = {}
         self._edits: dict[int, int] = {}
         self._edited_since: dict[int, int] = {}
@@ -105,7 +108,8 @@ class Memo:
     def advance(self, paths: Iterable[str]) -> None:
         """Starts a revision in which the inputs at these paths may differ."""
         self.revision += 1
-        self._edits |= {_bit(path): self.revision for path in paths}
+        for path in paths:
+            self.stamps[path] = self._edits[_bit(path)] = self.revision
         self._current, self._edited_since, self._stale = {}, {}, set()
         self._asker.needs.clear()
 
@@ -139,7 +143,8 @@ class Memo:
         for (kind, _, _), record in list(table.items()):
             for need in record.needs:
                 if need[1] in by:
-                    now = table.get(need) if need[1] == path else self.record(need)
+                    is_own = need[1] == path and need[0] not in self.inputs
+                    now = table.get(need) if is_own else self.record(need)
                     reads_output = kind in self.readers
                     if not now or (now.altered if reads_output else now.changed) > record.computed:
                         return True
@@ -148,7 +153,7 @@ class Memo:
     def take_notes(self) -> tuple[set[str], dict[str, set[str]]]:
         """Since the last call: the paths whose answers changed, and those that each asked about."""
         notes = self._altered, self._consulted
-        self._altered, self._consulted = set(), {}
+        self._altered, self._consulted = set(), defaultdict(set)
         return notes
 
     def tidy(self, path: str) -> None:
@@ -167,7 +172,14 @@ class Memo:
             if self._open[question].verifying:
                 raise _Unverifiable(self._open[question])
             return None
-        old = self.table(question[1]).get(question)
+        kind, path, name = question
+        if kind in self.inputs:
+            value, stamp = self.answers[kind](path, name)[0], self.stamps.get(path, 0)
+            self._current[question] = Record(
+                value, None, (), stamp, stamp, stamp, stamp, _bit(path)
+            )
+            return self._current[question]
+        old = self.table(path).get(question)
         if old is not None and old.verified >= 0 and not old.reach & self._edited(old.verified):
             old.verified = self.revision
             self._current[question] = old
@@ -185,6 +197,9 @@ class Memo:
         except BaseException:
             self._drop(entry.index)
             raise
+        if entry.low > entry.index and self._stack[-1] is entry:
+            del self._open[question], self._stack[-1]
+            return self._keep(question, entry.value, entry.output, tuple(entry.needs))
         if entry.low < entry.index:
             return None
         self._close(entry)
@@ -198,7 +213,7 @@ class Memo:
         return bits
 
     def _still_holds(self, entry: _Open, old: Record) -> bool:
-        if entry.question[0] in self.inputs or entry.question in self._stale:
+        if entry.question in self._stale:
             return False
         entry.verifying = True
         reach, current, computed = 0, self._current, old.computed
@@ -259,9 +274,6 @@ class Memo:
     def _close(self, head: _Open) -> None:
         members = self._stack[head.index :]
         self._drop(head.index)
-        if head.low > head.index:
-            self._keep(head.question, head.value, head.output, tuple(head.needs))
-            return
         # One record stands for the cycle, so that what is stored has none.
         needs = {need: None for member in members for need in member.needs}
         for member in members:
@@ -274,25 +286,25 @@ class Memo:
 
     def _keep(
         self, question: Question, value: Any, output: Any, needs: tuple[Question, ...]
-    ) -> None:
-        kind, path, _ = question
-        reach = _bit(path) if kind in self.inputs else 0
-        current = self._current
+    ) -> Record:
+        path, current, now = question[1], self._current, self.revision
+        reach = 0
         for need in needs:
             reach |= current[need].reach
-        table, now = self.table(path), self.revision
+            if need[1] != path:
+                self._consulted[path].add(need[1])
+        table = self.table(path)
         old = table.get(question)
-        same = old is not None and old.value == value
-        changed = old.changed if old is not None and same else now
-        altered = old.altered if old is not None and same and old.output == output else now
-        record = Record(value, output, needs, changed, altered, now, now, reach)
-        table[question] = self._current[question] = record
-        if altered == now:
+        record = table[question] = current[question] = Record(
+            value, output, needs, now, now, now, now, reach
+        )
+        if old is not None and old.value == value:
+            record.changed = old.changed
+            record.altered = old.altered if old.output == output else now
+        if record.altered == now:
             self._altered.add(path)
-        if not (same and kind in self.inputs):
-            self.rewritten.add(path)
-        if others := [need[1] for need in needs if need[1] != path]:
-            self._consulted.setdefault(path, set()).update(others)
+        self.rewritten.add(path)
+        return record
 
     def _drop(self, index: int) -> None:
         while len(self._stack) > index:

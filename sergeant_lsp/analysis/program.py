@@ -55,7 +55,7 @@ class Program:
         files: Files,
         inspect: Callable[[Observed | Exception], Any],
         answers: dict[str, Answer],
-        revision: int = 0,
+        stamps: dict[str, int],
         load: Callable[[str], Table] = lambda path: {},
     ) -> None:
         self.files = files
@@ -72,7 +72,7 @@ class Program:
         }
         everything = {**own, **self.names.answers(), **self.hierarchy.answers(), **answers}
         inputs = frozenset({"version", "named"})
-        self.memo = Memo(everything, inputs, frozenset(answers), revision, load)
+        self.memo = Memo(everything, inputs, frozenset(answers), stamps, load)
         self.ask = self.memo.ask
 
     def named(self, word: str) -> Sequence[str]:

@@ -38,7 +38,8 @@ _ENGINE_FOLDERS = ("analysis", "core", "ir", "languages", "review", "rules", "wo
 class Knowledge(Struct, array_like=True):
     settings: str
     """The digest of the settings that all of this was worked out under."""
-    revision: int = 0
+    stamps: dict[str, int] = {}
+    """The revision at which each file, or the list of those with a name, last changed."""
     versions: dict[str, str] = {}
     reviews: dict[str, FileReview] = {}
     pending: set[str] = set()

@@ -17,7 +17,16 @@ from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.languages.templates import read_template
 from sergeant_lsp.review.reviewer import Reviewer
 
-_RENDERERS = ("render", "render_template", "render_to_string", "renderFile", "TemplateResponse")
+_RENDERERS = (
+    "render",
+    "render_template",
+    "render_to_string",
+    "renderFile",
+    "TemplateResponse",
+    "template",
+    "template_name",
+    "view",
+)
 _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 
 

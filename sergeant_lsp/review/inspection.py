@@ -1,18 +1,18 @@
 """Running the rules on what the interpreter saw in one unit."""
 
-from collections.abc import Iterator
 
 from msgspec import Struct
 
 from sergeant_lsp.analysis.flows import Flow, Role
-from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.core.errors import describe
+from sergeant_lsp.core.models import Misuse
 from sergeant_lsp.core.paths import is_test
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.rules.rule import Hit
 
-_UNIT_RULES = [rule.id for rule in RULES.values() if rule.check_unit is not None]
+_UNIT_RULES = [rule for rule in RULES.values() if rule.check_unit is not None]
 
 
 class Crash(Struct, frozen=True, array_like=True):
@@ -34,29 +34,30 @@ def inspect(seen: Observed | Exception) -> Inspection | None:
         return Inspection(crashes=(Crash(None, f"the analysis failed: {describe(seen)}"),))
     hits: list[tuple[str, Hit]] = []
     crashes = []
-    for name in dict.fromkeys([*_UNIT_RULES, *(row.rule for row, _ in seen.misuses)]):
+    in_test = is_test(seen.path)
+    for rule in _UNIT_RULES:
+        if rule.check_unit is not None and (rule.in_tests or not in_test):
+            try:
+                for hit in rule.check_unit(seen):
+                    hits.append((rule.id, hit))
+            except Exception as crash:
+                crashes.append(Crash(rule.id, describe(crash)))
+    for row, call in seen.misuses:
         try:
-            hits += [(name, hit) for hit in _hits(name, seen)]
+            hits += [(row.rule, hit) for hit in _judged(seen, row, call, in_test)]
         except Exception as crash:
-            crashes.append(Crash(name, describe(crash)))
+            crashes.append(Crash(row.rule, describe(crash)))
     if not (hits or crashes or seen.flows or seen.entries):
         return None
     flows, entries = dict.fromkeys(seen.flows), dict.fromkeys(seen.entries)
     return Inspection(tuple(flows), tuple(dict.fromkeys(hits)), tuple(entries), tuple(crashes))
 
 
-def _hits(name: str, seen: Observed) -> Iterator[Hit]:
+def _judged(seen: Observed, row: Misuse, call: Invocation, in_test: bool) -> list[Hit]:
     """A project's own rule is not in the catalogue, and has only rows."""
-    rule = RULES.get(name)
-    if rule is not None and not rule.in_tests and is_test(seen.path):
-        return
-    if rule is not None and rule.check_unit is not None:
-        yield from rule.check_unit(seen)
-    for row, call in seen.misuses:
-        if row.rule == name:
-            node = call.node
-            hit = Hit(
-                node.start, node.end, row.message, row.confidence, row.severity, tuple(row.cwe)
-            )
-            judged = rule.judge_misuse(seen, call, hit) if rule and rule.judge_misuse else hit
-            yield from [judged] if judged else []
+    rule, node = RULES.get(row.rule), call.node
+    if in_test and not (rule and rule.in_tests):
+        return []
+    hit = Hit(node.start, node.end, row.message, row.confidence, row.severity, tuple(row.cwe))
+    judged = rule.judge_misuse(seen, call, hit) if rule and rule.judge_misuse else hit
+    return [judged] if judged else []

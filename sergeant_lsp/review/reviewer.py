@@ -52,7 +52,7 @@ class Reviewer:
             "review": lambda path, _: (review_file(self.program, sources, path), None)
         }
         answers |= fact_answers(lambda: self.program)
-        self.program: Program = Program(sources, inspect, answers, known.revision, self._load)
+        self.program: Program = Program(sources, inspect, answers, known.stamps, self._load)
         self._reviewed: set[str] = set()
         self.has_learned = False
         """Whether it knows anything that the cache it started from does not."""
@@ -196,7 +196,7 @@ class Reviewer:
         self._take_notes()
         for path in memo.rewritten & memo.tables.keys():
             known.tables[path] = [cache.encode_table(memo.tables[path])]
-        known.revision, memo.rewritten = memo.revision, set()
+        memo.rewritten = set()
         return known
 
     def news(self) -> Knowledge:

@@ -22,7 +22,9 @@ class Disk:
     root: Path
 
     def read(self, path: str) -> bytes:
-        return (self.root / path).read_bytes()
+        # pathlib would take longer than the read, and a review makes thousands.
+        with open(f"{self.root}/{path}", "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read()
 
 
 def content_version(data: bytes) -> str:

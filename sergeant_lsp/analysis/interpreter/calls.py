@@ -178,6 +178,8 @@ def _held_function(run: Run, receiver: Value, name: str) -> Value | None:
 def _is_method(run: Run, member: Value | None) -> bool:
     if member is None:
         return False
+    if member.flags & CLASS or (member.symbol is not None and member.symbol.kind == "class"):
+        return True
     if member.name is not None:
         return (
             bool(run.library.api(member.name).called)

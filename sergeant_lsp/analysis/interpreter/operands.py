@@ -94,6 +94,11 @@ def select(call: Invocation, operands: Operands) -> list[tuple[Value, ir.Node]]:
 
 
 def values(call: Invocation, operands: Operands) -> list[Value]:
+    # The commonest two are worth a short cut.
+    if operands == "self":
+        return [call.receiver] if call.receiver else []
+    if type(operands) is int and 0 <= operands < len(call.arguments):
+        return [call.arguments[operands]]
     return [value for _, value in _found(call, operands)]
 
 

@@ -2,14 +2,14 @@
 
 import re
 from fnmatch import translate
-from functools import cache
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.flows import Role
 from sergeant_lsp.analysis.interpreter import apis, calls, operands, types
 from sergeant_lsp.analysis.interpreter.run import Frame, Run
-from sergeant_lsp.analysis.library import expanded, listed
+from sergeant_lsp.analysis.library import Library, expanded, listed
 from sergeant_lsp.analysis.observed import Invocation, Registration
 from sergeant_lsp.analysis.values import Symbol, Value, is_function, slots, text_of
 from sergeant_lsp.core import limits
@@ -128,16 +128,19 @@ def _is_marked(run: Run, frame: Frame, row: Handler) -> bool:
 
 def _by_name(run: Run, frame: Frame) -> Handler | None:
     function = frame.function
+    if not run.library.named_handlers:
+        return None
     signature = f"{function.name}({' '.join([p.name for p in function.parameters])})"
     names = [f"/{frame.path}:{name}" for name in {function.name, frame.unit, signature}]
-    for row in run.library.named_handlers:
-        if any(map(_glob(listed(row.function)).match, names)):
+    for row, pattern in _globs(run.library):
+        if any(map(pattern.match, names)):
             modules = list(expanded(row.imports))
             if not modules or any(run.names.imports(frame.path, name) for name in modules):
                 return row
     return None
 
 
-@cache
-def _glob(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, expanded(patterns))))
+@lru_cache(maxsize=16)
+def _globs(library: Library) -> list[tuple[Handler, re.Pattern[str]]]:
+    patterns = ["|".join(map(translate, expanded(row.function))) for row in library.named_handlers]
+    return list(zip(library.named_handlers, map(re.compile, patterns), strict=True))

@@ -43,7 +43,7 @@ from sergeant_lsp.ir.walk import dotted_name, last_name
 
 _LOOKS = {
     "sql": re.compile(
-        r"[\s(\0]*(?:select\s|insert\s+(?:or\s+\w+\s+|ignore\s+)?into\s|update\s.+\sset\s"
+        r"(?:[\s(\0]|--[^\n]*\n)*(?:select\s|insert\s+(?:or\s+\w+\s+|ignore\s+)?into\s|update\s.+\sset\s"
         r"|delete\s+from\s|(?:create|drop|alter|truncate)\s+(?:\w+\s+){0,2}"
         r"(?:table|index|view|database|schema|user)\s|with\s.+\sas\s*\(|(?:replace|merge)\s+into\s"
         r"|from\s+\w+.*\swhere\s)|\0.*\swhere\s.*(?:=|\slike\s)",

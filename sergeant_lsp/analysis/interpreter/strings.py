@@ -13,6 +13,7 @@ from sergeant_lsp.analysis.values import (
     BUILT,
     CONTENT,
     HOLE,
+    NO_DOTS,
     NORMALISED,
     QUOTES_DOUBLED,
     UNKNOWN,
@@ -82,6 +83,13 @@ def concatenate(run: Run, pieces: list[Value], node: ir.Node) -> Value:
         flag |= BUILT if is_built else 0
         if text.count("'", 0, position) % 2 and all(t.flags & QUOTES_DOUBLED for t in taints):
             clear |= bit("sql-injection")
+        # It cannot climb, and in the middle of a name it cannot start again from the root.
+        if (
+            position
+            and text[position - 1] not in "/\\\0"
+            and all(t.flags & NO_DOTS for t in taints)
+        ):
+            clear |= bit("path-traversal")
         result = union(result, altered(taints, clear, flag, NORMALISED))
     if run.has_source and is_built and result:
         result = _built(result, Hop(run.site(node), "built into a string"))

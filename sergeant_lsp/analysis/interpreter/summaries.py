@@ -83,8 +83,9 @@ def _brings_source(run: Run, call: Invocation) -> bool:
 def _is_worth_inlining(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) -> bool:
     """Whether the body would show what the summary cannot. Most of the budget is kept for sinks."""
     given = actuals.values
-    if summary.leaves_closure or summary.invokes:
-        wanted = range(len(given)) if summary.leaves_closure else summary.invokes
+    is_wrapper = summary.is_wrapper
+    if is_wrapper or summary.invokes:
+        wanted = range(len(given)) if is_wrapper else summary.invokes
         if any(_is_own_code(run, given[position]) for position in wanted):
             return True
         for position in summary.invokes:
@@ -94,7 +95,9 @@ def _is_worth_inlining(run: Run, summary: Summary, actuals: "_Actuals", call: In
         return False
     if summary.taints_globals or run.tainted_globals:
         return True
-    if summary.leaves_closure and (summary.has_sink or summary.has_source or run.has_source):
+    if summary.leaves_closure and (summary.has_sink or summary.has_source):
+        return True
+    if is_wrapper and run.has_source:
         return True
     if not summary.reacts:
         return False

@@ -60,6 +60,8 @@ def analyse(
     functions.run_leftovers(run)
     run.seen.flows = sinks.without_idle_probes(run)
     summary.has_sink, summary.compares = run.has_sink, run.compares
+    is_short = function.end - function.start < limits.MAX_WRAPPER_BYTES
+    summary.is_wrapper = summary.leaves_closure and is_short
     summary.has_source = run.has_source and summary.leaves_closure
     run.seen.has_source = run.has_source
     return summary, run.seen

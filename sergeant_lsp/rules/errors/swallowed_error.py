@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 
 from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.core.findings import Severity
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.errors.dropped_results import dropped_results
@@ -13,6 +14,13 @@ _CLEAN_UP = re.compile(
     r"(?i)(?:__)?(?:close|dispose|destroy|clean_?up|rollback|del|exit|unlink)\w*"
 )
 _NO_REASON = re.compile(r"(?:#|//|/\*)\s*(?:TODO|FIXME|XXX|noqa|pragma|pylint|eslint|sergeant:).*")
+_OPTIONAL = re.compile(
+    r"(?:mkdir|rmdir|rm|access|l?stat|chmod|utimes)(?:Sync)?|define(?:Property|Properties)|require"
+    r"|(?:get|set|remove)Item|focus|blur|select|play|pause|abort|cancel|kill|captureStackTrace"
+)
+_WORK = re.compile(
+    r"save|write|insert|update|delete|create(?!Element)|send|post|charge|commit|verify"
+)
 _SUCCESS = frozenset({"ok", "success", "succeeded"})
 _DOUBTFUL = 60
 
@@ -45,6 +53,22 @@ def _is_best_effort(attempt: ir.Try, function: ir.Function) -> bool:
     return returns and len(attempt.body) == 1
 
 
+def _only_probes(body: ir.Body) -> bool:
+    """It tries to get a value, or a feature that may be missing, and loses no work if it fails."""
+    return all(
+        type(node) is ir.Return
+        or (type(node) is ir.Assign and type(node.target) is ir.Name)
+        or (type(node) is ir.If and _only_probes([*node.then, *node.otherwise]))
+        or (type(node) is ir.Do and _only_probes(node.body))
+        or (type(node) in (ir.Call, ir.Await) and _is_optional(node))
+        for node in body
+    ) and not any(_WORK.match(last_name(node)) for node in walk(body) if type(node) is ir.Call)
+
+
+def _is_optional(call: ir.Node) -> bool:
+    return bool(_OPTIONAL.fullmatch(last_name(call.value if type(call) is ir.Await else call)))
+
+
 def _check(seen: Observed) -> Iterator[Hit]:
     for attempt, function in seen.tries:
         for handler in attempt.handlers:
@@ -63,9 +87,11 @@ def _check(seen: Observed) -> Iterator[Hit]:
                 or _is_best_effort(attempt, function)
             )
             advice = "Catch only the error that you expect, or log it or pass it on."
-            yield Hit(
-                handler.start, handler.end, f"{problem}. {advice}", _DOUBTFUL if is_meant else 85
-            )
+            # Where a handler cannot name what it catches, this is the only way to probe.
+            is_probe = seen.language == "javascript" and _only_probes(attempt.body)
+            severity: Severity | None = "low" if is_probe and _does_nothing(body) else None
+            confidence = _DOUBTFUL if is_meant else 85
+            yield Hit(handler.start, handler.end, f"{problem}. {advice}", confidence, severity)
     for call in seen.calls:
         if call.label == "catch" and len(call.arguments) == 1 and call.arguments[0].closure:
             yield from _empty_callback(call.arguments[0].closure.function, call.receiver_node)
@@ -80,7 +106,8 @@ def _empty_callback(function: ir.Function, promise: ir.Node | None) -> Iterator[
             last_name(promise)
         )
         message = "Any failure of this promise vanishes without a trace. Log it or pass it on."
-        yield Hit(function.start, function.end, message, _DOUBTFUL if is_meant else 80)
+        severity: Severity | None = "low" if _is_optional(promise) else None
+        yield Hit(function.start, function.end, message, _DOUBTFUL if is_meant else 80, severity)
 
 
 RULE = Rule(
@@ -95,6 +122,7 @@ author had in mind, and the caller goes on as if the work was done.
 
 The rule reports a broad handler that is empty or returns success. A narrow one is fine. So is one
 that gives its reason in a comment, guards only cleaning up, or falls back on another way.
+In JavaScript, one that only tries for a value or an optional feature is low.
 In Go it reports an `if err != nil` that is empty or returns a nil error, and a `recover` that does
 nothing.
 

@@ -32,6 +32,8 @@ def source_of(taint: Taint) -> str:
 def confidence(flow: Flow) -> int:
     flags = flow.taint.flags
     guesses = flow.sink.guessed + bool(flags & UNKNOWN_CALL) + bool(flags & GUESSED_SOURCE)
+    # With no slash it climbs one folder at most, except on Windows.
+    guesses += 2 * bool(flags & ONE_SEGMENT and flow.sink.rule == "path-traversal")
     if flow.parameter is not None:
         return (
             _FROM_PARAMETER
@@ -57,9 +59,6 @@ def judge(
         worst = remote if remote and taint.flags & REMOTE else severity
         # Asking whether a file exists tells little, and changes nothing.
         worst = "low" if flow.sink.probe else worst
-        # With no slash it climbs one folder at most, except on Windows.
-        if taint.flags & ONE_SEGMENT and flow.sink.rule == "path-traversal":
-            worst = "low"
         return Judgement(message, worst, confidence(flow))
 
     return judgement

@@ -12,6 +12,7 @@ from sergeant_lsp.analysis.values import (
     CONTENT,
     HOLE,
     LIST,
+    NO_DOTS,
     NORMALISED,
     QUOTES_DOUBLED,
     UNKNOWN,
@@ -153,7 +154,9 @@ def _replaced(use: Use, is_pattern: bool, everywhere: bool) -> Value:
     if taints and old is not None and everywhere and not new.taints:
         removed = patterns.safe_without(old, is_pattern, text_of(new))
         doubled = QUOTES_DOUBLED if (old, new.const) == ("'", "''") else 0
-        taints = altered(taints, removed, doubled)
+        taints = altered(
+            taints, removed, doubled | (NO_DOTS if (old, new.const) == (".", "") else 0)
+        )
     if template and old and not is_pattern and old in template and new.taints:
         before, _, after = template.partition(old)
         pieces = [Value(taints, text=before or HOLE), new, Value(text=after or HOLE)]
