@@ -1,6 +1,5 @@
 """Running the rules on what the interpreter saw in one unit."""
 
-
 from msgspec import Struct
 
 from sergeant_lsp.analysis.flows import Flow, Role

@@ -44,7 +44,8 @@ def call(run: Run, symbol: Symbol, summary: Summary | None, call: Invocation) ->
     if summary is None:
         run.reacts = True
         found = functions.call_unit(run, symbol, call) if _brings_source(run, call) else None
-        return found or apis.unknown_call(run, call)
+        # A cycle starts from nothing flowing, as a flow that was assumed would then sustain itself.
+        return found or UNKNOWN
     if summary.effects and type(call.node) is ir.Call:
         _make_writable(run, summary, call, call.node)
     arguments = functions.match_arguments(run, summary.parameters, call)
