@@ -30,11 +30,13 @@ PYTHON = {
     },
     "re-exported from a package": {
         "p/__init__.py": "from .deep import zz\n",
-        "p/deep.py": "import MODULE\ndef zz(*, w): return _inner([w])\ndef _inner(a): MODULE.CALL(a[0])\n",
+        "p/deep.py": "import MODULE\ndef zz(*, w): return _inner([w])\n"
+        "def _inner(a): MODULE.CALL(a[0])\n",
         "m.py": f"import p\n{FLASK}p.zz(w=q)\n",
     },
     "in a method": {
-        "k.py": "import MODULE\nclass K:\n    def __init__(s, v): s.v = v\n    def go(s): MODULE.CALL(s.v)\n",
+        "k.py": "import MODULE\nclass K:\n    def __init__(s, v): s.v = v\n"
+        "    def go(s): MODULE.CALL(s.v)\n",
         "m.py": f"from k import K\n{FLASK}K(q).go()\n",
     },
 }
@@ -53,7 +55,8 @@ JAVASCRIPT = {
     },
     "re-exported": {
         "lib/index.ts": "export * from './deep';\n",
-        "lib/deep.ts": "import * as m from 'MODULE';\nexport const zz = async ({w}) => m.CALL(w);\n",
+        "lib/deep.ts": "import * as m from 'MODULE';\n"
+        "export const zz = async ({w}) => m.CALL(w);\n",
         "m.ts": "import {zz} from './lib';\n" + EXPRESS.replace("USE", "zz({w: q})"),
     },
 }

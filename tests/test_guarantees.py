@@ -1,0 +1,70 @@
+"""What holds whatever is being reviewed."""
+
+import lz4.block
+import pytest
+from msgspec.structs import replace
+from reviewing import ROOT, snapshot_of
+
+from sergeant_lsp.review import cache, inspection
+from sergeant_lsp.review.pipeline import Request, review
+from sergeant_lsp.rules.catalogue import RULES
+
+SWALLOWED = (
+    "def save(store):\n    try:\n        store.write()\n    except Exception:\n        pass\n"
+)
+INJECTED = (
+    "import os\nfrom flask import request\n\n\ndef run():\n    os.system(request.args['a'])\n"
+)
+
+
+@pytest.fixture
+def crashing_rule(monkeypatch):
+    """`swallowed-error` crashes on any file named bad.py."""
+    rule = RULES["swallowed-error"]
+
+    def check(seen):
+        if seen.path == "bad.py":
+            raise ValueError("the reviewed code")
+        return rule.check_unit(seen)
+
+    others = [other for other in inspection._UNIT_RULES if other is not rule]
+    monkeypatch.setattr(inspection, "_UNIT_RULES", [*others, replace(rule, check_unit=check)])
+
+
+def test_a_rule_that_crashes_costs_only_its_findings_in_that_file(crashing_rule):
+    report = review(snapshot_of({"bad.py": SWALLOWED + INJECTED, "good.py": SWALLOWED}), Request())
+    found = [(finding.path, finding.rule) for finding in report.findings]
+    assert found == [("bad.py", "command-injection"), ("good.py", "swallowed-error")]
+    assert (report.complete, report.verdict) == (False, "BLOCK")
+    [failure] = report.failures
+    assert failure.path == "bad.py"
+    assert failure.reason.startswith("the rule swallowed-error failed: ValueError")
+    assert "the reviewed code" not in failure.reason
+    assert [entry.rule for entry in report.manifest if entry.status == "failed"] == [found[1][1]]
+
+
+def test_a_crash_is_never_a_pass_even_from_the_cache(crashing_rule):
+    for _ in range(2):
+        report = review(snapshot_of({"bad.py": "x = 1\n"}), Request())
+        assert (report.complete, report.verdict) == (False, None)
+
+
+def test_a_crash_in_an_officer_that_was_not_asked_for_does_not_count(crashing_rule):
+    report = review(snapshot_of({"bad.py": "x = 1\n"}), Request(officers=("security",)))
+    assert (report.complete, report.verdict) == (True, "PASS")
+
+
+def test_the_cache_holds_constants_but_no_secret():
+    secret, plain = "plum-" + "Tractor-91", "a-harmless-constant"
+    files = {
+        "settings.py": f"DB_PASSWORD = '{secret}'\nBACKUP = '{secret}'\nNAME = '{plain}'\n",
+        "db.py": "import settings as s\ndef dsn():\n    return s.DB_PASSWORD, s.BACKUP, s.NAME\n",
+    }
+    assert {finding.rule for finding in review(snapshot_of(files), Request()).findings} == {
+        "secret-exposure"
+    }
+    knowledge = cache.load(ROOT)
+    layers = [lz4.block.decompress(layer) for table in knowledge.tables.values() for layer in table]
+    stored = b"".join([cache.encode(knowledge), *layers])
+    assert plain.encode() in stored
+    assert secret.encode() not in stored
