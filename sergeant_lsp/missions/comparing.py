@@ -1,8 +1,11 @@
 """Comparing a change whose saved sides are known. Buffers are laid over them without git."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, SergeantError, keep_going
+from sergeant_lsp.core.text import Text
 from sergeant_lsp.missions.scope import UNTITLED
 from sergeant_lsp.review.change.comparison import Compared, compare
 from sergeant_lsp.review.change.earlier import Earlier, Settled
@@ -46,9 +49,9 @@ class SavedSides:
                     raise Outdated
                 before[path] = Content(saved)
 
-    def under(self, edited: Snapshot, checkpoint: Checkpoint) -> Change:
+    def under(self, edited: Mapping[str, Text], checkpoint: Checkpoint) -> Change:
         """The change that ends in the listing under these buffers."""
-        buffers = {p: text for p, text in edited.buffers.items() if not p.startswith(UNTITLED)}
+        buffers = {p: text for p, text in edited.items() if not p.startswith(UNTITLED)}
         self.hold(list(buffers))
         saved = self.sides
         sides = replace(
@@ -90,6 +93,9 @@ class Comparer:
             reviewer, replace(change, before=before), self._earlier, None, checkpoint
         )
         self._settled = self._earlier.settled
+        # Starting again costs a small change less than a second Reviewer's memory is worth.
+        if len(change.files) <= limits.MAX_COMPARED_AFRESH:
+            self.rest()
         return compared
 
     def rest(self) -> None:
@@ -97,7 +103,7 @@ class Comparer:
         self._earlier = None
 
 
-def compare_apart(saved: SavedSides, edited: Snapshot, _: object) -> Compared:
+def compare_apart(saved: SavedSides, edited: Mapping[str, Text], _: object) -> Compared:
     """The work of a process of its own, for a change that is too large for the editor's."""
     try:
         change = saved.under(edited, keep_going)

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, SergeantError, describe
 from sergeant_lsp.core.findings import Finding
-from sergeant_lsp.core.text import Text, decode
+from sergeant_lsp.core.text import Text
 from sergeant_lsp.missions.runner import Run
 from sergeant_lsp.missions.scope import UNTITLED
 from sergeant_lsp.operations.carrying import paths_of
 from sergeant_lsp.operations.documents import Document
 from sergeant_lsp.operations.saved_change import Reading, SavedChange
+from sergeant_lsp.operations.stale import StaleBuffers, same_lines, saved_text
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.workspace.roots import is_repository
 from sergeant_lsp.workspace.snapshot import Snapshot
@@ -43,6 +44,8 @@ class LiveChange:
         self.problem: str | None = None
         """Why there can be none."""
         self.apart: Run[Compared] | None = None
+        self.stale = StaleBuffers(root)
+        self._left_behind: set[str] = set()
         self._root, self._warn, self._post = root, warn, post
         self._started = time.time()
         self._explained: set[str] = set()
@@ -52,23 +55,21 @@ class LiveChange:
         """What the latest comparison rests on; None once the text has moved on."""
         self._arrived: Compared | SergeantError | None = None
 
-    def note_opening(self, path: str) -> None:
+    def note_opening(self, document: Document) -> None:
         """In a plain folder, the file as it is now is what its first edit will record."""
-        if not path.startswith(UNTITLED) and not is_repository(self._root):
-            try:
-                self._originals[path] = Text.of(decode((self._root / path).read_bytes()))
-            except OSError:
-                self._originals[path] = None
+        path = document.place.path
+        self.stale.among({path: document.text})
+        if document.file and not is_repository(self._root):
+            self._originals[path] = saved_text(self._root / path)
 
     def note_text(self, document: Document) -> None:
         path = document.place.path
-        if path in self._originals:
-            original = self._originals[path]
-            if original is None or original.data.splitlines() != document.text.data.splitlines():
-                self.saved.record(path, self._originals.pop(path))
+        if path in self._originals and not same_lines(self._originals[path], document.text):
+            self.saved.record(path, self._originals.pop(path))
 
     def note_closing(self, path: str) -> None:
         self._originals.pop(path, None)
+        self.stale.forget(path)
 
     def outdate(self) -> None:
         self._reading = self._arrived = None
@@ -84,7 +85,7 @@ class LiveChange:
             return 0
         if reading is None or reading is self._reading or reading.listing is not listing:
             return None
-        return _PAUSE_APART_SECONDS if _is_large(reading) else _PAUSE_SECONDS
+        return _PAUSE_APART_SECONDS if _is_large(reading) or self._left_behind else _PAUSE_SECONDS
 
     def advance(self, reviewer: Reviewer, checkpoint: Checkpoint) -> bool:
         """Given a settled Reviewer. Says whether `compared` or `problem` is new."""
@@ -114,6 +115,7 @@ class LiveChange:
         """Merely opening a folder that has no history must not list all that is in it."""
         root, reading = self._root, self._reading
         present = [it for it in findings if it.path in now.versions or (root / it.path).is_file()]
+        present = [it for it in present if it.path not in self._left_behind]
         if not (reading and reading.saved and reading.presumed_new):
             return present
         recorded = reading.saved.sides.before
@@ -144,10 +146,13 @@ class LiveChange:
         from sergeant_lsp.missions.comparing import Comparer, Outdated, compare_apart
 
         now = reviewer.snapshot
+        stale = self._left_behind = self.stale.among(now.buffers)
+        buffers = {path: text for path, text in now.buffers.items() if path not in stale}
         try:
-            reading.saved.hold(list(now.buffers))
-            if not _is_large(reading):
-                change = reading.saved.under(now, checkpoint)
+            reading.saved.hold(list(buffers))
+            # The editor's Reviewer has to stay on the text of stale buffers.
+            if not _is_large(reading) and not stale:
+                change = reading.saved.under(buffers, checkpoint)
                 # The editor's Reviewer has no file that is ignored, even one that git tracks.
                 changed = (file.new_path for file in change.files)
                 if all(it in now.versions or it not in change.after.versions for it in changed):
@@ -166,7 +171,7 @@ class LiveChange:
                 self.apart, self._arrived = None, ending
 
         run = self.apart = Run(
-            partial(compare_apart, reading.saved, now),
+            partial(compare_apart, reading.saved, buffers),
             lambda ending: self._post(lambda: arrive(ending)),
         )
         return None

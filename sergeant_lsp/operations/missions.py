@@ -152,6 +152,7 @@ class MissionControl:
         }
         lines = request.range.lines if request.range else None
         scope = _change_scope(root, request) if mission.scope == "change" else None
+        buffers = self._session.unsaved(root, buffers) if scope else buffers
         officers = request.officers or mission.officers
         return Job(root, mission.name, paths, lines, officers, buffers, scope)
 

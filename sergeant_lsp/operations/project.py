@@ -17,6 +17,7 @@ from sergeant_lsp.operations.ages import Ages
 from sergeant_lsp.operations.carrying import paths_of, touches
 from sergeant_lsp.operations.documents import Document, Place
 from sergeant_lsp.operations.engine import Engine
+from sergeant_lsp.operations.garbage import give_back
 from sergeant_lsp.operations.live_change import LiveChange
 from sergeant_lsp.operations.marks import Counting, Mark, Remedy, Ruler, Sheet
 from sergeant_lsp.operations.showing import Showing
@@ -30,6 +31,7 @@ _PAUSE_SECONDS = 0.05
 _HALF_TYPED_SECONDS = 2.0
 
 _SWEEP_STEP_FILES = 8
+_BULK_FILES = 50
 _REASONS = ("false positive", "accepted risk")
 _TOO_LARGE = "This project has too many files to follow its change: use the changes mission."
 _UNSILENCEABLE = "review-weakened"
@@ -82,7 +84,7 @@ class LiveProject:
         if path in self.documents:
             self._typed_at[path] = time.monotonic()
         else:
-            self.change.note_opening(path)
+            self.change.note_opening(document)
         self.documents[path] = document
         self._owe(path)
 
@@ -93,6 +95,8 @@ class LiveProject:
 
     def note_saved(self, path: str) -> None:
         self._typed_at.pop(path, None)
+        if document := self.documents.get(path):
+            self.change.stale.among({path: document.text})
         self._owe(path)
 
     def adopt(self, job: Job, result: Result) -> None:
@@ -183,7 +187,7 @@ class LiveProject:
 
     def catch_up(self, checkpoint: Checkpoint) -> None:
         """One step towards the results of a cold review."""
-        just_moved = self._moved
+        just_moved, was_swept = self._moved, self._swept
         reviewer = self._current().reviewer
         self._too_large = len(reviewer.snapshot.versions) > limits.MAX_SWEPT_FILES
         if not self._too_large and self.tree.crawled and self.tree.current.is_set():
@@ -197,9 +201,12 @@ class LiveProject:
         elif not just_moved and not self._is_waiting and not self._sweep(reviewer, checkpoint):
             return
         self._update()
-        if (due := self._comparison_due()) is not None and due <= time.monotonic():
-            self._compare(reviewer, checkpoint)
         self._tell(everywhere=self._settled)
+        if self._swept and not was_swept:
+            reviewer.sources.shed(self.documents, 0)
+            give_back(set_aside_too=True)
+        elif (due := self._comparison_due()) is not None and due <= time.monotonic():
+            self._compare(reviewer, checkpoint)
 
     def _compare(self, reviewer: Reviewer, checkpoint: Checkpoint) -> None:
         change = self.change
@@ -210,6 +217,8 @@ class LiveProject:
             introduced = change.worth_showing(change.introduced, reviewer.snapshot)
             ages = Ages(introduced, compared.pre_existing, compared.fixed, self.showing.live)
         self.showing.take_ages(ages)
+        self._tell(everywhere=True)
+        give_back()
 
     def _sweep(self, reviewer: Reviewer, checkpoint: Checkpoint) -> bool:
         """Works on the closed files, and says whether that has come to an end."""
@@ -227,6 +236,9 @@ class LiveProject:
         else:
             for path in sorted(pending)[:_SWEEP_STEP_FILES]:
                 self._check(path, checkpoint)
+                # What typing has parsed is kept, as the next keystroke will want it again.
+                if not self._swept or len(pending) > _BULK_FILES:
+                    reviewer.sources.shed(self.documents, limits.MAX_PARSED_BYTES_BETWEEN_STEPS)
         return self._settled
 
     def remedies(self, marks: Sequence[Mark]) -> list[Remedy]:

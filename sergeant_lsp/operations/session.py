@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
@@ -18,6 +18,7 @@ from sergeant_lsp.core.findings import SEVERITIES, Finding, Severity
 from sergeant_lsp.core.limits import RECURSION_LIMIT
 from sergeant_lsp.core.report import Verdict
 from sergeant_lsp.core.settings import SETTINGS_FILES
+from sergeant_lsp.core.text import Text
 from sergeant_lsp.missions.jobs import Job, Result
 from sergeant_lsp.operations.documents import Document, Place
 from sergeant_lsp.operations.garbage import Garbage
@@ -123,6 +124,12 @@ class Session:
         return self._ask(
             lambda: self._projects[root].remedies(marks) if root in self._projects else []
         )
+
+    def unsaved(self, root: Path, buffers: Mapping[str, Text]) -> dict[str, Text]:
+        """Without those that the disk has left behind. It runs on the caller's thread."""
+        project = self._projects.get(root)
+        stale = project.change.stale.among(buffers) if project else ()
+        return {path: text for path, text in buffers.items() if path not in stale}
 
     def answered(self) -> Future[None]:
         """Done once every edit so far has been answered."""

@@ -1,7 +1,7 @@
 """A snapshot's files, read, masked and parsed on demand, with the recent ones kept."""
 
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -121,6 +121,12 @@ class Sources:
         self._kept[path] = source
         self._size += len(source.text.data)
         return source
+
+    def shed(self, keep: Container[str], room: int) -> None:
+        """Lets go of other files, the least recently used first, until all fit in `room` bytes."""
+        for path in [path for path in self._kept if path not in keep]:
+            if self._size > room:
+                self._size -= len(self._kept.pop(path).text.data)
 
     def version(self, path: str) -> str | None:
         return self.snapshot.versions.get(path)

@@ -36,6 +36,11 @@ def _serve() -> None:
     from sergeant_lsp.missions.processes import claim_standard_streams
 
     incoming, outgoing = claim_standard_streams()
+    from sergeant_lsp.operations.garbage import share_one_heap
+    from sergeant_lsp.server.footprint import load_lean
+
+    share_one_heap()
+    load_lean()
     from sergeant_lsp.server.factory import create_server
     from sergeant_lsp.server.transport import serve
 

@@ -39,6 +39,9 @@ assert(trace[#trace].location.uri:match("store%.py$"), vim.inspect(trace))
 vim.cmd("Sergeant repository")
 wait_for_message("repository mission: BLOCK")
 
+vim.cmd("Sergeant changes base=nowhere")
+wait_for_message("changes mission: failed")
+
 vim.api.nvim_win_set_cursor(0, { call.lnum + 1, call.col })
 apply(function(action)
   return action.isPreferred == true

@@ -185,6 +185,20 @@ async def test_the_rules_that_compare_follow_typing(edit, repo, sergeant):
     await editor.settles_on("PASS")
 
 
+async def test_a_buffer_left_behind_by_a_branch_switch_is_not_unsaved_work(edit, repo, sergeant):
+    repo.commit({"readme.md": ""})
+    repo.git("switch", "-c", "feature")
+    repo.commit({"ping.py": PING})
+    editor = await edit({})
+    await editor.open("ping.py")
+    await editor.settles_on("BLOCK")
+    repo.git("switch", "main")
+    await agrees(editor, sergeant, "PASS")
+    assert (await editor.mission("changes"))["verdict"] == "PASS"
+    assert looks_of(await editor.replace("ping.py", "\n", "\n\n")) == [NEW_SHELL]
+    await editor.settles_on("BLOCK")
+
+
 async def test_a_large_change_is_compared_by_another_process(edit, repo, probe, sergeant):
     probe.limit(MAX_COMPARED_IN_PROCESS=1)
     repo.commit({"orders.py": ORDERS})

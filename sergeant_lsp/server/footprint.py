@@ -1,0 +1,56 @@
+"""Loads the protocol's libraries without the parts that the server never uses."""
+
+import gc
+import linecache
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+# Python's own hashes, by their modules' names in different versions. Some builds leave them out.
+_OWN_HASHES = (("_md5",), ("_sha1",), ("_sha2", "_sha512"), ("_sha3",), ("_blake2",))
+
+
+def load_lean() -> None:
+    """Call before anything else is imported. It saves about ten megabytes."""
+    _import_without("asyncio", "ssl")
+    if all(any(map(find_spec, names)) for names in _OWN_HASHES):
+        _import_without("hashlib", "_hashlib")
+    _slim_protocol_types()
+
+
+def _import_without(module: str, optional: str) -> None:
+    """Keeps OpenSSL out of memory until something imports `ssl` for itself.
+
+    The event loop is left without TLS, which it never needs: it opens no connection.
+    """
+    if optional in sys.modules:
+        return
+    sys.modules[optional] = None  # type: ignore[assignment]
+    try:
+        import_module(module)
+    finally:
+        del sys.modules[optional]
+
+
+def _slim_protocol_types() -> None:
+    """attrs gives the methods of each of 570 classes a copy of the whole module's namespace."""
+    from lsprotocol import types
+
+    for kind in vars(types).values():
+        copy = getattr(vars(kind).get("__init__"), "__globals__", {}) if _is_attrs(kind) else {}
+        if copy and copy is not vars(types):
+            methods = [it for it in vars(kind).values() if getattr(it, "__globals__", 0) is copy]
+            used = {name for method in methods for name in method.__code__.co_names}
+            kept = {name: it for name, it in copy.items() if name in used or name.startswith("_")}
+            copy.clear()
+            copy.update(kept)
+    linecache.clearcache()  # It holds the source of those methods.
+    gc.collect()
+
+
+def _is_attrs(kind: object) -> bool:
+    return (
+        isinstance(kind, type)
+        and kind.__module__ == "lsprotocol.types"
+        and hasattr(kind, "__attrs_attrs__")
+    )
