@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -57,8 +56,6 @@ class Observed(Struct):
     unit: str
     language: str
     function: ir.Function
-    resolve: Callable[[ir.Node], Value]
-    """What a decorator, a type or another top-level name stands for."""
     has_source: bool = False
     flows: list[Flow] = []
     entries: list[tuple[Symbol, Role]] = []

@@ -25,6 +25,9 @@ class Parsed:
     def module(self) -> Module:
         module = self.language.lower(self.tree.root_node, self.source)
         module.unparsed = self.unparsed
+        # The units hold their lowering, so it must not hold them, or only a collection frees the tree.
+        lowerings, module.units = module.units, dict(module.units)
+        lowerings.clear()
         for unit in module.units.values() if self.unparsed else ():
             unit.broken |= any(s <= unit.end and unit.start <= e for s, e in self.unparsed)
         return module

@@ -53,6 +53,7 @@ def language_named(name: str) -> "Language":
     return language
 
 
+@lru_cache(maxsize=4096)
 def language_for(path: str) -> "Language | None":
     """For a page, that of its scripts."""
     name = "javascript" if is_page(path) else language_name(path)

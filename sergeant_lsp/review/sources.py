@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Container, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from sergeant_lsp.analysis.library import Library, shipped_library
@@ -127,6 +127,15 @@ class Sources:
         for path in [path for path in self._kept if path not in keep]:
             if self._size > room:
                 self._size -= len(self._kept.pop(path).text.data)
+
+    def drop_syntax(self, path: str) -> None:
+        """Keeps only a file's IR, if all of it was lowered. Its tree is several times the size."""
+        source = self._kept.get(path)
+        outline = vars(source).get("outline") if source else None
+        if source and outline and len(source.functions) == len(outline.module.units):
+            for name, unit in outline.module.units.items():
+                unit.lower = partial(source.functions.__getitem__, name)
+            vars(source).pop("parsed", None)
 
     def version(self, path: str) -> str | None:
         return self.snapshot.versions.get(path)

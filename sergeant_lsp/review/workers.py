@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, MutableSequence
 from typing import TYPE_CHECKING
 
 from sergeant_lsp.core import limits
-from sergeant_lsp.core.errors import Checkpoint
+from sergeant_lsp.core.errors import Checkpoint, keep_going
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.review import cache
 from sergeant_lsp.review.reviewer import Reviewer
@@ -42,9 +42,14 @@ def review_all(
     if count > 1:
         _share(reviewer, paths, count, checkpoint, progress)
     for done, path in enumerate(paths, 1):
-        reviewer.review_file(path, checkpoint)
+        _finish(reviewer, path, checkpoint)
         if progress and count <= 1:
             progress(done, len(paths))
+
+
+def _finish(reviewer: Reviewer, path: str, checkpoint: Checkpoint) -> None:
+    reviewer.review_file(path, checkpoint)
+    reviewer.sources.drop_syntax(path)
 
 
 def _cores() -> int:
@@ -101,7 +106,7 @@ def _share(
             sender.close()
             workers.append((process, receiver))
         for path in _claimed(paths, claims, 0, count):
-            reviewer.review_file(path, checkpoint)
+            _finish(reviewer, path, checkpoint)
             if progress:
                 progress(bytes(claims).count(1), len(paths))
         reviewer.knowledge()
@@ -133,7 +138,7 @@ def _work(
     for done, path in enumerate(_claimed(paths, claims, worker, count)):
         if done % 32 == 0 and guardian is not None and not guardian.is_alive():
             return
-        reviewer.review_file(path)
+        _finish(reviewer, path, keep_going)
     with contextlib.suppress(OSError):
         sender.send_bytes(cache.encode(reviewer.news()))
 

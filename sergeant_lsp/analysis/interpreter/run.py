@@ -116,7 +116,7 @@ class Run(State):
         self.scope = self.top_level(path)
         self.frame = Frame(path, unit, function, self.scope)
         self.frames = [self.frame]
-        self.seen = Observed(program, path, unit, language.name, function, self.resolve)
+        self.seen = Observed(program, path, unit, language.name, function)
         self.outline: Outline | None = None
         """Set while a file's whole top level runs."""
         self.own = True

@@ -16,13 +16,14 @@ _CLEAN_UP = re.compile(
 _NO_REASON = re.compile(r"(?:#|//|/\*)\s*(?:TODO|FIXME|XXX|noqa|pragma|pylint|eslint|sergeant:).*")
 _OPTIONAL = re.compile(
     r"(?:mkdir|rmdir|rm|access|l?stat|chmod|utimes)(?:Sync)?|define(?:Property|Properties)|require"
-    r"|(?:get|set|remove)Item|focus|blur|select|play|pause|abort|cancel|kill|captureStackTrace"
+    r"|(?:get|remove)Item|set[A-Z]\w*|focus|blur|select|play|pause|abort|cancel|kill|captureStackTrace"
 )
 _WORK = re.compile(
     r"save|write|insert|update|delete|create(?!Element)|send|post|charge|commit|verify"
 )
 _SUCCESS = frozenset({"ok", "success", "succeeded"})
 _DOUBTFUL = 60
+_FEW_CALLS = 3
 
 
 def _is_success(value: ir.Node | None) -> bool:
@@ -55,14 +56,29 @@ def _is_best_effort(attempt: ir.Try, function: ir.Function) -> bool:
 
 def _only_probes(body: ir.Body) -> bool:
     """It tries to get a value, or a feature that may be missing, and loses no work if it fails."""
-    return all(
-        type(node) is ir.Return
-        or (type(node) is ir.Assign and type(node.target) is ir.Name)
-        or (type(node) is ir.If and _only_probes([*node.then, *node.otherwise]))
-        or (type(node) is ir.Do and _only_probes(node.body))
-        or (type(node) in (ir.Call, ir.Await) and _is_optional(node))
-        for node in body
-    ) and not any(_WORK.match(last_name(node)) for node in walk(body) if type(node) is ir.Call)
+    calls = [last_name(node) for node in walk(body) if type(node) is ir.Call]
+    gives_value = bool(body) and type(body[-1]) is ir.Return and len(calls) <= _FEW_CALLS
+    return not any(map(_WORK.match, calls)) and (gives_value or all(map(_is_idle, body)))
+
+
+def _is_idle(node: ir.Node) -> bool:
+    """Whether a statement makes no call for the sake of its effect, except an optional one."""
+    match node:
+        case ir.If():
+            return all(map(_is_idle, [*node.then, *node.otherwise]))
+        case ir.Do() | ir.ForEach() | ir.Loop():
+            return all(map(_is_idle, node.body))
+        case ir.Binary():
+            return _is_idle(node.right)
+    return type(node) in (ir.Return, ir.Assign) or _is_optional(node)
+
+
+def _answers_no(attempt: ir.Try) -> bool:
+    """Where getting through means `false`, `true` in the handler is an answer and no success."""
+    match attempt.body:
+        case [*_, ir.Return(value=ir.Const(value=False))]:
+            return True
+    return False
 
 
 def _is_optional(call: ir.Node) -> bool:
@@ -78,6 +94,8 @@ def _check(seen: Observed) -> Iterator[Hit]:
             if _does_nothing(body):
                 problem = "Any failure here vanishes without a trace"
             elif len(body) == 1 and type(body[0]) is ir.Return and _is_success(body[0].value):
+                if _answers_no(attempt):
+                    continue
                 problem = "Any failure here is reported as success"
             else:
                 continue
@@ -106,7 +124,9 @@ def _empty_callback(function: ir.Function, promise: ir.Node | None) -> Iterator[
             last_name(promise)
         )
         message = "Any failure of this promise vanishes without a trace. Log it or pass it on."
-        severity: Severity | None = "low" if _is_optional(promise) else None
+        # A promise that is kept in a variable may be awaited elsewhere.
+        is_minor = type(promise) is ir.Name or _is_optional(promise)
+        severity: Severity | None = "low" if is_minor else None
         yield Hit(function.start, function.end, message, _DOUBTFUL if is_meant else 80, severity)
 
 
