@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from sergeant_lsp.core.errors import SergeantError
-from sergeant_lsp.core.limits import HEADER_BYTES, MINIFIED_LINE_LENGTH
+from sergeant_lsp.core.limits import HEADER_BYTES, MINIFIED_LINE_LENGTH, WRAPPED_LINE_LENGTH
 from sergeant_lsp.core.settings import SETTINGS_FILES, Settings
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.workspace import kinds
@@ -248,11 +248,17 @@ def _has_generated_header(path: str, head: str) -> bool:
     return any(not mark["claim"] or _HANDS_OFF.search(header) for mark in marks)
 
 
+def _is_packed(line: bytes) -> bool:
+    """Some minifiers wrap their lines, but none puts spaces back."""
+    is_dense = len(line) > WRAPPED_LINE_LENGTH and line.count(b" ") * 20 < len(line)
+    return is_dense or len(line) > MINIFIED_LINE_LENGTH
+
+
 def _is_minified(data: bytes) -> bool:
     """Most of it is long lines, which are dense with statements and not merely with data."""
     if len(data) <= MINIFIED_LINE_LENGTH:
         return False
-    long = [line for line in data.splitlines() if len(line) > MINIFIED_LINE_LENGTH]
+    long = [line for line in data.splitlines() if _is_packed(line)]
     if sum(map(len, long)) * 2 < len(data):
         return False
     code = b"".join(_STRING.sub(b"", line) for line in long)

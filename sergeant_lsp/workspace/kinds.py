@@ -33,6 +33,12 @@ _COPIED = {
     **dict.fromkeys(("vendored", "_vendor", "third_party", "third-party", "thirdparty"), VENDORED),
     **dict.fromkeys((".next", ".nuxt", ".svelte-kit", "htmlcov"), GENERATED),
 }
+_LIBRARY_FOLDERS = frozenset({"lib", "libs", "deps", "extern", "external"})
+_LICENCE = re.compile(r"(?i)(?:licen[cs]e|copying)(?:[.-](?:md|txt|mit))?")
+_MANIFESTS = frozenset(
+    {"package.json", "project.json", "deno.json", "pyproject.toml", "setup.py", "go.mod",
+     "pom.xml", "build.gradle", "build.gradle.kts", "Cargo.toml"}
+)  # fmt: skip
 # A shop's own code about its vendors lives in folders of the same name as copied libraries do.
 _APPLICATION_FILES = frozenset({"apps.py", "urls.py", "routes.py", "views.py", "models.py"})
 _APPLICATION_FOLDERS = frozenset(
@@ -67,8 +73,16 @@ def installed_folder(name: str, entries: Collection[str]) -> str | None:
     return _INSTALLED.get(name)
 
 
+def _has_own_licence(entries: Collection[str]) -> bool:
+    """A package of the project's own may have a licence too, but then it has a manifest."""
+    return any(map(_LICENCE.fullmatch, entries)) and _MANIFESTS.isdisjoint(entries)
+
+
 def copied_folder(prefix: str, name: str, entries: Collection[str]) -> str | None:
     """The kind of a folder that seems to hold others' code or a build's."""
+    if prefix[:-1].rpartition("/")[2] in _LIBRARY_FOLDERS and _has_own_licence(entries):
+        return VENDORED
+    name = "dist" if name.endswith("-dist") else name
     if name not in ("vendor", "dist"):
         return _COPIED.get(name)
     if not _APPLICATION_FOLDERS.isdisjoint(prefix.split("/")) and "static/" not in prefix:

@@ -128,6 +128,13 @@ def test_own_code_with_a_vendored_name_is_listed(project):
     assert listed(project(files)) == set(files)
 
 
+def test_a_library_with_a_licence_and_no_manifest_is_a_copy(project):
+    own = empty("libs/ours/LICENSE", "libs/ours/package.json", "libs/plain/a.js", "app/LICENSE")
+    root = project(own | empty("libs/theirs/LICENSE.md", "libs/theirs/a.js", "web-dist/a.js"))
+    assert listed(root) == set(own)
+    assert skipped(root) == {"libs/theirs/": "vendored", "web-dist/": "generated"}
+
+
 def test_include_and_attributes_override_the_guesses(project):
     root = project(
         {

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tree_sitter import Node as Syntax
 
 from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.languages.go.characters import dropped_by, picked_by
 from sergeant_lsp.languages.go.types import NUMBERS, Types
 from sergeant_lsp.languages.lowering import parts
 
@@ -18,6 +19,7 @@ _ESCAPE = re.compile(
 )
 _OPERATORS = {"&&": "and", "||": "or", "/": "quot", "%": "rem"}
 _OCTAL = re.compile(r"0[0-7_]+")
+_GUARDS_INDEX = re.compile(rb"len\((\w+)\) (?:> 1|>= 2) && (?:\(\1\[1\][^&]*|\1\[1\][^&]*)$")
 _CONVERSIONS = NUMBERS | {"byte", "rune", "bool"}
 
 
@@ -115,7 +117,21 @@ class Expressions(Types):
             return built
         if type(callee) is ir.Index and type(callee.key) is ir.Name and callee.key.id in NUMBERS:
             callee = callee.target
-        return ir.Call(start, end, callee, [self.lower(argument) for argument in given])
+        arguments = [self.lower(argument) for argument in given]
+        is_given_code = len(given) == 2 and ir.Function in map(type, arguments)
+        by_character = is_given_code and self._by_character(node, self.text(function), arguments)
+        return by_character or ir.Call(start, end, callee, arguments)
+
+    def _by_character(self, node: Syntax, name: str, given: list[ir.Node]) -> ir.Node | None:
+        match name, given:
+            case "strings.Map", [ir.Function() as mapping, text] if dropped := dropped_by(mapping):
+                return self.special(
+                    node, "<remove>", [text, dropped, ir.Const(*self.span(node), "")]
+                )
+            case "strings.IndexFunc" | "strings.ContainsFunc", [text, ir.Function() as test]:
+                picked = picked_by(test)
+                return picked and self.special(node, "<search>", [picked, text])
+        return None
 
     def _names_type(self, pointer: Syntax) -> bool:
         """`(*T)(x)` converts, where `(*f)(x)` calls through a variable."""
@@ -167,6 +183,9 @@ class Expressions(Types):
     def on_binary_expression(self, node: Syntax) -> ir.Node:
         sides, operator = node.named_children, self.text(node.child_by_field_name("operator"))
         read = self.test if operator in ("&&", "||") else self.lower
+        # A test that only makes `s[1]` safe to read must not hide what that character proves.
+        if operator == "&&" and _GUARDS_INDEX.match(self.source, node.start_byte, node.end_byte):
+            return read(sides[-1])
         return self.binary(node, operator, read(sides[0]), read(sides[-1]))
 
     def binary(self, node: Syntax, operator: str, left: ir.Node, right: ir.Node) -> ir.Node:

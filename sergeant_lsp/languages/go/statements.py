@@ -8,6 +8,7 @@ from tree_sitter import Node as Syntax
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.languages.go.assignments import Assignments, declares_in
+from sergeant_lsp.languages.go.characters import after_loop
 from sergeant_lsp.languages.go.expressions import PANIC
 from sergeant_lsp.languages.lowering import parts
 
@@ -197,16 +198,18 @@ class Statements(Assignments):
         clause = next((child for child in parts(node) if child != body), None)
         with self.scopes.block():
             if clause is not None and clause.type == "range_clause":
-                return self._range(node, clause, label)
+                ranged = self._range(node, clause, label)
+                return self.group(node, [ranged, *after_loop(ranged)])
             first, test, step = [], clause, None
             if clause is not None and clause.type == "for_clause":
                 first = self._initializer(clause)
                 test, step = (clause.child_by_field_name(part) for part in ("condition", "update"))
             condition, steps = self.optional(test), [self.lower(step)] if step else []
             loop = ir.Loop(*self.span(node), condition, self.block(body), steps, label=label)
-        return self.group(node, [*first, loop])
+        is_whole = first and self.text(clause).replace(" ", "").partition(";")[0].endswith("=0")
+        return self.group(node, [*first, loop, *(after_loop(loop) if is_whole else ())])
 
-    def _range(self, node: Syntax, clause: Syntax, label: str | None) -> ir.Node:
+    def _range(self, node: Syntax, clause: Syntax, label: str | None) -> ir.ForEach:
         whole, declares = self.field(clause, "right"), declares_in(clause)
         targets = [self.target(n, declares) for n in parts(clause.child_by_field_name("left"))]
         if len(targets) == 1:

@@ -19,7 +19,7 @@ SERVER_ACTION = "<use server>"
 _TRANSPARENT = frozenset({"parenthesized_expression", "as_expression", "satisfies_expression"})
 _KINDS: dict[str, ir.FunctionKind] = {"static": "static", "get": "getter", "set": "setter"}
 _MAKES_PROPERTY = frozenset({"accessibility_modifier", "readonly", "override_modifier"})
-_REST = "<rest>"
+_REST, _STATE = "<rest>", "<state>"
 _WHOLE_EXPORT = re.compile(rb"\bexports\s*=(?!=)")
 
 
@@ -199,7 +199,8 @@ class Functions(Statements):
             return [self.lower(node)]
         declared = self.declared_type(node.child_by_field_name("type"))
         if named.type in PATTERNS:
-            return self.bind(named, self.lower(given), True)
+            whole = self.lower(given)
+            return self.bind(named, whole, True) + self._state(named, whole)
         target = self.lower(named)
         value = self.named_value(given, self.text(named)) if given else None
         is_alias = type(value) is ir.Name and value.id == EXPORT and not self.is_local
@@ -211,6 +212,16 @@ class Functions(Statements):
             made.value, value.value = value.value, target
             return [made] if dotted_name(target) == EXPORT else [made, value]
         return [made]
+
+    def _state(self, named: Syntax, given: ir.Node) -> list[ir.Node]:
+        """The setter that React's `useState` gives assigns to the variable beside it."""
+        names = parts(named)
+        if last_name(given) != "useState" or [name.type for name in names] != ["identifier"] * 2:
+            return []
+        span, (state, setter) = self.span(named), map(self.lower, names)
+        stores = [ir.Assign(*span, state, ir.Name(*span, _STATE))]
+        function = ir.Function(*span, last_name(setter), [ir.Parameter(*span, _STATE)], stores)
+        return [ir.Assign(*span, setter, function, True)]
 
     def on_assignment_expression(self, node: Syntax) -> ir.Node:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")

@@ -31,4 +31,6 @@ LANGUAGE = Language(
     blocks=frozenset({"program", "statement_block", "class_body", "switch_case", "switch_default"}),
     resolve=resolve,
     library_name=library_name,
+    # What the project's own tooling exports, only that tooling calls.
+    is_private=lambda path: path.startswith(("bin/", "scripts/", "benchmark/", "benchmarks/")),
 )

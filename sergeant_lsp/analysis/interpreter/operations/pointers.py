@@ -80,11 +80,12 @@ def _range(use: Use) -> Value:
 def _appended(use: Use) -> Value:
     """A new list, of the first operand's items and then the other operands."""
     whole, more = use[0], use.call.more
-    added = use.values[1 : -1 if more else None]
+    given = [use.run.vouched(value) for value in use.values[1:]]
+    added = given[:-1] if more else given
     lists = [slots(option) for option in whole.options or (whole,)]
     if len(lists) == 1 and lists[0] is not None:
         return replace(new_list([*lists[0], *added], more), name=whole.name)
-    anything = join_all([objects.element(use.run, whole, use.node), *use.values[1:]])
+    anything = join_all([objects.element(use.run, whole, use.node), *given])
     # The first items, such as a command's name, keep their places where every path agrees.
     shared = zip(*(found or () for found in lists), strict=False)
     return replace(new_list(map(join_all, shared), anything), name=whole.name)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import subject_of
-from sergeant_lsp.analysis.interpreter import operators
+from sergeant_lsp.analysis.interpreter import apis, objects, operators
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.kinds import INJECTIONS, OF_SOURCE
 from sergeant_lsp.analysis.values import (
@@ -21,6 +21,7 @@ from sergeant_lsp.analysis.values import (
 )
 
 _RESULT = "\0result"
+_MESSAGE = "<error-message>"
 
 
 def together(results: Sequence[Value]) -> Value:
@@ -63,3 +64,18 @@ def _halve(use: Use) -> Value:
 def _failure(use: Use) -> Value:
     """An error that tells of the operands. It is never null, which decides a caller's check."""
     return Value(taints_in(use.values), const=True)
+
+
+@operation
+def _error_message(use: Use) -> Value:
+    """A failure's text, which tells less than its stack. Operand: the error, if there is one."""
+    told = apis.read(use.run, use.run.library.api(_MESSAGE), None, use.node, None, "message")
+    held = objects.read_key(use.run, use[0], "message", use.node)
+    return Value(taints_in([told, held]))
+
+
+@operation
+def _must_hold(use: Use) -> Value:
+    """Fails unless the operand is true."""
+    operators.assume(use.run, use[0], True)
+    return UNKNOWN

@@ -1,12 +1,33 @@
-"""Operations for validators whose schemas are values: Zod, Joi, Yup and express-validator."""
+"""Operations for validators whose schemas are values: Zod, Joi, Yup and their like."""
 
+import re
+
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis import patterns
 from sergeant_lsp.analysis.checks import subject_of
 from sergeant_lsp.analysis.interpreter import objects, operators, types
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
-from sergeant_lsp.analysis.kinds import INJECTIONS, STRUCTURAL, bit
-from sergeant_lsp.analysis.values import UNKNOWN, Checks, Key, Value, altered, slots, taints_in
+from sergeant_lsp.analysis.kinds import EXECUTION, INJECTIONS, PATH, STRUCTURAL, bit
+from sergeant_lsp.analysis.values import (
+    UNKNOWN,
+    Checks,
+    Key,
+    Value,
+    altered,
+    slots,
+    taints_in,
+    text_of,
+)
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import last_name
 
 _SHAPE = "<shape>"
+_NO_TEXT = re.compile(
+    r"Is(?:Int|Number(?:String)?|Positive|Boolean(?:String)?|In|Enum|UUID|MongoId|Alpha(?:numeric)?"
+    r"|Date(?:String)?|ISO8601|Hexadecimal|IP)"
+)
+_WORD = EXECUTION | PATH | bit("xss")
 _ANY_SHAPE = STRUCTURAL | bit("prototype-pollution")
 
 
@@ -25,6 +46,13 @@ def _schema(use: Use) -> Value:
     for given in use.values:
         keys |= _shape(given) or given.fields or {}
     return Value(fields={_SHAPE: Value(fields={k: Value(name=v.name) for k, v in keys.items()})})
+
+
+@operation
+def _patterned(use: Use) -> Value:
+    """Operands: a schema, and a pattern that its text must match."""
+    safe = patterns.safe_by_match(text_of(use[1]), False, False)[0]
+    return replace(use[0], name="<scalar-schema>") if safe & _WORD == _WORD else use[0]
 
 
 @operation
@@ -75,3 +103,31 @@ def _rules_passed(use: Use) -> Value:
             fields = objects.read_attribute(run, use[0], part, use.node)
             proved += subject_of(objects.read_key(run, fields, key or "", use.node), kinds)
     return operators.proving(proved)
+
+
+@operation
+def _validated_class(use: Use) -> Value:
+    """A request's data as an instance of a class, less what its fields' types and marks forbid."""
+    run, data = use.run, use[0]
+    classes = [data.symbol] if data.symbol else []
+    for owner in classes:
+        bases = [base.symbol for base in run.names.bases(owner) if base.symbol]
+        classes += [base for base in bases if base not in classes]
+        outline = run.program.outline(owner.path)
+        declared = outline.classes.get(owner.name) if outline else None
+        for member in declared.body if declared else ():
+            if type(member) is ir.Assign and (kinds := _safe_field(use, member)):
+                held = objects.read_key(run, data, last_name(member.target), use.node)
+                operators.assume(run, operators.proving(subject_of(held, kinds)), True)
+    return data
+
+
+def _safe_field(use: Use, member: ir.Assign) -> int:
+    kinds = INJECTIONS if last_name(member.type) in ("number", "boolean") else 0
+    for mark in member.decorators:
+        if _NO_TEXT.fullmatch(last_name(mark)):
+            return INJECTIONS
+        if last_name(mark) == "Matches" and type(mark) is ir.Call and mark.arguments:
+            pattern = text_of(use.run.resolve(mark.arguments[0]))
+            kinds |= patterns.safe_by_match(pattern, False, False)[0]
+    return kinds

@@ -1,6 +1,7 @@
 """Reading the pieces of a built string, and spelling pieces as a string."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec import Struct
 from tree_sitter import Node as Syntax
@@ -15,6 +16,7 @@ from sergeant_lsp.languages.lowering import parts
 
 _ACTS = ("call_expression", "new_expression", "await_expression", "update_expression")
 _REPEATS = ("for_statement", "for_in_statement", "while_statement", "do_statement", *FUNCTIONS)
+_BLOCKS = ("statement_block", "program", "switch_case")
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -25,6 +27,8 @@ class Built(Struct):
     pieces: list[Piece]
     declaration: Syntax | None = None
     """The statement that builds it, where the call is given a variable."""
+    last: Syntax | None = None
+    """The last of the statements that follow that one and add to the variable."""
 
 
 def built(given: Syntax) -> Built | None:
@@ -39,14 +43,41 @@ def built(given: Syntax) -> Built | None:
     return Built(node, merged(pieces), declarator.parent if declarator else None)
 
 
-def _declarator(use: Syntax) -> Syntax | None:
+def built_in_steps(given: Syntax) -> Built | None:
+    """As `built`, but a run of `+=` statements may follow the variable's declaration."""
+    name = code(given)
+    for block in ancestors(given) if given.type.endswith("identifier") else ():
+        for statement in parts(block) if block.type in _BLOCKS else ():
+            if re.match(rf"(?:let|var)\s+{re.escape(name)}\b", code(statement)):
+                return _added_to(statement, given) or built(given)
+    return built(given)
+
+
+def _added_to(declaration: Syntax, use: Syntax) -> Built | None:
+    steps, last = [parts(declaration)[0]], declaration
+    adds = re.compile(rf"{re.escape(code(use))}\s*\+=")
+    while (step := last.next_named_sibling) and adds.match(code(step)):
+        steps, last = [*steps, parts(step)[0]], step
+    values = [parts(step)[-1] for step in steps]
+    first = _pieces(values[0])
+    if not first or len(steps) == 1 or len(parts(declaration)) > 1:
+        return None
+    is_plain = all(inner.type != "comment" for step in steps for inner in descendants(step))
+    is_alone = _declarator(use, [parts(step)[0] for step in steps[1:]]) == steps[0]
+    if not (is_plain and is_alone and all(_can_move(value, last, use) for value in values)):
+        return None
+    pieces = [*first, *(piece for value in values[1:] for piece in _operand(value))]
+    return Built(values[0], merged(pieces), declaration, last)
+
+
+def _declarator(use: Syntax, additions: Sequence[Syntax] = ()) -> Syntax | None:
     """Of a local variable that is given one value, and used only here."""
     for block in ancestors(use):
-        if block.type not in ("statement_block", "program", "switch_case"):
+        if block.type not in _BLOCKS:
             continue
         first, *others = variables(block, code(use)) or [use]
         declarator = first.parent
-        if others == [use] and declarator and declarator.type == "variable_declarator":
+        if others == [*additions, use] and declarator and declarator.type == "variable_declarator":
             statement = declarator.parent
             is_var = block.type != "program" and code(statement).startswith("var")
             escapes = is_var and block.parent and not block.parent.child_by_field_name("parameters")

@@ -9,7 +9,7 @@ from sergeant_lsp.core.findings import Edit, Fix
 from sergeant_lsp.languages.built_text import Hole, Piece, merged
 from sergeant_lsp.languages.fix_syntax import code, replacing
 from sergeant_lsp.languages.fixing import FixSite
-from sergeant_lsp.languages.javascript.fixes.building import Built, built, spelled
+from sergeant_lsp.languages.javascript.fixes.building import Built, built_in_steps, spelled
 from sergeant_lsp.languages.javascript.fixes.syntax import (
     Call,
     call_at,
@@ -36,12 +36,14 @@ def parameterise_query(site: FixSite) -> Fix | None:
         return None
     config = entries(call.arguments[0])
     given = config.get("text") or config.get("sql") if config else call.arguments[0]
-    text, style = given and built(given), site.style or _imported_style(site)
-    if text and not style and re.search(r"\$1\b", code(text.node)):
+    text, style = given and built_in_steps(given), site.style or _imported_style(site)
+    if text and not style and any(re.search(r"\$1\b", p) for p in text.pieces if type(p) is str):
         style = "dollar"
     if not text or style not in _PASSING or (config and "values" in config):
         return None
     edits = _PASSING[style](_Rewrite(site, call, text, style))
+    if edits and text.declaration and text.last:
+        edits.append(Edit(text.declaration.end_byte, text.last.end_byte, ""))
     return Fix("Pass the values as query parameters", site.path, tuple(edits)) if edits else None
 
 

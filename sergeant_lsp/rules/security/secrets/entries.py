@@ -56,7 +56,7 @@ _TO_LINE_END = rb"""
     ["']?[ \t]{0,40}(?:[:?]?=|:(?=[ \t]))[ \t]{0,40}(?![\s"'`|>&*!\[{~\#=])
     (?P<value>[^\r\n]{1,2000}?)["']?(?:[ \t]{1,80}(?:[\#;\\][^\r\n]{0,200})?)?(?:[\r\n]|$)
 """
-_TO_SPACE = rb"""=(?P<value>[^\s"'`;&\\]{1,2000})(?<![(\[])(?![^\s"'`;&\\])"""
+_TO_SPACE = rb"""=(?P<value>[^\s"'`;&\\]{1,2000}?)(?<![(\[])(?:(?![^\s"'`;&\\])|,[a-z_]{2,30}=)"""
 _AFTER_SPACE = rb"""[ ]{1,8}["']?(?P<value>[^\s"'=]{1,2000})["']?[ ]{0,8}(?:[\r\n]|$)"""
 _NEXT_LINE = rb"""["']?\s{1,80}value:[ ]{1,8}["']?(?P<value>[^\s"']{1,2000})(?![^\s"'])"""
 _DEFAULT = rb"""(?::?[-=]|:)(?![?+])(?P<value>[^\s{}$"']{1,200})\}"""
@@ -117,6 +117,9 @@ def _quoted(
         return None
     closer, quote = entry["closer"], entry["quote"][:1]
     if closer and not before.endswith(closer[:1]):
+        return None
+    # In `name="password" :required="x"`, the colon starts another attribute, and not a type.
+    if closer and compiled(rb"[\"'][ ]:[\w.-]+=").match(source.lowered, end):
         return None
     # In "password=" + value + "&", the quote after the name closes a string.
     if not closer and source.in_string(end, quote):

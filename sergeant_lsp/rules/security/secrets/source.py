@@ -20,6 +20,7 @@ _TRANSLATION = rb"""
   | (?:messages|labels|strings|bundle)[\w-]*\.(?:properties|json|ya?ml)$
   | _(?!db|qa|ci)[a-z]{2}(?:_[a-z]{2})?\.properties$
 """
+_SAMPLE = rb"(?:^|/)(?:examples|samples|benchmarks?|(?:stress|load|smoke)[_-]tests?)/"
 _DISPOSABLE = rb"""
     (?:^|/)(?:examples|samples|fixtures|benchmarks?|\.github|\.circleci|\.devcontainer)/
   | ^(?:example|sample)/
@@ -120,6 +121,13 @@ class Source:
 
     def in_comment(self, offset: int) -> bool:
         return self._opening(offset) not in _QUOTES or self.in_documentation(offset)
+
+    def is_throwaway(self, offset: int) -> bool:
+        """Whether even a fair password opens nothing here: sample code, or a workflow's service."""
+        is_service = self._path_has(rb"^\.github/") and compiled(rb"\bimage:|@localhost\b").search(
+            self.around(offset)
+        )
+        return bool(is_service) or self._path_has(_SAMPLE)
 
     def expects_examples(self, offset: int) -> bool:
         """Whether simple values are usual here: a comment, sample code, a throwaway service."""

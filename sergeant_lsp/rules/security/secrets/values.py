@@ -42,11 +42,13 @@ _KEYWORD = rb"""(?i)
   | disabled?|always|never|auto|string|str|text|number|object|function|boolean|bool|bytes|varchar
   | hidden|write|read|include|inherit|omit|prompt|ask|random|generated?|plain|bcrypt|md5|sha\d+
   | utf-?8|base64|[her]s(?:256|384|512)|aes-?\d*|value|error|invalid|ignored?|unused|default|n/a|tbd
+  | compat|files
 """
 _PLACEHOLDER = rb"""(?i)
     (?<![a-z])(?:your|insert|replace|enter|put|fill)(?:[\W_]|api|pass|secret|key|token|me|this|db)
   | [\W_]here\W?$ | goes[\W_]?here | placeholder | redacted | ^(?:todo|fixme)\b
   | ^\W*(?:please[\W_]?)?(?:change|set)[\W_]?(?:me|it|this)(?:[\W_]?(?:please|now|123))?\W*$
+  | ^(?:change|set)[\W_]?(?:me|it|this)[\W_]or[\W_]
   | ^not[\W_]?(?:set|used|needed|required) | x{4} | \*{4} | \.{3} | ^(.)\1*$ | ^[\W_]+$
 """
 _MADE_UP = rb"""(?i)
@@ -104,6 +106,7 @@ def judged(
         or name.made_up
         or (compiled(_MADE_UP).search(value) and not signs)
         or (compiled(_ASKS_FOR_CHANGE).search(value) and name.kind != "signing key")
+        or (confidence < _RANDOM and source.is_throwaway(span[0]))
         or (is_simple and (local or source.expects_examples(span[0])))
     ):
         confidence = _MASKED
