@@ -11,7 +11,9 @@ from sergeant_lsp.analysis.interpreter.state import Path
 from sergeant_lsp.analysis.kinds import INJECTIONS, STRUCTURAL
 from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import UNKNOWN, Value, is_function, slots, text_of
+from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import dotted_name
 
 _NEXT = "<next>"
 """The library name of the function with which middleware passes a request on."""
@@ -30,11 +32,25 @@ def prepare(run: Run, handler: Closure, route: Invocation) -> None:
         fields = objects.read_attribute(run, run.evaluate(names[0]), part, names[0])
         field = objects.read_key(run, fields, key, names[0])
         operators.assume(run, operators.proving(subject_of(field, kinds)), True)
-    for step in [item for given in route.arguments for item in slots(given) or [given]]:
+    given = [*_used_before(run, route), *route.arguments]
+    for step in [item for argument in given for item in slots(argument) or [argument]]:
         if step.closure is handler:
             return
         if is_function(step):
             _pass_through(run, step, [variables.mutable(run, n, run.evaluate(n)) for n in names])
+
+
+def _used_before(run: Run, route: Invocation) -> list[Value]:
+    """The middleware that the same router was given earlier, for all of its paths."""
+    router = dotted_name(route.receiver_node) if route.receiver_node else ""
+    calls = [made.call for made in run.seen.registrations[: limits.MAX_FIELDS] if router]
+    return [
+        step
+        for call in calls
+        if call.label == "use" and call.node.start < route.node.start and call.receiver_node
+        if dotted_name(call.receiver_node) == router and not any(map(text_of, call.arguments))
+        for step in call.arguments
+    ]
 
 
 def _constraints(route: Invocation) -> list[tuple[str, str, int]]:
