@@ -37,8 +37,13 @@ class LiveChange:
         root: Path,
         warn: Callable[[str], None],
         post: Callable[[Callable[[], None]], None],
+        relist: Callable[[], None],
     ) -> None:
-        self.saved = SavedChange(root, lambda: post(lambda: None), self._warn_later)
+        """`relist` is called when files may have changed without the listing's knowledge."""
+        self._relist = relist
+        self.saved = SavedChange(
+            root, lambda: post(self._start_again), lambda: post(lambda: None), self._warn_later
+        )
         self.compared: Compared | None = None
         """The latest comparison. It may be behind the text."""
         self.problem: str | None = None
@@ -103,7 +108,7 @@ class LiveChange:
 
     def give_up(self, problem: str) -> None:
         self.compared, self.problem = None, problem
-        self._explain(f"{problem} Without the change, every finding shows as new.")
+        self._explain(f"{problem.rstrip('.')}. Without the change, every finding shows as new.")
 
     @property
     def introduced(self) -> list[Finding]:
@@ -129,6 +134,10 @@ class LiveChange:
         return [
             it for it in present if it.path in now.buffers or any(map(is_touched, paths_of(it)))
         ]
+
+    def show_all(self) -> None:
+        """The user has asked for the change, however much that is."""
+        self._started = 0
 
     def rest(self) -> None:
         if self._comparer:
@@ -159,7 +168,8 @@ class LiveChange:
                     self._comparer = self._comparer or Comparer()
                     return self._comparer.compare(reviewer, change, checkpoint)
         except Outdated:
-            return None  # The save's own event is on its way.
+            self._start_again()
+            return None
         except SergeantError as error:
             return error
         except Exception as crash:
@@ -175,6 +185,10 @@ class LiveChange:
             lambda ending: self._post(lambda: arrive(ending)),
         )
         return None
+
+    def _start_again(self) -> None:
+        self.saved.forget()
+        self._relist()
 
     def _warn_later(self, message: str) -> None:
         self._post(lambda: self._explain(message))

@@ -62,7 +62,7 @@ class LiveProject:
         """The paths, in order, whose opening, edit or closing has had no answer."""
         self.showing = Showing(counting)
         self.warm_up: Run[Result] | None = None
-        self.change = LiveChange(root, audience.warn, post)
+        self.change = LiveChange(root, audience.warn, post, self._relist)
         self._counting, self._audience, self._post = counting, audience, post
         self._engine: Engine | None = None
         self._begins = time.monotonic() + _FIRST_OPENING_SECONDS
@@ -106,9 +106,10 @@ class LiveProject:
         causes = {path for it in findings if it.path in self.documents for path in paths_of(it)}
         for path in sorted(causes)[: limits.MAX_CAUSES_BEFORE_ANSWER]:
             self._check(path, keep_going)
-        self.tree.refresh([self.root])
-        self._settled = False
+        self._relist()
         self.change.outdate()
+        if job.is_live_change:
+            self.change.show_all()
         self._update()
         self._tell(everywhere=True)
 
@@ -190,15 +191,17 @@ class LiveProject:
         just_moved, was_swept = self._moved, self._swept
         reviewer = self._current().reviewer
         self._too_large = len(reviewer.snapshot.versions) > limits.MAX_SWEPT_FILES
-        if not self._too_large and self.tree.crawled and self.tree.current.is_set():
+        is_listed = self.tree.current.is_set() and self._current().listing is self.tree.listing
+        if is_listed and self.tree.crawled and not self._too_large:
             for document in self.documents.values():
                 self.change.note_text(document)
             self.change.saved.follow(self._current().listing)
+        may_sweep = is_listed and not just_moved and not self.warm_up
         if unchecked := self._unchecked():
             self._check(min(unchecked), checkpoint)
             if len(unchecked) > 1:
                 return
-        elif not just_moved and not self._is_waiting and not self._sweep(reviewer, checkpoint):
+        elif may_sweep and not self._sweep(reviewer, checkpoint):
             return
         self._update()
         self._tell(everywhere=self._settled)
@@ -272,6 +275,10 @@ class LiveProject:
     def _owe(self, path: str) -> None:
         self.owed[path] = None
         self._moved, self._settled = True, False
+
+    def _relist(self) -> None:
+        self.tree.refresh([self.root])
+        self._settled = False
 
     def _note_listing(self) -> None:
         if not self._engine or self._engine.listing is not self.tree.listing:

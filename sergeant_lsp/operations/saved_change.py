@@ -32,9 +32,14 @@ class SavedChange:
     """Any thread may call it. It works, imports and calls back on a thread of its own."""
 
     def __init__(
-        self, root: Path, on_reading: Callable[[], None], warn: Callable[[str], None]
+        self,
+        root: Path,
+        on_event: Callable[[], None],
+        on_reading: Callable[[], None],
+        warn: Callable[[str], None],
     ) -> None:
-        self._root, self._on_reading, self._warn = root, on_reading, warn
+        """After `on_event`, nothing is read until `follow` is given the listing again."""
+        self._root, self._on_event, self._on_reading, self._warn = root, on_event, on_reading, warn
         self._lock = threading.Lock()
         self._listing: Snapshot | None = None
         self._asked = self._answered = 0
@@ -54,6 +59,11 @@ class SavedChange:
         if listing is not self._listing:
             self._listing = listing
             self.refresh()
+
+    def forget(self) -> None:
+        with self._lock:
+            self._listing = None
+            self._asked += 1
 
     def refresh(self) -> None:
         """Calls that come while git is running share one later run."""
@@ -139,7 +149,7 @@ class SavedChange:
             watched = watched_paths(self._root)
         except SergeantError:
             # Whatever mends the repository is likely to write here.
-            self._watches = [Watch({self._root / ".git"}, False, lambda _: self.refresh())]
+            self._watches = [Watch({self._root / ".git"}, False, lambda _: self._on_event())]
             self._watches_git = None
             raise
         files = watched.files if in_git else (self._edit_log().file,)
@@ -150,11 +160,11 @@ class SavedChange:
 
         def among_files(changed: Collection[Path]) -> None:
             if any(path.name in names for path in changed):
-                self.refresh()
+                self._on_event()
 
         self._watches = [
             Watch({file.parent for file in files}, False, among_files),
-            Watch(set(watched.folders), True, lambda _: self.refresh()),
+            Watch(set(watched.folders), True, lambda _: self._on_event()),
         ]
         self._watches_git = in_git
 

@@ -234,7 +234,9 @@ class Session:
         projects = self._projects.values()
         if self._news or any(it.owed and it.root not in self._crashed for it in projects):
             return
-        each = [project.standing() for project in projects]
+        each = [
+            project.standing() for project in projects if project.documents or project.tree.crawled
+        ]
         complete = bool(each) and not self._crashed and all(complete for _, complete in each)
         standing = Standing.of([finding for findings, _ in each for finding in findings], complete)
         if standing != self._standing:

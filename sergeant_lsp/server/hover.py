@@ -36,7 +36,8 @@ def _explanation(mark: Mark, markdown: bool) -> str:
     quote = _escaped if markdown else str
     facts = [quote(f"`{finding.rule}`"), finding.severity, f"confidence {finding.confidence}"]
     facts += [f"CWE-{number}" for number in finding.cwe]
-    title, explanation = (rule.title, rule.explanation) if rule else ("Project rule", "")
+    other = "Project rule" if finding.origin == "rule" else "Outside evidence"
+    title, explanation = (rule.title, rule.explanation) if rule else (other, "")
     title = f"**{title}**" if markdown else title
     steps = "\n".join(
         f"{number}. {quote(f'`{step.path}:{step.line}` {step.note}')}"

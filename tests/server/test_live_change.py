@@ -261,6 +261,25 @@ async def test_a_plain_folder_is_compared_with_its_edit_log(edit, sergeant):
     assert log.agent_edits() == {}
 
 
+async def test_asking_for_a_plain_folders_changes_shows_them_all(edit):
+    editor = await edit({"ping.py": PING, "notes.py": ""})
+    await editor.mission("changes")
+    await editor.open("notes.py", ORDERS)
+    await until(lambda: editor.statuses[-1].counts.medium)
+    assert looks_of(editor.diagnostics("ping.py")) == [NEW_SHELL]
+
+
+async def test_a_branch_switch_is_followed_even_if_the_editor_misses_it(edit, repo):
+    repo.commit({"readme.md": ""})
+    repo.git("switch", "-c", "feature")
+    repo.commit({"ping.py": PING})
+    editor = await edit({}, file_events=True)
+    await editor.looks("ping.py", NEW_SHELL)
+    repo.git("switch", "main")
+    await editor.settles_on("PASS")
+    await editor.looks("ping.py")
+
+
 async def test_marking_the_present_state_as_reviewed(edit, sergeant):
     editor = await edit({"orders.py": "", "ping.py": PING})
     await editor.open("orders.py", ORDERS)
