@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from sergeant_lsp.analysis.flows import Flow, Role
+from sergeant_lsp.analysis.flows import Exposure, Flow, Role
 from sergeant_lsp.analysis.values import Symbol, Value
 from sergeant_lsp.core.models import Handler, Misuse
 from sergeant_lsp.ir import nodes as ir
@@ -32,6 +32,8 @@ class Invocation(Struct):
     """The library name that it resolved to."""
     symbol: Symbol | None = None
     """The project's function or class that it resolved to."""
+    exposures: tuple[Exposure, ...] = ()
+    """The sinks that that function's parameters reach."""
 
     @property
     def receiver_node(self) -> ir.Node | None:

@@ -131,7 +131,8 @@ def safe_by_match(pattern: str | None, from_start: bool, to_end: bool) -> tuple[
 def _fixed_host(pattern: str) -> int:
     host = r"(?:[\w\\.()|?:-]|\[[\w\\-]+\][+*])+"
     fixed = re.match(rf"(?:\(\?i\))?\^?https?\??:(?:\\?/){{2}}{host}\\?/", pattern)
-    return bit("ssrf") | bit("open-redirect") if fixed else 0
+    local = re.match(r"\^\\?/(?:(?:\(\?!\[?|\[\^)\\*/|(?:\w|\\w|\[[\w-]+\])(?![*?]))", pattern)
+    return bit("ssrf") | bit("open-redirect") if fixed or local else 0
 
 
 @lru_cache(maxsize=1024)

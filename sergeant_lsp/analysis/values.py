@@ -38,9 +38,12 @@ NORMALISED = 64
 AFTER_SPACE = 128
 """It is not in the first word of the text that it was built into."""
 QUOTES_DOUBLED = 256
-NO_DOTS = 1024
 ONE_SEGMENT = 512
 """A router matched it between two slashes, so it holds none."""
+NO_DOTS = 1024
+SUPPLIED_CALL = 2048
+"""It went through a function that some caller supplies."""
+LOCAL = 4096
 
 # Flags of a value.
 EXACT = 1

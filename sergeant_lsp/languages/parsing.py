@@ -25,7 +25,7 @@ class Parsed:
     def module(self) -> Module:
         module = self.language.lower(self.tree.root_node, self.source)
         module.unparsed = self.unparsed
-        # The units hold their lowering, so it must not hold them, or only a collection frees the tree.
+        # The units hold their lowering. If it held them too, only a collection would free the tree.
         lowerings, module.units = module.units, dict(module.units)
         lowerings.clear()
         for unit in module.units.values() if self.unparsed else ():

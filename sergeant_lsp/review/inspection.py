@@ -38,7 +38,10 @@ def inspect(seen: Observed | Exception) -> Inspection | None:
         if rule.check_unit is not None and (rule.in_tests or not in_test):
             try:
                 for hit in rule.check_unit(seen):
-                    hits.append((rule.id, hit))
+                    if isinstance(hit, Flow):
+                        seen.flows.append(hit)
+                    else:
+                        hits.append((rule.id, hit))
             except Exception as crash:
                 crashes.append(Crash(rule.id, describe(crash)))
     for row, call in seen.misuses:

@@ -70,7 +70,7 @@ class Rule(Struct, frozen=True, kw_only=True):
     """Whether it needs both sides of a change."""
 
     judge_flow: "Callable[[Flow], Judgement | None] | None" = None
-    check_unit: "Callable[[Observed], Iterable[Hit]] | None" = None
+    check_unit: "Callable[[Observed], Iterable[Hit | Flow]] | None" = None
     judge_misuse: "Callable[[Observed, Invocation, Hit], Hit | None] | None" = None
     """Weighs what a `misuse` row found. Without it, the row's own hit stands."""
     check_text: Callable[[str, Text], Iterable[Hit]] | None = None

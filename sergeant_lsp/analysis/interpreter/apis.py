@@ -26,10 +26,12 @@ from sergeant_lsp.analysis.values import (
     EXACT,
     GUESSED_SOURCE,
     GUESSED_TYPE,
+    LOCAL,
     NORMALISED,
     OF_OBJECT,
     REMOTE,
     REST,
+    SUPPLIED_CALL,
     TYPE,
     UNKNOWN,
     UNKNOWN_CALL,
@@ -40,6 +42,8 @@ from sergeant_lsp.analysis.values import (
     Value,
     altered,
     carrying,
+    constant,
+    from_source,
     is_function,
     taints_in,
     text_of,
@@ -64,7 +68,9 @@ def source(
     guessed: bool = False,
 ) -> Value:
     run.has_source = True
-    flags = (REMOTE if row.kind == "request" else 0) | (GUESSED_SOURCE if guessed else 0)
+    flags = {"request": REMOTE, "local": LOCAL}.get(row.kind, 0) | (
+        GUESSED_SOURCE if guessed else 0
+    )
     hop = Hop(run.site(node), row.what)
     return Value((Taint(origin, path, run.library.source_mask(row), flags, (hop,)),), EXACT)
 
@@ -135,6 +141,8 @@ def written(run: Run, holder: Value, name: str, given: list[Value], node: ir.Nod
         api = run.library.untyped.get(name)
     if api is not None and api.written:
         _apply(run, api, api.written, Invocation(node, name, holder, given, {}, name=api.name))
+    if holder.flags & BY_TAINTED_KEY and name != "[]" and from_source(given[0].taints):
+        _written_within(run, holder, constant(name), given[0], node)
 
 
 def written_at(run: Run, holder: Value, key: Value, value: Value, node: ir.Node) -> None:
@@ -142,6 +150,10 @@ def written_at(run: Run, holder: Value, key: Value, value: Value, node: ir.Node)
         written(run, holder, key.const, [value], node)
     if holder.name is not None:
         written(run, holder, "[]", [value, key], node)
+    _written_within(run, holder, key, value, node)
+
+
+def _written_within(run: Run, holder: Value, key: Value, value: Value, node: ir.Node) -> None:
     if (
         holder.flags & BY_TAINTED_KEY
         and holder.bound
@@ -238,7 +250,9 @@ def _disarm(run: Run, kinds: int, call: Invocation, is_write: bool) -> None:
 
 
 def _called_source(run: Run, row: rows.Source, api: Api, call: Invocation, guessed: bool) -> Value:
-    key = objects.key_of(call.arguments[0]) if call.arguments and row.into is None else None
+    keys = map(objects.key_of, call.arguments[:2] if row.into is None else ())
+    is_second = call.arguments and call.arguments[0].name is not None  # After the request itself.
+    key = next((key for key in keys if key is not None or not is_second), None)
     # With no key to tell by, two reads are not known to give the same data.
     path = (f"@{call.node.start}",) if key is None and row.kind != "request" else ()
     value = source(run, row, api.name, call.node, path if key is None else (key,), guessed)
@@ -301,6 +315,9 @@ def unknown_call(run: Run, call: Invocation, function: Value | None = None) -> V
     taints = taints_in([*given, receiver] if receiver else given)
     if taints and receiver is not None and _is_lookup(run, receiver, call):
         taints = taints_in([receiver])
+    if function is not None and function.taints and not from_source(function.taints):
+        # A function that a caller supplies answers for what it makes of its arguments.
+        taints = altered(taints, flag=SUPPLIED_CALL)
     if function is not None and function.taints:
         taints = taints_in([Value(taints), function])
     return Value(altered(taints, 0, UNKNOWN_CALL, NORMALISED)) if taints else UNKNOWN

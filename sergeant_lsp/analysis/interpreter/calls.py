@@ -268,6 +268,7 @@ def _converted(run: Run, kind: Symbol, value: Value) -> Value:
 
 def _call_function(run: Run, symbol: Symbol, call: Invocation) -> Value:
     summary = run.program.summary(symbol)
+    call.exposures = summary.exposures if summary else ()
     receiver = call.receiver
     owner = receiver.symbol if receiver else None
     if summary is not None and summary.is_abstract and receiver and owner is not None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.checks import common, vouched
 from sergeant_lsp.analysis.flows import Formal, Role
 from sergeant_lsp.analysis.interpreter import apis, objects, roles, statements, types
-from sergeant_lsp.analysis.interpreter.operations import results
+from sergeant_lsp.analysis.interpreter.operations import chains, results
 from sergeant_lsp.analysis.interpreter.run import Closure, Frame, Run, Scope
 from sergeant_lsp.analysis.interpreter.state import Path
 from sergeant_lsp.analysis.kinds import EVERYTHING
@@ -226,7 +226,9 @@ def run_leftovers(run: Run) -> None:
         if key in done or (role is None and closure.called and not closure.function.decorators):
             continue
         done |= {key, (key[0], None)}
-        run.dead, run.bytes_left = False, limits.MAX_INLINED_BYTES
+        # A whole library in one function would cost a full budget for each of its closures.
+        is_crowded = role is None and len(done) > limits.MAX_THOROUGH_CLOSURES
+        run.dead, run.bytes_left = False, limits.MAX_INLINED_BYTES // (20 if is_crowded else 1)
         mark, paths = run.mark(), [run.capture(run.mark())]
         _run_uncalled(run, closure, role)
         run.checks, run.disarmed = mark.checks, mark.disarmed
@@ -260,5 +262,7 @@ def _run_uncalled(run: Run, closure: Closure, role: Role | None) -> None:
                 run.exported[position] = parameter
                 value = types.initial(run, function, index, symbolic(position), None)
             frame.scope.names[parameter.name] = value
+        if closure.route is not None:
+            chains.prepare(run, closure, closure.route)
 
     run_frame(run, frame, bind)

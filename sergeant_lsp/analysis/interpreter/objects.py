@@ -116,6 +116,9 @@ def read_attribute(run: Run, value: Value, name: str, node: ir.Node) -> Value:
             return _library_member(run, value, name, found, node)
         if not (found and is_function(found)) and _is_any_instance(value):
             return _instance_field(run, value, name, found, node)
+        if found is not None and found.fields is not None and value.fields is not None:
+            # A field's first value becomes the object's own, so that what is put in it stays.
+            run.write(value.fields, name, found)
     if found is not None:
         if is_function(found):
             return _method_or_getter(run, value, name, found, node)
@@ -272,6 +275,8 @@ def read_item(run: Run, value: Value, key: Value, node: ir.Node) -> Value:
     if known is None:
         found = element(run, value, node)
         found = chosen_by(key, found) if run.has_source else found
+        if found.flags & BY_TAINTED_KEY:  # It was written back under an earlier key.
+            found = replace(found, flags=found.flags & ~BY_TAINTED_KEY, bound=None)
         is_chosen = key.taints and value.name != BARE and not is_function(found)
         return replace(found, flags=found.flags | BY_TAINTED_KEY, bound=key) if is_chosen else found
     if type(value.const) is str and type(known) is int:

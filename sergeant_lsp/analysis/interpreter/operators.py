@@ -164,6 +164,8 @@ def _computed_from(run: Run, result: Value, *operands: Value) -> Value:
 def _compared(run: Run, symbol: str, left: Value, right: Value, node: ir.Node) -> Value:
     if symbol in ("==", "!="):
         result = equals(run, left, right, node)
+        if right.const == "/" and left.taints:
+            result = _second_slash(run, node) or result
         return result if symbol == "==" else negated(result)
     if symbol in ("in", "not in"):
         result = contains(run, right, left, node)
@@ -171,6 +173,14 @@ def _compared(run: Run, symbol: str, left: Value, right: Value, node: ir.Node) -
     if symbol in _ORDER:
         return _ordered(symbol, left, right)
     return _is_instance(run, left, right) if symbol == "instanceof" else UNKNOWN
+
+
+def _second_slash(run: Run, node: ir.Node) -> Value | None:
+    """An address whose second character is no slash does not start `//`."""
+    match node:
+        case ir.Binary(left=ir.Index(target=ir.Name() as address, key=ir.Const(value=1))):
+            return proving((), subject_of(run.evaluate(address), bit("open-redirect")))
+    return None
 
 
 def _is_instance(run: Run, value: Value, kind: Value) -> Value:

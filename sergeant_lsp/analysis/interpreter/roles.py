@@ -44,6 +44,7 @@ def register(run: Run, row: Handler, call: Invocation) -> None:
         run.seen.registrations.append(Registration(row, call, handlers))
     for handler in handlers:
         if handler.closure is not None:
+            handler.closure.route = call if row.route else None
             run.handlers.append((handler.closure, role))
         elif handler.symbol is not None:
             run.seen.entries.append((handler.symbol, role))

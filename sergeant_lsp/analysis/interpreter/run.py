@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.checks import lineage
 from sergeant_lsp.analysis.flows import Exposure, Role
 from sergeant_lsp.analysis.interpreter.state import Mark, Path, State, Table
-from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.values import (
     Check,
@@ -100,6 +100,8 @@ class Closure(Struct, eq=False):
     called: bool = False
     is_public: bool = False
     """Whether an exported function hands it to its caller."""
+    route: Invocation | None = None
+    """The call that made it a route's handler."""
 
 
 class Run(State):

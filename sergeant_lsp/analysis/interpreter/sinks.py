@@ -18,9 +18,9 @@ from sergeant_lsp.analysis.values import (
     GENERATOR,
     HOLE,
     LIST,
+    LOCAL,
     MAPPING,
     PARTIAL,
-    REMOTE,
     REST,
     UNKNOWN,
     UNKNOWN_CALL,
@@ -253,7 +253,7 @@ def without_idle_probes(run: Run) -> list[Flow]:
 
 def _not_local(taints: Taints) -> Taints:
     """Whoever runs a script may choose its program."""
-    return tuple([taint for taint in taints if not taint.hops or taint.flags & REMOTE])
+    return tuple([taint for taint in taints if not taint.flags & LOCAL])
 
 
 def _program(value: Value) -> Taints:

@@ -3,16 +3,22 @@
 import re
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from sergeant_lsp.analysis import patterns
-from sergeant_lsp.analysis.checks import subject_of
+from sergeant_lsp.analysis.checks import lineage, subject_of
 from sergeant_lsp.analysis.interpreter import apis, objects, operators, sinks, variables
+from sergeant_lsp.analysis.interpreter.operations import quantifiers
 from sergeant_lsp.analysis.interpreter.run import Catcher, Run, Target, evaluates
 from sergeant_lsp.analysis.interpreter.state import Mark, Path
+from sergeant_lsp.analysis.kinds import EVERYTHING
 from sergeant_lsp.analysis.values import (
     GENERATOR,
     NOTHING,
     NULL,
+    REST,
     UNKNOWN,
+    Checks,
     Value,
     all_taints,
     constant,
@@ -103,8 +109,12 @@ def _pass(run: Run, target: Target, body: ir.Body, step: ir.Body = ()) -> None:
 
 def _repeat(
     run: Run, node: ir.Loop | ir.ForEach, enter: Callable[[bool], Value], step: ir.Body = ()
-) -> None:
-    """Runs a loop's body until another pass would show nothing new. `enter` gives its test."""
+) -> Checks:
+    """Runs a loop's body until another pass would show nothing new. `enter` gives its test.
+
+    Gives what each pass has proved by its end, unless the loop can be left early.
+    """
+    proved: Checks = ()
     target, ends = Target(node.label, run.mark()), list[Path]()
     run.frame.targets.append(target)
     count = counted = 0
@@ -124,6 +134,7 @@ def _repeat(
         _pass(run, target, node.body, step)
         if run.dead:
             break
+        proved = proved or run.checks
         # A short loop that constants count is followed pass by pass, where there is data to follow.
         is_counted = holds and type(node) is ir.Loop and not _is_endless(node) and run.has_source
         if is_counted and counted < limits.MAX_COUNTED_PASSES and run.repeats_left > 1:
@@ -141,6 +152,7 @@ def _repeat(
     run.merge(ends)
     run.execute(node.otherwise)
     run.rejoin(target.mark, target.breaks)
+    return () if target.breaks else proved
 
 
 def _is_endless(node: ir.Loop | ir.ForEach) -> bool:
@@ -209,10 +221,18 @@ def _for_each(run: Run, node: ir.ForEach) -> Value:
     def enter(first: bool) -> Value:
         if first or run.has_source:
             read = objects.element if node.key else objects.iterated
-            bind(objects.keys(whole) if node.key else UNKNOWN, read(run, whole, node.iterable))
+            item = quantifiers.standing_for_all(read(run, whole, node.iterable))
+            bind(objects.keys(whole) if node.key else UNKNOWN, item)
         return constant(True) if first and items else UNKNOWN
 
-    _repeat(run, node, enter)
+    proved = _repeat(run, node, enter)
+    if proved and whole.taints:
+        # What every pass proves of its item is true of them all.
+        origins = {taint.origin for taint in whole.taints}
+        every = [c for c in proved if c.origin in origins and c not in run.checks]
+        own = lineage(whole.taints)
+        every = [c for c in every if c.path[-1:] == (REST,) or replace(c, kinds=EVERYTHING) in own]
+        operators.assume(run, operators.proving(tuple(every)), True)
     return NOTHING
 
 

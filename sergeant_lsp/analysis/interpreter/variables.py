@@ -36,7 +36,9 @@ def _name(run: Run, node: ir.Name) -> Value:
         if scope.outer is None and run.tainted_globals and run.dialect.detached_methods:
             value = _package_scope(run).names.get(name, value)
         if value is not None and (scope.outer is not None or not run.dialect.implicit_receiver):
-            return unsure(value) if run.late and type(value.const) is not str else value
+            return (
+                unsure(value) if run.late and _may_have_changed(run, scope, name, value) else value
+            )
     if name == module.SUPER:
         return Value((), SUPER, bound=run.frame.receiver)
     if run.dialect.implicit_receiver and (owner := member_owner(run, name)):
@@ -48,6 +50,14 @@ def _name(run: Run, node: ir.Name) -> Value:
             return apis.read(run, run.library.api(name), None, node)
         value = scope.names[name] = adopt(run, found, node)
     return value
+
+
+def _may_have_changed(run: Run, scope: Scope, name: str, value: Value) -> bool:
+    """Whether a closure that runs at an unknown time may find another constant there."""
+    if value.const is None or type(value.const) is str or scope.outer is not None:
+        return type(value.const) is not str
+    outline = run.program.outline(run.frame.path)
+    return outline is None or name in outline.module.reassigned
 
 
 def _package_scope(run: Run) -> Scope:

@@ -9,8 +9,10 @@ from sergeant_lsp.analysis.values import (
     AS_VALUE,
     BUILT,
     GUESSED_SOURCE,
+    LOCAL,
     ONE_SEGMENT,
     REMOTE,
+    SUPPLIED_CALL,
     UNKNOWN_CALL,
     Taint,
 )
@@ -20,6 +22,7 @@ from sergeant_lsp.rules.rule import Judgement
 _SURE = 95
 _FOR_EACH_GUESS = 10
 _FROM_PARAMETER = 80
+_TOOLING = re.compile(r"(?:.*/)?(?:scripts?|tools|hack|bench(?:marks?)?|\.github)/|bin/")
 _NAME = re.compile(r"[A-Za-z_][\w-]{0,40}")
 
 
@@ -32,6 +35,7 @@ def source_of(taint: Taint) -> str:
 def confidence(flow: Flow) -> int:
     flags = flow.taint.flags
     guesses = flow.sink.guessed + bool(flags & UNKNOWN_CALL) + bool(flags & GUESSED_SOURCE)
+    guesses += bool(flags & SUPPLIED_CALL)
     # With no slash it climbs one folder at most, except on Windows.
     guesses += 2 * bool(flags & ONE_SEGMENT and flow.sink.rule == "path-traversal")
     if flow.parameter is not None:
@@ -57,6 +61,8 @@ def judge(
         place = f" (in {source.rpartition('/')[2]})" if source != flow.sink.site.path else ""
         message = f"The {source_of(taint)}{place} {reaches}. {advice}"
         worst = remote if remote and taint.flags & REMOTE else severity
+        # Whoever runs the project's own tooling has a shell already.
+        worst = "low" if taint.flags & LOCAL and _TOOLING.match(source) else worst
         # Asking whether a file exists tells little, and changes nothing.
         worst = "low" if flow.sink.probe else worst
         return Judgement(message, worst, confidence(flow))

@@ -13,12 +13,15 @@ from sergeant_lsp.analysis.values import (
     join_all,
     new_list,
     slots,
+    taints_in,
     unsure,
 )
 from sergeant_lsp.ir import nodes as ir
 
 SETTLE = "<settle>"
 """The library name of the function that gives a promise its value."""
+REJECT = "<reject>"
+"""The same for its failure. A handler's variable of this name holds the reason until it is caught."""
 
 
 @operation
@@ -43,7 +46,14 @@ def _exit(use: Use) -> Value:
 
 def _for_items(use: Use) -> Value:
     whole, function = use[0], use[1]
-    arguments = [objects.element(use.run, whole, use.node), objects.keys(whole)]
+    # Only a list has a method `map`, and its keys are numbers whoever sent it.
+    is_list = use.call.receiver is whole and use.call.label in ("map", "flatMap")
+    formals = function.closure.function.parameters[1:2] if function.closure else ()
+    is_list |= any(formal.name in ("i", "idx", "index") for formal in formals)
+    arguments = [
+        objects.element(use.run, whole, use.node),
+        UNKNOWN if is_list else objects.keys(whole),
+    ]
     return apis.call_back(use.run, function, arguments, use.node)
 
 
@@ -64,7 +74,7 @@ def _flat_map(use: Use) -> Value:
 @operation
 def _filter(use: Use) -> Value:
     """Gives the items for which the function holds, with what that proves of them."""
-    item = objects.element(use.run, use[0], use.node)
+    item = use.run.noted(objects.element(use.run, use[0], use.node), use.node, "tested here")
     test = apis.call_back(use.run, use[1], [item], use.node)
     checks = use.run.checks
     use.run.checks += test.evidence.when_true if test.evidence else ()
@@ -115,14 +125,26 @@ def _then(use: Use) -> Value:
 def _recover(use: Use) -> Value:
     """Operands: a promise, and a function of its failure."""
     caught = apis.read(use.run, use.run.library.api(statements.CAUGHT), None, use.node)
+    notes = use.run.frames[:2][-1].scope.names
+    if REJECT in notes:
+        caught = replace(caught, taints=taints_in([notes[REJECT]]))
+        use.run.write(notes, REJECT, UNKNOWN)
     return join(use[0], apis.call_back(use.run, use[1], [caught], use.node))
+
+
+@operation
+def _reject(use: Use) -> Value:
+    if taints_in([use[0]]):
+        use.run.reacts = True
+        use.run.write(use.run.frames[:2][-1].scope.names, REJECT, use[0])
+    return UNKNOWN
 
 
 @operation
 def _promise(use: Use) -> Value:
     """Operand: a function that is given the means to settle the promise."""
     box = Value(fields={})
-    apis.call_back(use.run, use[0], [Value(name=SETTLE, bound=box), UNKNOWN], use.node)
+    apis.call_back(use.run, use[0], [Value(name=SETTLE, bound=box), Value(name=REJECT)], use.node)
     return objects.read_key(use.run, box, REST, use.node)
 
 

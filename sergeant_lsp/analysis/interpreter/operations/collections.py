@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.interpreter import expressions, objects
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.values import (
+    BY_TAINTED_KEY,
     KEYS,
     LENGTH,
     LIST,
@@ -106,6 +107,12 @@ def _get(use: Use) -> Value:
     if len(use.values) == 1:
         return objects.element(use.run, use[0], use.node) if use[0].fields else use[0]
     found = objects.read_item(use.run, use[0], use[1], use.node)
+    # A map's key never leads to a prototype.
+    found = (
+        replace(found, flags=found.flags & ~BY_TAINTED_KEY)
+        if use.call.receiver is use[0]
+        else found
+    )
     is_held = use[0].fields is not None and objects.key_of(use[1]) in use[0].fields
     return found if is_held and not found.flags & PARTIAL else join(found, use[2])
 
