@@ -82,6 +82,8 @@ def copied_folder(prefix: str, name: str, entries: Collection[str]) -> str | Non
     """The kind of a folder that seems to hold others' code or a build's."""
     if prefix[:-1].rpartition("/")[2] in _LIBRARY_FOLDERS and _has_own_licence(entries):
         return VENDORED
+    if name in ("apidocs", "javadoc") and "index.html" in entries and "__init__.py" not in entries:
+        return GENERATED
     name = "dist" if name.endswith("-dist") else name
     if name not in ("vendor", "dist"):
         return _COPIED.get(name)

@@ -135,6 +135,12 @@ def test_a_library_with_a_licence_and_no_manifest_is_a_copy(project):
     assert skipped(root) == {"libs/theirs/": "vendored", "web-dist/": "generated"}
 
 
+def test_built_api_pages_are_generated(project):
+    root = project(empty("site/apidocs/index.html", "site/apidocs/search.js", "apidocs/serve.js"))
+    assert listed(root) == {"apidocs/serve.js"}
+    assert skipped(root) == {"site/apidocs/": "generated"}
+
+
 def test_include_and_attributes_override_the_guesses(project):
     root = project(
         {
