@@ -71,6 +71,8 @@ def _guards(scope: Scope, node: ir.Node, depth: int) -> Iterator[Guard]:
             yield from _guards(scope, inner, depth)
         case ir.Index(key=ir.Items(items=[_, *marks])) if last_name(node) in _CARRIERS:
             yield from guards_in(scope, marks, depth)
+        case ir.Call(callee=ir.Attribute(name="bind", target=bound)):
+            yield from _guards(scope, bound, depth)
         case ir.Function():
             kind = strongest(Body(node).guards())
             yield from [Guard(node.name, kind)] if kind else []

@@ -1,10 +1,11 @@
 """Which routes stand out from those beside them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from sergeant_lsp.rules.security.access.circles import Circle, view_of
 from sergeant_lsp.rules.security.access.naming import vocabulary, words
 from sergeant_lsp.rules.security.access.protection import Protected, is_variable
 from sergeant_lsp.rules.security.access.records import RESTRICTING, Guard, Kind, Load
@@ -95,72 +96,82 @@ def _has_variable(found: Protected) -> bool:
     return bool(_variables(found))
 
 
-def _view(found: Protected) -> object:
-    """A class's methods, or a function's several URLs, are one sibling."""
-    route = found.route
-    return (
-        route.router
-        if route.presumed
-        else (route.handler, route.unit)
-        if route.handler and route.unit == route.handler
-        else id(found)
-    )
-
-
-def _count(routes: Sequence[Protected]) -> int:
-    return len({_view(found) for found in routes})
+Circles = defaultdict[tuple[object, ...], Circle]
 
 
 def gaps(routes: Sequence[Protected]) -> Iterator[Gap]:
     """Of one file's routes, at most one for each view."""
-    peers = [found for found in routes if found.kinds & RESTRICTING or not is_public(found)]
+    if not any(_is_restricted(found) or found.route.conduct.loads for found in routes):
+        return
+    circles: Circles = defaultdict(Circle)
+    judged = []
+    for found in routes:
+        is_open = is_public(found)
+        if _is_restricted(found) or not is_open:
+            close, near = _join(circles, found)
+            judged += [] if is_open else [(found, close, near)]
     reported = set()
-    for found in peers:
-        others = [other for other in peers if _view(other) != _view(found)]
-        if _view(found) in reported or is_public(found):
-            continue
-        if (
-            gap := _unguarded(found, others)
-            or _unprivileged(found, others)
-            or _unowned(found, others)
+    for found, close, near in judged:
+        if view_of(found) not in reported and (
+            gap := _unguarded(found, close, near)
+            or _unprivileged(found, close, near)
+            or _unowned(found, circles)
         ):
-            reported.add(_view(found))
+            reported.add(view_of(found))
             yield gap
 
 
-def _circles(found: Protected, others: list[Protected]) -> tuple[list[Protected], list[Protected]]:
-    """The routes for the same resource, and those on the same router."""
+def _join(circles: Circles, found: Protected) -> tuple[Circle, Circle]:
+    """Gives the routes for the same resource, and those on the same router."""
     first, route = _fixed(found)[:1], found.route
-    near = [
-        o for o in others if o.route.router == route.router or (route.presumed and o.route.presumed)
-    ]
-    if not first:
-        return [o for o in near if not _fixed(o) and not route.presumed], near
-    return [other for other in others if _fixed(other)[:1] == first], near
+    near = circles["router", route.presumed or route.router]
+    close = circles["resource", first[0] if first else route.router]
+    near.add(found)
+    close.add(found)
+    for load in route.conduct.loads:
+        if load.owned and load.by_id:
+            circles["owning", load.record].add(found)
+        if not load.by_id and found.is_read:
+            circles["listing", load.record].add(found)
+        if not load.owned and "permission" not in found.kinds:
+            circles["loose", load.record].add(found)
+    return close, near
 
 
-def _unguarded(found: Protected, others: list[Protected]) -> Gap | None:
+def _is_read(found: Protected) -> bool:
+    return found.is_read
+
+
+def _is_restricted(found: Protected) -> bool:
+    return bool(found.kinds & RESTRICTING)
+
+
+def _is_privileged(found: Protected) -> bool:
+    return any(guard.kind == "permission" and not guard.inline for guard in found.guards)
+
+
+def _unguarded(found: Protected, close: Circle, near: Circle) -> Gap | None:
     is_unread = found.route.presumed and any(g.kind == "unknown" for g in found.route.inherited)
     if found.kinds & (RESTRICTING | {"aware"}) or is_unread:
         return None
     said = _said(found)
     is_shown = _is_published(said) and _has_variable(found)
     is_private = "admin" in said or (found.route.conduct.knows_caller and not is_shown)
-    for is_close, circle in zip((True, False), _circles(found, others), strict=True):
-        guarded = [other for other in circle if _sets_example(other)]
-        if _count(guarded) < _MIN_SIBLINGS:
+    for is_close, circle in ((True, close), (False, near)):
+        examples = circle.where(_sets_example)
+        if (guarded := examples.views(found)) < _MIN_SIBLINGS:
             continue
-        alike = [other for other in guarded if other.is_read == found.is_read]
-        bare = 1 + _count(
-            [o for o in circle if o.is_read == found.is_read and not o.kinds & RESTRICTING]
-        )
+        same_kind = examples.where(_is_read, found.is_read)
+        alike = same_kind.views(found)
+        bare = 1 + circle.where(_is_read, found.is_read).where(_is_restricted, False).views(found)
         if not found.is_read or is_private:
-            stands_out = bare * 3 <= _count(guarded) * 2 and (is_close or bare <= _MIN_SIBLINGS)
+            stands_out = bare * 3 <= guarded * 2 and (is_close or bare <= _MIN_SIBLINGS)
         elif said & _SENSITIVE and (is_close or words(" ".join(_fixed(found)[:1])) <= _SENSITIVE):
-            stands_out = bool(alike) and bare * 2 <= max(_count(alike), _MIN_SIBLINGS)
+            stands_out = alike > 0 and bare * 2 <= max(alike, _MIN_SIBLINGS)
         else:
-            stands_out = bare == 1 and _is_enough(said, is_close, _count(alike), _count(guarded))
-        return _gap(found, alike or guarded, _count(guarded), RESTRICTING) if stands_out else None
+            stands_out = bare == 1 and _is_enough(said, is_close, alike, guarded)
+        siblings = same_kind if alike else examples
+        return _gap(found, siblings.sample(found), guarded, RESTRICTING) if stands_out else None
     return None
 
 
@@ -182,23 +193,19 @@ def _is_published(said: frozenset[str]) -> bool:
     return any(word.rstrip("s") in _PUBLISHED for word in said)
 
 
-def _unprivileged(found: Protected, others: list[Protected]) -> Gap | None:
+def _unprivileged(found: Protected, close: Circle, near: Circle) -> Gap | None:
     """It asks only that the caller is signed in, where all beside it ask for more."""
     if found.kinds & {"permission", "access", "aware"} or "authentication" not in found.kinds:
         return None
-    is_admin = "admin" in _said(found)
-    close, near = _circles(found, others)
-    circle = [other for other in close or near if is_admin or not other.is_read]
-    privileged = [
-        other
-        for other in circle
-        if any(g.kind == "permission" and not g.inline for g in other.guards)
-    ]
-    if not is_admin and (found.is_read or found.route.conduct.knows_caller or not close):
+    circle = close if close.views(found) else near
+    if "admin" not in _said(found):
+        if found.is_read or found.route.conduct.knows_caller or circle is not close:
+            return None
+        circle = circle.where(_is_read, False)
+    count = circle.views(found)
+    if count < _MIN_SIBLINGS or circle.where(_is_privileged, False).views(found):
         return None
-    if _count(privileged) < _MIN_SIBLINGS or len(privileged) < len(circle):
-        return None
-    return _gap(found, privileged, _count(privileged), frozenset({"permission"}))
+    return _gap(found, circle.sample(found), count, frozenset({"permission"}))
 
 
 def _gap(found: Protected, siblings: list[Protected], count: int, kinds: frozenset[Kind]) -> Gap:
@@ -208,22 +215,20 @@ def _gap(found: Protected, siblings: list[Protected], count: int, kinds: frozens
     return Gap(found, holders[0], count, guard)
 
 
-def _unowned(found: Protected, others: list[Protected]) -> Gap | None:
+def _unowned(found: Protected, circles: Circles) -> Gap | None:
     if found.kinds & {"permission", "access", "aware"}:
         return None
     for load in found.route.conduct.loads:
         if load.owned:
             continue
-        same = [(o, it) for o in others for it in o.route.conduct.loads if it.record == load.record]
-        owning = [other for other, it in same if it.owned and it.by_id]
-        listing = [other for other, it in same if not it.by_id and other.is_read]
-        loose = [o for o, it in same if not it.owned and "permission" not in o.kinds]
+        owning, loose = circles["owning", load.record], circles["loose", load.record]
+        listing = circles["listing", load.record].routes(found)
         if found.is_read:
             is_secret = "authentication" in found.kinds and load.record not in _PUBLISHED
-            if not (listing or is_secret or any(other.is_read for other in owning)):
+            if not (listing or is_secret or owning.where(_is_read).views(found)):
                 continue
         else:
-            loose = [other for other in loose if not other.is_read]
-        if owning and len(owning + listing) > len(loose):
-            return Gap(found, owning[0], _count(owning), load=load)
+            loose = loose.where(_is_read, False)
+        if owning.views(found) and owning.routes(found) + listing > loose.routes(found):
+            return Gap(found, owning.sample(found)[0], owning.views(found), load=load)
     return None

@@ -6,17 +6,23 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import walk
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.security.configuration.switches import is_for_development, lowered
-from sergeant_lsp.rules.security.context.misuses import placed, spellings, weighed
+from sergeant_lsp.rules.security.context.misuses import DOUBTFUL, placed, spellings, weighed
 from sergeant_lsp.rules.security.context.surroundings import (
     ancestors,
     arguments_of,
+    conditions,
     definition,
     function_around,
     options_in,
+    scope_terms,
+    statement_of,
 )
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of
+from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
 
 _ANYTHING = ("*", ".*", "^.*$", "http://*", "https://*")
+_PUBLIC = vocabulary("""public static asset font image icon avatar badge cdn embed oembed widget
+    feed rss sitemap manifest wellknown jwks webfinger nodeinfo discovery openapi swagger""")
+_OPTED_IN = vocabulary("all any allow allowed wildcard enable enabled cors")
 _WITH_CREDENTIALS = (
     "Every origin is allowed here together with credentials, so any site could read a signed-in "
     "user's data. List the origins that you trust."
@@ -80,8 +86,26 @@ def _has_credentials(seen: Observed, node: ir.Node) -> bool:
     )
 
 
+def _is_asked_for(seen: Observed, node: ir.Node) -> bool:
+    """Middleware sends a wildcard when its user's options say so."""
+    tests = conditions(seen, node)
+    has_wildcard = any(type(part) is ir.Const and part.value == "*" for part in walk(tests))
+    return has_wildcard or bool(terms_in(tests, literals=False) & _OPTED_IN)
+
+
+def _is_public(seen: Observed, node: ir.Node) -> bool:
+    """Going by the names of its file, its function and its route. A default may be replaced."""
+    statement = statement_of(seen, node)
+    if "default" in terms_in(getattr(statement, "target", None)):
+        return True
+    around = [outer for outer in ancestors(seen, node) if type(outer) is ir.Call]
+    urls = [given for call in around for given in call.arguments if type(given) is ir.Const]
+    said = terms_in([statement, urls, function_around(seen, node).decorators])
+    return bool((said | scope_terms(seen, node) | terms_of(seen.path.rpartition("/")[2])) & _PUBLIC)
+
+
 def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
-    node = call.node
+    node, operand = call.node, None
     if spellings(seen, call, hit):
         operand = weighed(seen, call, hit)
         if operand is None or not _allows_all(seen, node, operand[0]):
@@ -89,7 +113,11 @@ def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
     if is_for_development(seen, node):
         return None
     hit = placed(hit, node)
-    return replace(hit, message=_WITH_CREDENTIALS) if _has_credentials(seen, node) else lowered(hit)
+    if not (operand and operand[0].taints) and _is_asked_for(seen, node):
+        return replace(hit, confidence=DOUBTFUL)
+    if _has_credentials(seen, node):
+        return replace(hit, message=_WITH_CREDENTIALS)
+    return lowered(hit) if _is_public(seen, node) else hit
 
 
 _SETTING = """\
@@ -109,8 +137,9 @@ RULE = Rule(
 Browsers keep one site from reading another's responses, unless that one allows it. Allowing every
 origin along with credentials lets any page act as a signed-in visitor and read the answers.
 
-The rule reports a wildcard, and a request's origin that is echoed unchecked. With credentials that
-is medium. Without them it is low, as a public API may mean it.
+The rule reports a wildcard, and a request's origin that is echoed unchecked. It is low where
+there are no credentials and the names around it speak of something public, such as fonts or a feed.
+It passes over code that runs only when a user's option asks for it.
 
 List the origins that you trust.
 """,

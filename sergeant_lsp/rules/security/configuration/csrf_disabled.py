@@ -1,3 +1,4 @@
+from sergeant_lsp.analysis.interpreter.units import resolver
 from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
@@ -14,9 +15,8 @@ from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabu
 _NO_COOKIES = vocabulary("stateless resourceserver bearer jwt tokenfilter")
 _OWN_CREDENTIALS = vocabulary("""webhook hook callback signature hmac apikey bearer authorization
     token oauth oidc saml authorize ipn unsubscribe ping""")
-_NO_FORM = vocabulary("api search preview")
+_NO_FORM = vocabulary("api search preview status health")
 _SESSION = vocabulary("currentuser session isauthenticated")
-_CHANGES = vocabulary("save delete create update commit execute post form")
 
 
 def _turns_off_csrf(call: Invocation) -> bool:
@@ -29,6 +29,18 @@ def _turns_off_csrf(call: Invocation) -> bool:
     )
 
 
+def _decorator_terms(seen: Observed, view: ir.Function | ir.Class) -> set[str]:
+    """What the project's own decorators read, unless they rely on the session."""
+    terms: set[str] = set()
+    resolve = resolver(seen.program, seen.path)
+    for mark in view.decorators:
+        symbol = resolve(mark.callee if type(mark) is ir.Call else mark).symbol
+        if symbol and (found := seen.program.function(symbol.path, symbol.name)):
+            said = terms_in(found[0].body)
+            terms |= set() if said & {"currentuser", "isauthenticated"} else said
+    return terms
+
+
 def _exempt_view(seen: Observed, view: ir.Function | ir.Class, hit: Hit) -> Hit | None:
     terms = terms_in([view.decorators, view.body]) | terms_of(view.name)
     has_user = any(
@@ -39,10 +51,10 @@ def _exempt_view(seen: Observed, view: ir.Function | ir.Class, hit: Hit) -> Hit 
         return None
     if terms & {"loginrequired", "permissionrequired"}:
         return hit
-    if (terms | terms_of(seen.path)) & _OWN_CREDENTIALS:
+    if (terms | terms_of(seen.path) | _decorator_terms(seen, view)) & _OWN_CREDENTIALS:
         return None
-    takes_a_form = terms & _CHANGES and not (terms_of(seen.path) | terms_of(view.name)) & _NO_FORM
-    return hit if has_user or terms & _SESSION or takes_a_form else lowered(hit)
+    takes_no_form = (terms_of(seen.path) | terms_of(view.name)) & _NO_FORM
+    return lowered(hit) if takes_no_form and not (has_user or terms & _SESSION) else hit
 
 
 def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
@@ -52,6 +64,8 @@ def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
     ):
         return None
     if is_for_development(seen, node) or "csrf" in terms_in(conditions(seen, node)):
+        return None
+    if call.label.endswith("CHECK_DEFAULT") and any(c.label == "protect" for c in seen.calls):
         return None
     hit = placed(hit, node)
     if "exempt" not in call.name and call.label != "method_decorator":
@@ -85,15 +99,17 @@ RULE = Rule(
 A browser sends its cookies with a form that any other site submits. With no CSRF check, that site
 can act as whoever is signed in.
 
-The rule reports a setting that turns the check off, and an exempt view that uses the session or
-changes data. Other exempt views are low. It passes over webhooks, views with credentials of their
-own, and stateless APIs that take bearer tokens.
+The rule reports a setting that turns the check off, and an exempt view. An API's view that does not
+use the session is low. It passes over webhooks, views that check credentials of their own or have a
+decorator that does, and stateless APIs that take bearer tokens.
 
 Leave the check on, and send the token with each form and script request.
 """,
     example=Example(path="views.py", bad=f"{_IMPORTS}@csrf_exempt\n{_VIEW}", good=_IMPORTS + _VIEW),
     judge_misuse=_judge,
     fix=flipping(
-        "Turn the CSRF check on", "csrf_enabled|xsrf_cookies|csrfPrevention", only="false"
+        "Turn the CSRF check on",
+        "csrf_enabled|check_default|xsrf_cookies|csrfPrevention",
+        only="false",
     ),
 )

@@ -13,7 +13,7 @@ from sergeant_lsp.rules.security.context.surroundings import conditions, scope_t
 from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
 
 _CONFIGURATION = vocabulary("config configuration conf setting prod production")
-_APPLICATION = vocabulary("app application config setting flask socketio bottle")
+_APPLICATION = vocabulary("app application config setting flask socketio bottle sanic")
 _WEB_SETTINGS = vocabulary("SECRET_KEY ALLOWED_HOSTS INSTALLED_APPS")
 
 

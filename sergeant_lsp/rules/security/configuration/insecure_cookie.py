@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis.interpreter.operands import select
 from sergeant_lsp.analysis.observed import Invocation, Observed
-from sergeant_lsp.analysis.values import NULL, REST, text_of, truth
+from sergeant_lsp.analysis.values import HOLE, NULL, REST, text_of, truth
 from sergeant_lsp.core.findings import Fix
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
@@ -27,11 +27,11 @@ from sergeant_lsp.rules.security.context.surroundings import (
 from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
 
 _CREDENTIAL = vocabulary("""session sessionid jsessionid sess sid token jwt auth authorization
-    remember rememberme login password secret apikey""")
+    remember rememberme login password secret apikey userid""")
 _READ_BY_SCRIPTS = vocabulary("csrf xsrf csrftoken")
 _PREFERENCE = vocabulary("theme lang language locale timezone tz consent banner currency layout")
 _REMOVAL = vocabulary("logout signout clear delete remove expire")
-_OVERRIDDEN = vocabulary("default globalsettings")
+_OVERRIDDEN = vocabulary("default globalsettings get getenv")
 _RESPONSE = vocabulary("res resp response reply")
 _FLAGS = (
     ("Secure", 614, "travels over plain HTTP too"),
@@ -71,13 +71,35 @@ def _flag(
     return None
 
 
+def _without(hit: Hit, lacking: list[tuple[str, int, str]]) -> Hit:
+    names, cwe, risks = zip(*lacking, strict=True)
+    flags = " and ".join(f"`{name}`" for name in names)
+    return replace(hit, message=f"This cookie {' and '.join(risks)}. Set {flags}.", cwe=cwe)
+
+
+def _header(call: Invocation, hit: Hit) -> Hit | None:
+    """A `Set-Cookie` line whose attributes are all written out."""
+    pair, _, attributes = (text_of(call.arguments[0]) or "").partition(";")
+    name, _, value = pair.partition("=")
+    terms = terms_of(name)
+    if value.count(HOLE) != 1 or not terms & _CREDENTIAL or terms & _READ_BY_SCRIPTS:
+        return None
+    if HOLE in attributes.replace(f"={HOLE};", "").removesuffix(f"={HOLE}"):
+        return None
+    lacking = [flag for flag in _FLAGS if flag[0].lower() not in attributes.lower()]
+    return placed(_without(hit, lacking), call.node) if lacking else None
+
+
 def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
     node, operands = call.node, spellings(seen, call, hit)
     if is_for_development(seen, node):
         return None
+    if call.label.lower() == "set-cookie":
+        return _header(call, hit)
     if len(operands) != 4:
         holder = getattr(statement_of(seen, node), "target", None)
         named = terms_of(last_name(holder)) | terms_of(seen.path.rpartition("/")[2])
+        named |= {last_name(node)}
         return placed(lowered(hit) if named & _OVERRIDDEN else hit, node)
     if call.symbol or (call.label == "cookie" and not _is_response(call)):
         return None
@@ -100,13 +122,9 @@ def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
             place = place or (found and found[1])
     if not lacking:
         return None
-    names, cwe, risks = zip(*lacking, strict=True)
-    message = (
-        f"This cookie {' and '.join(risks)}. Set {' and '.join(f'`{name}`' for name in names)}."
-    )
-    is_minor = not is_credential and "Secure" not in names
-    hit = replace(hit, message=message, cwe=cwe, severity="low" if is_minor else None)
-    return placed(hit, _literal(seen, place or node))
+    hit = _without(hit, lacking)
+    is_minor = not is_credential and _FLAGS[0] not in lacking
+    return placed(lowered(hit) if is_minor else hit, _literal(seen, place or node))
 
 
 def _literal(seen: Observed, node: ir.Node) -> ir.Node:

@@ -17,19 +17,31 @@ from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabu
 _VERIFIES = vocabulary("verify jwtVerify parseClaimsJws parseSignedClaims ParseWithClaims")
 _SAYS_SO = vocabulary("unverified unsafe peek inspect debug")
 _BOOKKEEPING = vocabulary("exp expiry expire expiration expired kid header iss issuer")
+_EXPIRY = vocabulary("expired expiry")
 _IDENTITY = vocabulary("sub subject user role admin email scope permission id username name")
+
+
+def _names_a_check(label: str) -> bool:
+    terms = terms_of(label)
+    return bool(terms & {"verify", "validate"} and terms & {"token", "jwt", "signature"})
 
 
 def _is_verified_too(seen: Observed, call: Invocation) -> bool:
     """Reading a token to choose its key is usual, and so is reading it after the check."""
     function = function_around(seen, call.node)
+    handlers = [outer for outer in ancestors(seen, call.node) if type(outer) is ir.Handler]
+    # Only an expired token has passed the check of its signature on the way to a handler.
+    if handlers and not terms_in([handlers[-1].types, handlers[-1].body]) & _EXPIRY:
+        returned = [n for n in uses(seen, call.node) if type(n) is ir.Return]
+        if any(contains(handlers[-1], node) for node in returned):
+            return False
     for other in seen.calls:
         if contains(function, other.node) and not contains(other.node, call.node):
             has_key = len(other.arguments) + ("key" in other.keywords) > 1
             is_jwt = (
                 has_key and "jwt" in terms_of(other.name) and other.label in ("decode", "Parse")
             )
-            if is_jwt or other.label in _VERIFIES or {"verify", "token"} <= terms_of(other.label):
+            if is_jwt or other.label in _VERIFIES or _names_a_check(other.label):
                 return True
     return False
 
@@ -54,6 +66,8 @@ def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
     """A row that names the token as its `argument` only reads it; others accept it as checked."""
     node = call.node
     if call.label in ("Parse", "ParseWithClaims") and not _gives_no_key(call.arguments[-1:]):
+        return None
+    if call.label == "getJWTClaimsSet" and not any(c.label == "parse" for c in seen.calls):
         return None
     if type(node) is not ir.Call:
         node = next((n for n in ancestors(seen, node)[::-1] if type(n) is ir.Call), node)

@@ -14,6 +14,7 @@ from sergeant_lsp.rules.security.configuration.switches import (
 from sergeant_lsp.rules.security.context.misuses import DOUBTFUL, placed, weighed
 from sergeant_lsp.rules.security.context.surroundings import (
     ancestors,
+    arguments_of,
     conditions,
     function_around,
     options_in,
@@ -22,6 +23,7 @@ from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabu
 
 _OPTED_IN = vocabulary("""insecure unsafe verify verification validate validation skip ignore trust
     selfsigned unauthorized strict check sslmode""")
+_CHECKING = vocabulary("check validate")
 _HTTP = vocabulary("""get post put patch delete head options request send stream client session
     resource transport http httpx""")
 _REQUEST_OPTIONS = vocabulary("url headers timeout auth proxies")
@@ -77,6 +79,14 @@ def _checks_otherwise(seen: Observed, call: Invocation) -> bool:
     return is_first_step or is_server or bool(names & _OWN_CHECKS)
 
 
+def _is_asked_for(seen: Observed, node: ir.Node) -> bool:
+    """An option decides. `check_url(url)` is a test of something else."""
+    tests = conditions(seen, node)
+    about_data = [t for t in tests if any(type(a) is not ir.Const for a in arguments_of(t))]
+    options = [test for test in tests if test not in about_data]
+    return bool(terms_in(options) & _OPTED_IN or terms_in(about_data) & (_OPTED_IN - _CHECKING))
+
+
 def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
     node = call.node
     if operand := weighed(seen, call, hit):
@@ -87,7 +97,7 @@ def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
     if _checks_otherwise(seen, call):
         return None
     hit = placed(hit, node)
-    if terms_in(conditions(seen, node)) & _OPTED_IN:
+    if _is_asked_for(seen, node):
         return replace(hit, confidence=DOUBTFUL)
     is_local = is_for_development(seen, node) or "healthcheck" in terms_of(seen.path)
     return lowered(hit) if is_local else hit

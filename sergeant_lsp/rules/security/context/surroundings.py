@@ -13,7 +13,9 @@ _MAX_STEPS = 4
 
 
 def contains(outer: ir.Node, inner: ir.Node) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end
+    # A handler's own span may be its first line alone.
+    end = outer.body[-1].end if type(outer) is ir.Handler and outer.body else outer.end
+    return outer.start <= inner.start and inner.end <= end
 
 
 def arguments_of(node: ir.Node) -> ir.Body:
@@ -114,9 +116,9 @@ def uses(seen: Observed, node: ir.Node) -> list[ir.Node]:
     return found or [node]
 
 
-def definition(seen: Observed, node: ir.Node) -> ir.Node:
+def definition(seen: Observed, node: ir.Node, steps: int = _MAX_STEPS) -> ir.Node:
     """The expression that a variable was last given before this use, or the node itself."""
-    for _ in range(_MAX_STEPS):
+    for _ in range(steps):
         if type(node) is not ir.Name:
             break
         given = [

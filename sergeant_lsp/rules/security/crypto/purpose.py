@@ -6,6 +6,8 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.security.context.surroundings import (
+    ancestors,
+    arguments_of,
     definition,
     scope_terms,
     statement_of,
@@ -29,7 +31,8 @@ _HARMLESS = vocabulary("""cache cached caching memo memoize etag checksum crc fi
 # These protocols fix the algorithm, or use it for something other than storing the password.
 _PRESCRIBED = vocabulary("""pwned hibp haveibeenpwned pwnedpasswords breach breached websocket hmac
     ntlm realm thumbprint oaep mgf""")
-_STRETCHED = vocabulary("bcrypt scrypt argon pbkdf hashpw checkpw iteration hmac")
+STRETCHED = vocabulary("bcrypt scrypt argon pbkdf hashpw checkpw iteration rounds hmac")
+_UNGUESSABLE = vocabulary("urandom randombytes tokenbytes")
 _FEEDS = vocabulary("update digest write writestring dofinal sum")
 _AS_BYTES = vocabulary("encode getbytes bytes str string tostring from strip trim format sprintf")
 
@@ -69,6 +72,11 @@ def _is_password(node: ir.Node) -> bool:
     return bool(words) and words[-1] in PASSWORD and "hashed" not in words
 
 
+def password_in(seen: Observed, call: ir.Node) -> ir.Node | None:
+    parts = (part for given in arguments_of(call) for part in _parts(seen, given))
+    return next(filter(_is_password, parts), None)
+
+
 def _inputs(seen: Observed, call: ir.Node, used: list[ir.Node]) -> list[ir.Node]:
     feeding = [
         node
@@ -76,6 +84,13 @@ def _inputs(seen: Observed, call: ir.Node, used: list[ir.Node]) -> list[ir.Node]
         if type(node) is ir.Call and (node is call or last_name(node).lower() in _FEEDS)
     ]
     return [part for node in feeding for given in node.arguments for part in _parts(seen, given)]
+
+
+def _destination(seen: Observed, call: ir.Node, used: list[ir.Node]) -> set[str]:
+    """The terms of what the hash is kept in or handed to, and not of whatever goes with it."""
+    targets = [statement.target for statement in used if type(statement) is ir.Assign]
+    callees = [outer.callee for outer in ancestors(seen, call) if type(outer) is ir.Call]
+    return terms_in([targets, callees])
 
 
 def purpose_of(seen: Observed, call: ir.Node) -> Purpose:
@@ -87,9 +102,12 @@ def purpose_of(seen: Observed, call: ir.Node) -> Purpose:
         return "harmless"
     is_named_for_it = bool(scope & {"hashpassword", "passwordhash"}) and not scope & _SECURITY
     if any(map(_is_password, inputs)) or (is_named_for_it and inputs):
-        if (near | scope) & (_STRETCHED | _HARMLESS):
+        if (near | scope) & STRETCHED or (_destination(seen, call, used) | scope) & _HARMLESS:
             return "harmless"
         return "security" if "signature" in scope else "password"
+    # Nobody can choose the input, so a collision is no help.
+    if own & _UNGUESSABLE:
+        return "unknown"
     # The nearest names decide, and a harmless word qualifies another: `token_cache_key`.
     for terms in (own | scope, near):
         if terms & _HARMLESS:

@@ -21,6 +21,8 @@ from sergeant_lsp.rules.security.context.surroundings import (
 from sergeant_lsp.rules.security.context.words import terms_in, vocabulary
 from sergeant_lsp.rules.security.crypto.algorithms import algorithms, cipher_flaw, weak_hash
 from sergeant_lsp.rules.security.crypto.purpose import purpose_of
+from sergeant_lsp.rules.security.crypto.wrappers import hashed_passwords
+from sergeant_lsp.rules.security.flow_judging import judge
 
 _TO_BYTES = vocabulary("""getBytes encode from fromhex bytes bytearray alloc make Uint8Array parse
     decode unhexlify b64decode DecodeString repeat""")
@@ -146,8 +148,8 @@ _JUDGES: dict[tuple[int, ...], Callable[[Observed, Invocation, Hit], Hit | None]
 
 
 def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
-    judge = _JUDGES.get(hit.cwe)
-    judged = judge(seen, call, hit) if judge else hit
+    weigh = _JUDGES.get(hit.cwe)
+    judged = weigh(seen, call, hit) if weigh else hit
     return judged and placed(judged, call.node)
 
 
@@ -161,10 +163,10 @@ RULE = Rule(
 MD5 and SHA-1 have collisions; DES, RC4 and ECB mode give away what they encrypt; a fixed IV or a
 short key undoes a good cipher; and any fast hash lets stolen passwords be guessed.
 
-A weak hash is medium where the names around it speak of passwords, tokens or signatures, and low
-where its use is unknown. A cache key, an ETag, a checksum, an HMAC and `usedforsecurity=False` are
-not reported. An algorithm from configuration counts by its value in the project's `.properties`
-files or, with less confidence, by its default.
+A weak hash is medium where the names around it speak of passwords, tokens or signatures, or where a
+caller gives it a password. It is low where its use is unknown. A cache key, an ETag, a checksum, an
+HMAC and `usedforsecurity=False` are not reported. An algorithm from configuration counts by its
+value in the project's `.properties` files or, with less confidence, by its default.
 
 Use SHA-256 for data, Argon2, scrypt or bcrypt for passwords, and AES-GCM with a fresh random nonce.
 """,
@@ -186,4 +188,8 @@ def stored_form(password, salt):
 """,
     ),
     judge_misuse=_judge,
+    check_unit=hashed_passwords,
+    judge_flow=judge(
+        "goes through a fast, broken hash here", "Use Argon2, scrypt or bcrypt.", "medium"
+    ),
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from sergeant_lsp.analysis.kinds import OF_SOURCE
 from sergeant_lsp.analysis.observed import Invocation, Observed
-from sergeant_lsp.analysis.values import EXACT, UNKNOWN_CALL, Taint, Value, all_taints
+from sergeant_lsp.analysis.values import EXACT, HOLE, UNKNOWN_CALL, Taint, Value, all_taints
 from sergeant_lsp.core.findings import Edit, Fix
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name
@@ -87,7 +87,15 @@ def _by_name(seen: Observed, target: ir.Node) -> str | None:
             return _guard(name)
         case ir.Index():
             return _guard(last_name(target)) or _store(target.target)
+        case ir.Name(id=name) if name in _GUARDS_AS and _guard(seen.function.name):
+            return f"`{name}`"
     return _guard(last_name(target))
+
+
+def _by_text(value: Value) -> str | None:
+    """As in a link that ends `?token=`."""
+    last = re.search(rf"[?&](\w+)={HOLE}$", value.text) if value.text else None
+    return "a link's secret" if last and _guard(last[1]) else None
 
 
 def _by_call(call: Invocation) -> str | None:
@@ -104,7 +112,7 @@ def _by_call(call: Invocation) -> str | None:
 
 def _uses(seen: Observed) -> Iterator[Use]:
     for target, value in seen.named_data:
-        if _random(value) and (what := _by_name(seen, target)):
+        if _random(value) and (what := _by_name(seen, target) or _by_text(value)):
             yield value, target, what
     for call in seen.calls:
         if not (call.arguments or call.keywords):

@@ -61,4 +61,8 @@ def unpinned_actions(workflow: Workflow) -> Iterator[Hit]:
                 message = (
                     f"Its owner can change what `{action(user)}` runs here. Pin it to a {pin}."
                 )
-                yield Hit(uses.start, uses.end, message, 90, "low", (829,))
+                # Moving to another tag does not introduce the finding again.
+                unversioned = workflow.source(uses).partition("@")[0]
+                yield Hit(
+                    uses.start, uses.start + len(unversioned.encode()), message, 90, "low", (829,)
+                )

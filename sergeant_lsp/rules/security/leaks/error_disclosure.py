@@ -4,8 +4,10 @@ from sergeant_lsp.rules.rule import Example, Judgement, Rule
 from sergeant_lsp.rules.security.flow_judging import judge
 
 
-def _judge(flow: Flow) -> Judgement:
-    severity: Severity = "low" if flow.taint.path[-1:] == ("message",) else "medium"
+def _judge(flow: Flow) -> Judgement | None:
+    if "__name__" in flow.taint.path:
+        return None
+    severity: Severity = "low" if "message" in flow.taint.path else "medium"
     advice = "Log it, and answer with a fixed message."
     return judge("is sent to the client here", advice, severity)(flow)
 

@@ -1,13 +1,14 @@
 """The secrets that an expression shows, going by their names."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
-from sergeant_lsp.ir.walk import dotted_name, last_name
+from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.security.context.surroundings import definition
 from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary, words_of
-from sergeant_lsp.rules.security.secrets.names import secret_name
+from sergeant_lsp.rules.security.secrets.names import NAME_KEYWORDS, secret_name
 
 _ALSO_SECRET = vocabulary("authorization jwt cvv cvc ssn cardnumber creditcard otp")
 _NOT_THE_VALUE = vocabulary("""masked redacted truncated hashed hash has is num max min count
@@ -18,15 +19,21 @@ _LOOKS_UP = vocabulary("""get getenv getparameter getheader getproperty header f
     postformvalue postform query param getstring""")
 _HIDES = vocabulary("mask redact hash digest hexdigest truncate substring slice len bool sanitize")
 _TEXT_TYPES = vocabulary("str string byte char any int")
-_MAX_DEPTH = 8
+_BUILDERS = vocabulary("StringBuilder StringBuffer make")
+_ADDS = vocabulary("append add push put WriteString")
+_MAX_DEPTH = 4
 
 
+@lru_cache(maxsize=4096)
 def is_secret(name: str) -> bool:
     words = words_of(name)
     if not words or _NOT_THE_VALUE.intersection(words):
         return False
     if words[-1] in _ALSO_SECRET or "".join(words[-2:]) in _ALSO_SECRET:
         return True
+    spelled = name.lower().encode()
+    if not any(keyword.strip(b"_") in spelled for keyword in NAME_KEYWORDS):
+        return False
     found = secret_name(name.encode())
     if found is None or found.made_up or words in (("auth",), ("pass",)):
         return False
@@ -86,14 +93,43 @@ def _is_object(seen: Observed, node: ir.Node) -> bool:
     return any(not terms_in(kind) & _TEXT_TYPES for kind in declared)
 
 
-def secrets_in(seen: Observed, node: ir.Node, depth: int = _MAX_DEPTH) -> Iterator[str]:
+def hides(code: object) -> bool:
+    """Whether it cuts or masks anything."""
+    return any(isinstance(node, ir.Slice | ir.Call) and _is_hidden(node) for node in walk(code))
+
+
+def _additions(seen: Observed, variable: ir.Node, made: ir.Node) -> Iterator[ir.Node]:
+    """What goes into a builder, a list or a mapping between its making and this use."""
+    is_empty = type(made) is ir.Call and not made.arguments
+    if not (is_empty or isinstance(made, ir.Entries | ir.Items) or last_name(made) in _BUILDERS):
+        return
+    for node in walk(seen.function.body):
+        if made.end <= node.start and node.end <= variable.start:
+            match node:
+                case ir.Assign(target=ir.Index(target=holder), value=ir.Node() as value):
+                    added = [value]
+                case ir.Call(callee=ir.Attribute(target=holder, name=name)) if name in _ADDS:
+                    added = [*node.arguments]
+                case _:
+                    continue
+            while type(holder) is ir.Call and type(holder.callee) is ir.Attribute:
+                holder = holder.callee.target
+            yield from added if dotted_name(holder) == dotted_name(variable) else ()
+
+
+def secrets_in(
+    seen: Observed, node: ir.Node, held: tuple[ir.Node, ...] = ()
+) -> Iterator[tuple[str, tuple[ir.Node, ...]]]:
+    """Each name, with the expression that has it and the variables that then hold it."""
     name = _own_name(node)
-    given = definition(seen, node) if depth else node
+    given = definition(seen, node, steps=1) if len(held) < _MAX_DEPTH else node
     if name and is_secret(name):
+        given = definition(seen, given)
         if (given is node or not _is_hidden(given)) and not _is_object(seen, node):
-            yield name
+            yield name, (node, *held)
     elif given is not node:
-        yield from secrets_in(seen, given, depth - 1)
+        for part in (given, *_additions(seen, node, given)):
+            yield from secrets_in(seen, part, (node, *held))
     else:
         for part in _parts(node):
-            yield from secrets_in(seen, part, depth)
+            yield from secrets_in(seen, part, held)

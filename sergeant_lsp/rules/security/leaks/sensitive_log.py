@@ -1,29 +1,30 @@
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
-from sergeant_lsp.analysis.flows import Flow
+from sergeant_lsp.analysis.flows import Exposure, Flow, SinkUse
 from sergeant_lsp.analysis.observed import Invocation, Observed
-from sergeant_lsp.analysis.values import UNKNOWN_CALL
+from sergeant_lsp.analysis.values import UNKNOWN_CALL, Hop, Site
 from sergeant_lsp.core.models import Sink
 from sergeant_lsp.ir import nodes as ir
-from sergeant_lsp.ir.walk import dotted_name, last_name
-from sergeant_lsp.rules.rule import Example, Hit, Judgement, Rule
+from sergeant_lsp.ir.walk import dotted_name, last_name, walk
+from sergeant_lsp.rules.rule import Example, Judgement, Rule
 from sergeant_lsp.rules.security.context.misuses import span_of
-from sergeant_lsp.rules.security.context.surroundings import scope_terms
+from sergeant_lsp.rules.security.context.named_flows import named_flow, passing, site_of
+from sergeant_lsp.rules.security.context.surroundings import function_around, scope_terms
 from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary, words_of
 from sergeant_lsp.rules.security.flow_judging import judge
-from sergeant_lsp.rules.security.leaks.secret_names import secrets_in
+from sergeant_lsp.rules.security.leaks.secret_names import hides, is_secret, secrets_in
 
 _ID = "sensitive-log"
 _ADVICE = "Leave it out, or log something that only identifies it."
 _LEVELS = frozenset(
-    level + ending
+    spelled
     for level in vocabulary("""trace debug info warn warning error exception critical fatal panic
-        fine severe verbose print""")
-    for ending in ("", "f", "ln", "w", "context")
+        fine severe verbose print log msg""")
+    for ending in ("", "f", "ln", "w", "Context")
+    for spelled in (level + ending, level.title() + ending)
 )
-_LOGGER = r"(?i)(?:\w*_)?log|\w*logger|logging|sugar"
+_LOGGER = r"(?i)(?:\w*_)?log|\w*logger|logging|sugar|logrus|slog"
 _CONSOLE = ("print", "System.out.print", "System.err.print", "fmt.Print")
 _SHOWS_ON_PURPOSE = vocabulary("show print display generate create command main")
 _TOOLS = vocabulary("cli cmd command script tool")
@@ -31,51 +32,89 @@ _OTHER_TOKENS = vocabulary("""lex lexer parse parser tokenize tokenizer syntax u
     vocab vocabulary stream scanner ast""")
 
 
-@lru_cache(maxsize=8192)
-def _may_log(label: str) -> bool:
-    name = label.lower()
-    return name in _LEVELS or (("log" in name or "audit" in name) and "login" not in name)
+Logged = tuple[ir.Node, SinkUse, tuple[Hop, ...]]
+"""An argument, where it is written to a log, and the calls that take it there."""
 
 
-def _logged(seen: Observed, call: Invocation, node: ir.Call) -> list[ir.Node]:
-    """The arguments that end up in a log."""
-    keywords = [given for _, given in node.keywords]
-    if call.symbol is not None and (summary := seen.program.summary(call.symbol)):
-        exposed = [e.value for e in summary.exposures if e.sink.rule == _ID]
-        positions = {t.origin for value in exposed for t in value.taints if not t.path}
-        if positions:
-            return [given for index, given in enumerate(node.arguments) if index in positions]
+def _written(seen: Observed, call: Invocation, node: ir.Call) -> list[ir.Node]:
+    """The arguments that a logger writes, those of a chain such as `log.With(...).Info()` too."""
+    chain, root = [node], call.receiver_node
+    while type(root) is ir.Call:
+        chain.append(root)
+        root = root.callee.target if type(root.callee) is ir.Attribute else None
     rows = seen.program.files.library(seen.path).api(call.name).called
-    if any(type(row) is Sink and row.rule == _ID for row in rows):
-        return [*node.arguments, *keywords]
-    if re.fullmatch(_LOGGER, last_name(call.receiver_node)):
-        return [*node.arguments, *keywords]
+    is_logger = any(type(row) is Sink and row.rule == _ID for row in rows)
+    if is_logger or any(re.fullmatch(_LOGGER, last_name(link)) for link in (root, *chain[1:])):
+        return [a for link in chain for a in (*link.arguments, *(v for _, v in link.keywords))]
     if dotted_name(node.callee).startswith(_CONSOLE) and call.symbol is None:
-        is_meant = scope_terms(seen, node) & _SHOWS_ON_PURPOSE or terms_of(seen.path) & _TOOLS
         given = zip(node.arguments, call.arguments, strict=False)
-        return [] if is_meant else [argument for argument, value in given if value.taints]
+        shown = [argument for argument, value in given if value.taints]
+        if shown and not (terms_of(seen.path) & _TOOLS):
+            return [] if scope_terms(seen, node) & _SHOWS_ON_PURPOSE else shown
     return []
 
 
-def _hit(seen: Observed, call: Invocation, node: ir.Call) -> Iterator[Hit]:
-    if any(f.sink.rule == _ID and f.sink.site.end == node.end for f in seen.flows):
-        return
-    for name in (name for given in _logged(seen, call, node) for name in secrets_in(seen, given)):
-        is_vague = words_of(name)[-1] == "token" and len(words_of(name)) < 3
-        around = terms_in(node) | scope_terms(seen, node) | terms_of(seen.path)
-        if not (is_vague and around & _OTHER_TOKENS):
-            shown = f"`{name}`" if re.fullmatch(r"[\w-]{1,40}", name) else "A secret"
-            yield Hit(*span_of(node), f"{shown} is written to the log here. {_ADVICE}", 80)
-            return
+def _handed_on(
+    seen: Observed, call: Invocation, node: ir.Call, exposure: Exposure
+) -> Iterator[ir.Node]:
+    """The arguments that a helper logs. One that it names as a secret is judged there."""
+    summary = call.symbol and seen.program.summary(call.symbol)
+    for taint in exposure.value.taints if summary else ():
+        position = taint.origin
+        if taint.path or taint.flags & UNKNOWN_CALL or type(position) is not int:
+            continue
+        if summary and 0 <= position < len(summary.parameters):
+            formal = summary.parameters[position]
+            if not is_secret(formal.name):
+                yield from node.arguments[
+                    position : None if formal.kind == "rest" else position + 1
+                ]
+                yield from (given for name, given in node.keywords if name == formal.name)
 
 
-def _check(seen: Observed) -> list[Hit]:
-    return [
-        hit
-        for call in seen.calls
-        if _may_log(call.label) and type(call.node) is ir.Call
-        for hit in _hit(seen, call, call.node)
-    ]
+def _logged(seen: Observed, call: Invocation, node: ir.Call) -> Iterator[Logged]:
+    exposures = [exposure for exposure in call.exposures if exposure.sink.rule == _ID]
+    for exposure in exposures:
+        for given in _handed_on(seen, call, node, exposure):
+            yield given, exposure.sink, (passing(seen, call), *exposure.calls)
+    if call.label in _LEVELS and not exposures:
+        site = Site(seen.path, seen.unit, *span_of(node))
+        for given in _written(seen, call, node):
+            yield given, SinkUse(_ID, site, site_of(seen, given), call.label, call.name), ()
+
+
+def _is_masked_there(seen: Observed, sink: SinkUse) -> bool:
+    found = seen.program.function(sink.site.path, sink.site.unit)
+    return found is None or hides([n for n in walk(found[0].body) if n.end <= sink.site.end])
+
+
+def _is_another_token(seen: Observed, name: str, node: ir.Node) -> bool:
+    if words_of(name)[-1] != "token" or len(words_of(name)) > 2:
+        return False
+    return bool((terms_in(node) | scope_terms(seen, node) | terms_of(seen.path)) & _OTHER_TOKENS)
+
+
+def _flows(seen: Observed, calls: list[Invocation]) -> Iterator[Flow]:
+    """One for each line that logs, and for each name in a function."""
+    places = {(f.sink.site.unit, f.sink.site.end) for f in seen.flows if f.sink.rule == _ID}
+    names: set[tuple[int, str]] = set()
+    for call in calls:
+        node = call.node
+        for given, sink, route in _logged(seen, call, node) if type(node) is ir.Call else ():
+            for name, way in secrets_in(seen, given):
+                place = sink.site.unit, sink.site.end
+                named = function_around(seen, node).start, name
+                if place in places or named in names or _is_another_token(seen, name, node):
+                    continue
+                if not (route and _is_masked_there(seen, sink)):
+                    places.add(place)
+                    names.add(named)
+                    yield named_flow(seen, name, way, sink, route)
+
+
+def _check(seen: Observed) -> list[Flow]:
+    calls = [call for call in seen.calls if call.label in _LEVELS or call.exposures]
+    return list(_flows(seen, calls)) if calls else []
 
 
 def _judge_flow(flow: Flow) -> Judgement | None:
@@ -103,8 +142,8 @@ Logs are kept for long, copied to other systems and read by many people, so a pa
 one is as good as published.
 
 The rule needs a value that is named as a password, a key, a token or a card number to reach a
-logger, alone or inside a message. Its length, its hash, a masked part of it and a message that only
-mentions it are not reported.
+logger: alone, inside a message, under another name or through a helper. Its length, its hash, a
+masked part of it and a message that only mentions it are not reported.
 
 Log whose secret it is, and not the secret.
 """,

@@ -12,7 +12,7 @@ from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabu
 _PATHS = vocabulary("path key keys prop props property segments parts")
 _OWN = vocabulary("hasOwnProperty hasOwn")
 _VETS = vocabulary("has includes indexOf test")
-_VETTING_WORDS = vocabulary("safe unsafe valid validate allowed forbidden blocked proto dangerous")
+_VETTING_WORDS = vocabulary("safe unsafe allowed forbidden blocked proto dangerous")
 _ADVICE = "Skip the keys `__proto__`, `constructor` and `prototype`."
 
 
@@ -39,11 +39,26 @@ def _is_container(node: ir.Node | None) -> bool:
     return isinstance(node, ir.Entries | ir.Items)
 
 
+def _as_assignment(node: ir.Node) -> ir.Node:
+    """`Object.assign(object, {[key]: value})` is `object[key] = value`."""
+    match node:
+        case ir.Call(arguments=[holder, ir.Entries(entries=[(ir.Node() as key, value)])]) if (
+            dotted_name(node.callee) == "Object.assign"
+        ):
+            target = ir.Index(node.start, node.end, holder, key)
+            return ir.Assign(node.start, node.end, target, value)
+    return node
+
+
+def _own_name(seen: Observed) -> str:
+    return (seen.function.name or seen.unit).rpartition(".")[2]
+
+
 def _writes(nodes: list[ir.Node], holders: set[str]) -> list[ir.Assign]:
     """Assignments to a chosen key, other than those of an empty object to walk into."""
     return [
         node
-        for node in nodes
+        for node in map(_as_assignment, nodes)
         if type(node) is ir.Assign
         and (index := _chosen(node.target))
         and _holder(index) in holders
@@ -57,7 +72,7 @@ def _recursed_into(seen: Observed, nodes: list[ir.Node]) -> set[str]:
     return {
         parameter.name
         for node in nodes
-        if type(node) is ir.Call and last_name(node) == function.name
+        if type(node) is ir.Call and last_name(node).rpartition(".")[2] == _own_name(seen)
         for parameter, given in zip(function.parameters, node.arguments, strict=False)
         if (index := _chosen(definition(seen, given))) and _holder(index) == parameter.name
     }
@@ -70,14 +85,16 @@ def _cursors(seen: Observed, nodes: list[ir.Node]) -> set[str]:
     roots = parameters | {name for name, value in assigned if dotted_name(value) in parameters}
     found = {name for name, value in assigned if (i := _chosen(value)) and _holder(i) == name}
     found &= roots
-    for name, value in assigned:
-        match value:
+    kept_in = {id(value): name for name, value in assigned}
+    for node in nodes:
+        match node:
             case ir.Call(
                 callee=ir.Attribute(name="reduce"), arguments=[ir.Function() as step, root]
             ):
                 returned = [_chosen(n.value) for n in walk(step.body) if type(n) is ir.Return]
-                found |= {name} if any(returned) and dotted_name(root) in parameters else set()
-    return found
+                if any(returned) and dotted_name(root) in parameters:
+                    found |= {kept_in.get(id(node), ""), *(p.name for p in step.parameters[:1])}
+    return found - {""}
 
 
 def _vets_keys(seen: Observed, nodes: list[ir.Node], holders: set[str], key: ir.Node) -> bool:
@@ -89,6 +106,9 @@ def _vets_keys(seen: Observed, nodes: list[ir.Node], holders: set[str], key: ir.
         if type(node) is ir.Call:
             name = last_name(node)
             if _OWN & {last_name(n) for n in walk(node.callee)} and mentions(node, holders):
+                return True
+            # `isValidObject(source[key])` tests the value, and not the key.
+            if terms_of(name) & {"valid", "validate"} and ir.Name in map(type, node.arguments):
                 return True
             is_listed = name in _VETS and any(mentions(given, keys) for given in node.arguments)
             if is_listed or (name in _VETS and text and b"__proto__" in text.data):
@@ -108,9 +128,9 @@ def _is_reachable(seen: Observed) -> bool:
 
 def unchecked_keys(seen: Observed) -> Iterator[Hit]:
     function = seen.function
-    labels = {call.label for call in seen.calls}
+    labels = {call.label.rpartition(".")[2] for call in seen.calls}
     has_path = any(terms_of(parameter.name) & _PATHS for parameter in function.parameters)
-    if not (has_path or function.name in labels or "split" in labels):
+    if not (has_path or _own_name(seen) in labels or "split" in labels):
         return
     nodes = list(walk(function.body))
     merged = _recursed_into(seen, nodes)
