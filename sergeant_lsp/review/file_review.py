@@ -48,6 +48,21 @@ def fingerprint(*parts: object) -> str:
     return blake2b(repr(parts).encode(), digest_size=8).hexdigest()
 
 
+def finding_of(rule: Rule, hit: Hit, place: Location, scope: str, signature: str) -> Finding:
+    return Finding(
+        *place.span,
+        id="",
+        rule=rule.id,
+        officer=rule.officer,
+        severity=hit.severity or rule.severity,
+        confidence=hit.confidence,
+        cwe=hit.cwe or rule.cwe,
+        message=hit.message,
+        scope=scope,
+        signature=signature,
+    )
+
+
 def review_file(program: Program, sources: Sources, path: str) -> FileReview:
     source = sources.source(path) if program.ask(("version", path, "")) else None
     if source is None or source.skipped:
@@ -145,18 +160,8 @@ class _Collector:
         if not rule.in_tests and is_test(path):
             return
         site = Site(path, unit, hit.start, hit.end)
-        finding = Finding(
-            *self._locate(site).span,
-            id="",
-            rule=rule.id,
-            officer=rule.officer,
-            severity=hit.severity or rule.severity,
-            confidence=hit.confidence,
-            cwe=hit.cwe or rule.cwe,
-            message=hit.message,
-            scope=unit,
-            signature=fingerprint(rule.id, self._code(site), hit.identity),
-        )
+        signature = fingerprint(rule.id, self._code(site), hit.identity)
+        finding = finding_of(rule, hit, self._locate(site), unit, signature)
         self.review.candidates.append(Candidate(finding, self._is_suppressed(rule, site)))
 
     def _flow(self, rule: Rule, flow: Flow) -> None:

@@ -122,6 +122,10 @@ class Sources:
         self._size += len(source.text.data)
         return source
 
+    @property
+    def kept(self) -> set[str]:
+        return set(self._kept)
+
     def shed(self, keep: Container[str], room: int) -> None:
         """Lets go of other files, the least recently used first, until all fit in `room` bytes."""
         for path in [path for path in self._kept if path not in keep]:

@@ -38,7 +38,7 @@ def review_all(
     reviewer: Reviewer, paths: list[str], checkpoint: Checkpoint, progress: Progress | None = None
 ) -> None:
     sources = [path for path in paths if language_name(path)]
-    count = min(_cores(), len(sources) // limits.FILES_FOR_EACH_WORKER)
+    count = min(cores(), len(sources) // limits.FILES_FOR_EACH_WORKER)
     if count > 1:
         _share(reviewer, paths, count, checkpoint, progress)
     for done, path in enumerate(paths, 1):
@@ -52,11 +52,11 @@ def _finish(reviewer: Reviewer, path: str, checkpoint: Checkpoint) -> None:
     reviewer.sources.drop_syntax(path)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _can_fork() -> bool:
+def can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
@@ -89,13 +89,11 @@ def _share(
 ) -> None:
     import multiprocessing
 
-    can_fork = _can_fork()
-    context = (
-        multiprocessing.get_context("fork") if can_fork else multiprocessing.get_context("spawn")
-    )
+    forks = can_fork()
+    context = multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
     claims = context.RawArray("b", len(paths))
     knowledge = reviewer.knowledge()
-    start = reviewer if can_fork else (reviewer.snapshot, cache.encode(knowledge))
+    start = reviewer if forks else (reviewer.snapshot, cache.encode(knowledge))
     workers = []
     try:
         for worker in range(1, count):

@@ -21,7 +21,7 @@ from sergeant_lsp.ir import nodes as ir
 SETTLE = "<settle>"
 """The library name of the function that gives a promise its value."""
 REJECT = "<reject>"
-"""The same for its failure. A handler's variable of this name holds the reason until it is caught."""
+"""The same for its failure. A variable of this name holds the reason until it is caught."""
 
 
 @operation
