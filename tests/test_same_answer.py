@@ -136,8 +136,8 @@ def test_many_processes_equal_one(monkeypatch, can_fork):
     history = [files for _, files in histories(400, 3)]
     expected = [reported(files, cached=False) for files in history]
     monkeypatch.setattr(limits, "FILES_FOR_EACH_WORKER", 1)
-    monkeypatch.setattr(workers, "_cores", lambda: 3)
-    monkeypatch.setattr(workers, "_can_fork", lambda: can_fork and workers.sys.platform == "linux")
+    monkeypatch.setattr(workers, "cores", lambda: 3)
+    monkeypatch.setattr(workers, "can_fork", lambda: can_fork and workers.sys.platform == "linux")
     assert [reported(files) for files in history] == expected
 
 

@@ -28,7 +28,7 @@ def as_annotations(report: Report) -> str:
     if note := summary.model_note(report):
         closing.append(f"Model review: {note}")
     closing += [
-        f"Not checked ({reason}): {', '.join(paths)}{rest}"
+        f"Not checked ({reason}){summary.listed(paths, rest)}"
         for reason, paths, rest in summary.by_reason(report.skipped)
     ]
     return "".join([*lines, _command("notice", {"title": "Sergeant"}, closing)])

@@ -30,7 +30,9 @@ def as_markdown(report: Report, read_text: ReadText) -> str:
         blocks.append("\n".join(f"- {code(where)}: {prose(what)}" for where, what in listed))
     for heading, gaps in (("Failed to review", report.failures), ("Not checked", report.skipped)):
         items = [
-            f"- {', '.join(map(code, paths))}{rest}: {prose(reason)}"
+            f"- {prose(reason)}"
+            if paths == ["."]
+            else f"- {', '.join(map(code, paths))}{rest}: {prose(reason)}"
             for reason, paths, rest in summary.by_reason(gaps)
         ]
         blocks += [f"**{heading}**", "\n".join(items)] if items else []

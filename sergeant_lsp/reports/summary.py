@@ -84,6 +84,11 @@ def by_reason(gaps: Iterable[Gap]) -> list[tuple[str, list[str], str]]:
     ]
 
 
+def listed(paths: list[str], rest: str) -> str:
+    """To follow a reason. One that concerns the whole project needs no path."""
+    return "" if paths == ["."] else f": {', '.join(paths)}{rest}"
+
+
 def model_note(report: Report) -> str:
     semantic = report.semantic
     return "" if semantic.status == "disabled" else f"{semantic.status}. {semantic.detail}"

@@ -43,10 +43,12 @@ def _finding(finding: Finding, read_text: ReadText, paint: Paint) -> Iterator[st
     if rows := frame(finding, read_text):
         yield bar
         yield from _rows(rows, width, finding.severity, paint)
+    quoted = {(finding.path, row.number) for row in rows}
     for number, step in enumerate(finding.trace, 1):
         heading = paint(f"= step {number}:", "gutter")
         yield f"{margin} {heading} {place(step)}: {printable(step.note)}"
-        if step.span != finding.span:
+        if (step.path, step.line) not in quoted:
+            quoted.add((step.path, step.line))
             yield from _rows(frame(step, read_text, most=1), width, "gutter", paint)
     yield f"{margin} {paint('=', 'gutter')} {paint(printable(summary.evidence(finding)), 'dim')}"
     yield ""
@@ -75,6 +77,6 @@ def _closing(report: Report, paint: Paint) -> Iterator[str]:
         if gaps:
             yield paint(heading, style)
         for reason, paths, rest in summary.by_reason(gaps):
-            yield printable(f"  - {reason}: {', '.join(paths)}{rest}")
+            yield printable(f"  - {reason}{summary.listed(paths, rest)}")
     verdict = paint(summary.verdict_of(report), report.verdict or "BLOCK")
     yield f"{verdict}: {summary.tally(report)}"

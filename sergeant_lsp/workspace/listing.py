@@ -123,7 +123,7 @@ class _Walk:
                 self.fail(path, error)
 
     def fail(self, path: str, error: OSError) -> None:
-        self.failures.append(Gap(_printable(path), f"cannot be read: {error.strerror or error}"))
+        self.failures.append(Gap(reportable(path), f"cannot be read: {error.strerror or error}"))
 
     def _folder(self, parent: Folder, entry: os.DirEntry[str], path: str, only_named: bool) -> None:
         asked = path in self.named or path in self.ways
@@ -141,7 +141,7 @@ class _Walk:
             self.visit(folder, entries, only_named or not folder.may_hold_source)
         said_why = asked and len(self.skipped) > gaps
         if folder.reason and len(self.versions) == listed and not said_why:
-            self.skipped[gaps:] = [Gap(_printable(folder.prefix), folder.reason)]
+            self.skipped[gaps:] = [Gap(reportable(folder.prefix), folder.reason)]
 
     def _file(self, folder: Folder, entry: os.DirEntry[str], path: str) -> None:
         named = path in self.named
@@ -153,8 +153,8 @@ class _Walk:
             self._skip(path, "link" if inside else "link that leaves the workspace")
         elif not entry.is_file():
             self._skip(path, "not a regular file")
-        elif not path.isascii() and _printable(path) != path:
-            self.failures.append(Gap(_printable(path), "its name is not valid UTF-8"))
+        elif not path.isascii() and reportable(path) != path:
+            self.failures.append(Gap(reportable(path), "its name is not valid UTF-8"))
         elif (status := entry.stat()).st_size > MAX_FILE_BYTES:
             self._oversized(entry.path, path)
         else:
@@ -172,7 +172,7 @@ class _Walk:
         return self.failures.append(Gap(path, f"{reason}; exclude it in the settings"))
 
     def _skip(self, path: str, reason: str) -> None:
-        self.skipped.append(Gap(_printable(path), reason))
+        self.skipped.append(Gap(reportable(path), reason))
 
 
 def _version(file: str, status: os.stat_result, now: int) -> str:
@@ -207,5 +207,6 @@ def _relative(root: Path, path: str | Path) -> str:
     return (root / path).relative_to(root).as_posix()
 
 
-def _printable(path: str) -> str:
+def reportable(path: str) -> str:
+    """As a report spells a name that is not UTF-8."""
     return path if path.isascii() else path.encode(errors="replace").decode()

@@ -206,3 +206,34 @@ def test_a_rule_of_the_project_renders_in_every_format(repo, sergeant):
     assert all("raw-audit" in text and "Clean it first." in text for text in shown.values())
     rule = json.loads(shown["sarif"])["runs"][0]["tool"]["driver"]["rules"][-1]
     assert "external/cwe/cwe-117" in rule["properties"]["tags"]
+
+
+@pytest.mark.parametrize("pattern", ["app.py", "*"])
+def test_excluding_every_file_is_no_way_to_pass(repo, review, pattern):
+    repo.commit({"app.py": HEAD})
+    repo.write({"app.py": HEAD + PING, "sergeant.toml": f'exclude = ["{pattern}"]\n'})
+    assert places(review()) == [("review-weakened", "sergeant.toml", 1)]
+
+
+def test_a_second_unnamed_handler_is_a_new_source(repo, review):
+    head = 'const app = require("express")();\nconst { run } = require("./run");\n'
+    route = 'app.get("/{}", (req, res) => {{\n  run(req.query.host);\n}});\n'
+    sink = 'exports.run = (host) => require("child_process").exec("ping " + host);\n'
+    repo.commit({"run.js": sink, "app.js": head + route.format("old")})
+    repo.write({"app.js": head + route.format("old") + route.format("new")})
+    [found] = review()["findings"]
+    assert (found["path"], found["trace"][0]["line"]) == ("run.js", 7)
+    repo.write({"app.js": head + "\n\n" + route.format("renamed")})
+    assert review()["verdict"] == "PASS"
+
+
+@pytest.mark.parametrize("is_applied", [True, False])
+def test_a_patch_cut_in_its_last_line_is_an_error(repo, sergeant, is_applied):
+    repo.commit({"app.py": HEAD})
+    repo.write({"app.py": HEAD + PING})
+    patch = repo.git("diff")
+    repo.write({} if is_applied else {"app.py": HEAD})
+    for text, status in ((patch[:-1], 1), (patch[:-25], 2)):
+        repo.write({"work.patch": text})
+        done = sergeant("pr-review", "--diff", "work.patch")
+        assert (done.returncode, "cut short" in done.stderr) == (status, status == 2)

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable
 
 from sergeant_lsp.core.change import ChangedFile
 from sergeant_lsp.core.errors import Checkpoint, describe
-from sergeant_lsp.core.findings import Finding, Officer
+from sergeant_lsp.core.findings import Location, Officer
 from sergeant_lsp.core.paths import is_document, is_test
 from sergeant_lsp.core.report import AddedSuppression, Gap
 from sergeant_lsp.core.settings import SETTINGS_FILES, Settings
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.review.change.sides import ProjectSide
-from sergeant_lsp.review.file_review import Candidate, fingerprint
+from sergeant_lsp.review.file_review import Candidate, finding_of, fingerprint
 from sergeant_lsp.review.outcome import Outcome, merged, officers_for, sort_into
 from sergeant_lsp.review.suppressions import Suppression, is_suppressed, suppressions_in
 from sergeant_lsp.rules.catalogue import RULES
@@ -58,26 +58,15 @@ def _candidate(rule: Rule, found: ChangeHit, before: ProjectSide, after: Project
     path, hit = found.path, found.hit
     is_gone = path not in after.paths
     source = (before if is_gone else after).reviewer.sources.source(path)
-    span, scope, suppressed = (path, 1, 1, 1, 1), TOP_LEVEL, False
+    place, scope, suppressed = Location(path, 1, 1, 1, 1), TOP_LEVEL, False
     if source is not None:
-        span = source.text.locate(path, hit.start, hit.end).span
+        place = source.text.locate(path, hit.start, hit.end)
         units = source.outline.module.units.values() if source.outline else ()
         scope = next((unit.name for unit in units if unit.start <= hit.start < unit.end), scope)
         if not is_gone and rule.id != _WATCHMAN:
             suppressed = is_suppressed(source, suppressions_in(source), rule.id, hit.start, hit.end)
-    finding = Finding(
-        *span,
-        id="",
-        rule=rule.id,
-        officer=rule.officer,
-        severity=hit.severity or rule.severity,
-        confidence=hit.confidence,
-        cwe=hit.cwe or rule.cwe,
-        message=hit.message,
-        scope=scope,
-        signature=fingerprint(rule.id, hit.identity or hit.message),
-    )
-    return Candidate(finding, suppressed)
+    signature = fingerprint(rule.id, hit.identity or hit.message)
+    return Candidate(finding_of(rule, hit, place, scope, signature), suppressed)
 
 
 def added_suppressions(

@@ -2,24 +2,20 @@
 
 import os
 import signal
-import sys
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
 
+from sergeant_lsp.review.workers import can_fork, cores
+
 Result = TypeVar("Result")
 
 
 def alongside(work: Callable[[], None], errand: Callable[[], Result], kind: type[Result]) -> Result:
     """Does both. The errand may run in a copy of this process, which keeps its side effects."""
-    if (
-        sys.platform == "linux"
-        and threading.active_count() == 1
-        and len(os.sched_getaffinity(0)) > 1
-    ):
+    if can_fork() and cores() > 1:
         with suppress(OSError, msgspec.DecodeError):
             return msgspec.msgpack.decode(_forked(work, errand), type=kind)
     work()

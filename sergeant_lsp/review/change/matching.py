@@ -4,7 +4,7 @@ The surest evidence pairs first. So an old flaw that still exists has its partne
 that looks like it can claim it.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 
@@ -15,7 +15,12 @@ from sergeant_lsp.core.findings import Finding, at_least
 from sergeant_lsp.core.strictness import threshold
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.review.change.lines import Lines
-from sergeant_lsp.review.change.shapes import call_position, finding_shape, statement_shape
+from sergeant_lsp.review.change.shapes import (
+    call_position,
+    closure_around,
+    finding_shape,
+    statement_shape,
+)
 from sergeant_lsp.review.file_review import FileReview
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.rules.comparing import Comparison
@@ -55,7 +60,15 @@ class View:
         flows = self._flows.get((finding.span, finding.rule), [])
         floor = threshold(self.side.settings(finding.path), finding.officer)
         ranked = sorted(flows, key=lambda it: (it.confidence, -len(it.trace), it.trace[0].span))
-        return list({_source(self, it): it for it in ranked if it.confidence >= floor}.values())
+        ranked = [it for it in ranked if it.confidence >= floor]
+        sources = Counter(_source(self, it) for it in ranked)
+
+        def reading(it: Finding) -> Hashable:
+            """Handlers that have no names may each read a parameter of the same name."""
+            source = _source(self, it)
+            return source, sources[source] > 1 and closure_around(self.side.program, it.trace[0])
+
+        return list({reading(it): it for it in ranked}.values())
 
     @cached_property
     def _flows(self) -> dict[tuple[object, str], list[Finding]]:
@@ -108,6 +121,7 @@ _SAME_FLAW: tuple[Key, ...] = (
     _rewritten,
 )
 _SAME_SOURCE: tuple[Key, ...] = (
+    lambda view, it: (start := view.start(it.trace[0])) and (start, it.sources),
     _source,
     lambda view, it: view.start(it.trace[0]),
     lambda view, it: (

@@ -27,6 +27,13 @@ def statement_shape(program: Program, place: Location) -> Shape:
     return shape_of(_code_at(program, place)[1])
 
 
+def closure_around(program: Program, place: Location) -> int | None:
+    """Where the innermost function that holds a place starts, which tells callbacks apart."""
+    function, offset = _unit_at(program, place)
+    closures = (node for node in walk(function) if type(node) is ir.Function)
+    return max((it.start for it in closures if it.start <= offset < it.end), default=None)
+
+
 def call_position(program: Program, finding: Finding) -> tuple[str, int, int] | None:
     """What is called here, which of its function's calls of that name this is, and of how many."""
     outline, text = program.outline(finding.path), program.text(finding.path)
@@ -43,16 +50,20 @@ def call_position(program: Program, finding: Finding) -> tuple[str, int, int] | 
 
 def _code_at(program: Program, place: Location) -> tuple[ir.Function | None, ir.Node | None]:
     """The unit and the innermost statement that a place begins in."""
+    function, offset = _unit_at(program, place)
+    return function, _innermost(function, offset) if function else None
+
+
+def _unit_at(program: Program, place: Location) -> tuple[ir.Function | None, int]:
+    """With the place's offset in it."""
     outline, text = program.outline(place.path), program.text(place.path)
     if outline is None or text is None:
-        return None, None
+        return None, 0
     offset = text.offset(place.line, place.column)
     units = outline.module.units.values()
     unit = next((unit for unit in units if unit.start <= offset < unit.end), None)
     found = program.function(place.path, unit.name if unit else TOP_LEVEL)
-    if found is None:
-        return None, None
-    return found[0], _innermost(found[0], offset - (unit.start if unit else 0))
+    return found[0] if found else None, offset - (unit.start if unit else 0)
 
 
 def _innermost(function: ir.Function, offset: int) -> ir.Node | None:

@@ -16,11 +16,12 @@ _HISTORY = re.compile(
     re.VERBOSE,
 )
 _TELLS_OF_THE_PAST = re.compile(
-    r"""(?i)\b(?: removed | renamed | deprecated | dropped | replace[sd] | formerly | previously
-      | no\s+longer | used\s+to\s+be | was\s+called | instead\s+of | older
+    r"""(?i)\b(?: removed | renamed | deprecated | dropped | replaced | formerly | previously
+      | no\s+longer | used\s+to\s+be | was\s+called | older\s+(?:versions?|releases?|code|name)
       | version(?:added|changed|removed) | before\s+(?:version\s+|v)?\d )""",
     re.VERBOSE,
 )
+_LEADS_TO_THE_PAST = re.compile(r"(?i)\b(?:instead of|replaces|older) (?:\S+ ){0,2}\S*$")
 _DISTINCTIVE = re.compile(r"[a-zA-Z\d]_[a-zA-Z\d]|[a-z][A-Z]|\w[.-]\w")
 _LINK = re.compile(r"""(?:\]\(<?|\]: +|(?:href|src)="|(?:include|image|figure):: +)([^\s)>"#?]+)""")
 _NOUNS = {"name": "", "file": "the path ", "variable": "the variable "}
@@ -43,7 +44,7 @@ def _check(change: Comparison) -> Iterator[ChangeHit]:
     for thing, path, span in shown:
         if thing not in provided:
             noun = _NOUNS.get(thing.kind, f"the {thing.kind} ")
-            source = "" if thing.kind == "file" else f" in {thing.path}"
+            source = "" if thing.is_path else f" in {thing.path}"
             message = (
                 f"This still shows {noun}`{thing.name}`, which the change removed or renamed"
                 f"{source}. Update the document."
@@ -52,7 +53,7 @@ def _check(change: Comparison) -> Iterator[ChangeHit]:
 
 
 def _word(thing: Withdrawn) -> str:
-    return posixpath.basename(thing.name) if thing.kind == "file" else thing.name
+    return posixpath.basename(thing.name) if thing.is_path else thing.name
 
 
 def _showings(thing: Withdrawn, path: str, text: Text) -> Iterator[tuple[int, int]]:
@@ -67,7 +68,9 @@ def _showings(thing: Withdrawn, path: str, text: Text) -> Iterator[tuple[int, in
         found = _link_to(thing, path, line) or pattern.search(line)
         if found and not _TELLS_OF_THE_PAST.search(_paragraph(text, number)):
             start, end = found.span(found.lastindex or 0)
-            yield text.offset(number, start + 1), text.offset(number, end + 1)
+            lead = f"{text.line(number - 1) if number > 1 else ''} {line[:start].lstrip()}"
+            if not _LEADS_TO_THE_PAST.search(lead):
+                yield text.offset(number, start + 1), text.offset(number, end + 1)
 
 
 def _pattern(thing: Withdrawn, document: str) -> str:
@@ -83,7 +86,10 @@ def _pattern(thing: Withdrawn, document: str) -> str:
             return rf"(?:[\s`'\"]|:\d+)({name})(?![\w/-])"
         case "file" if "/" in thing.name or "/" not in document:
             return rf"(?<![\w/.-])(?:\./)?({name})(?![\w/-]|\.\w)"
-        case "file":
+        case "folder" if "/" in thing.name or "/" not in document:
+            slash = "/?" if "/" in thing.name else "/"
+            return rf"(?<![\w/.-])(?:\./)?({name}{slash})(?![\w/-]|\.\w)"
+        case "file" | "folder":
             return r"(?!)"  # A guide's `setup.py` is the reader's.
         case "name" if not is_distinctive and owner:
             return rf"\b(?i:{owner})(?:\(\))?[.#]({name})\b"
@@ -98,7 +104,7 @@ def _pattern(thing: Withdrawn, document: str) -> str:
 
 def _link_to(thing: Withdrawn, document: str, line: str) -> re.Match[str] | None:
     folder = posixpath.dirname(document)
-    for link in _LINK.finditer(line) if thing.kind == "file" else ():
+    for link in _LINK.finditer(line) if thing.is_path else ():
         if posixpath.normpath(posixpath.join(folder, unquote(link[1]))).lstrip("/") == thing.name:
             return link
     return None

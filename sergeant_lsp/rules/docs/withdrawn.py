@@ -17,7 +17,7 @@ from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.comparing import Comparison
 from sergeant_lsp.rules.vanished import WORD, is_product, vanished_words, without_comments
 
-Kind = Literal["name", "parameter", "option", "variable", "setting", "route", "file"]
+Kind = Literal["name", "parameter", "option", "variable", "setting", "route", "file", "folder"]
 
 _KEY = r"""[(\[]\s*["']"""
 _LITERALS: tuple[tuple[Kind, str], ...] = (
@@ -39,17 +39,34 @@ class Withdrawn(Struct, frozen=True):
     is_field: bool = False
     """Objects get fields without declaring them, so any use of the name may provide one."""
 
+    @property
+    def is_path(self) -> bool:
+        return self.kind in ("file", "folder")
+
 
 def withdrawn_by(change: Comparison) -> Iterator[Withdrawn]:
     """From the changed files. Another file may still provide it: see `still_provided`."""
-    for file in change.files:
-        if file.old_path and file.status != "modified" and file.old_path not in change.after.paths:
-            yield Withdrawn("file", file.old_path, file.old_path)
+    vacated = [
+        file.old_path
+        for file in change.files
+        if file.old_path and file.status != "modified" and file.old_path not in change.after.paths
+    ]
+    yield from (Withdrawn("file", path, path) for path in vacated)
+    # A patch's hunks, and files that are not reviewed, tell nothing of what else a folder holds.
+    left = [] if change.fragments else [path for path in vacated if path in change.before.paths]
+    if emptied := _folders(left):
+        emptied -= _folders([*change.after.paths, *(f.path for f in change.files if f.new_path)])
+        yield from (Withdrawn("folder", folder, folder) for folder in sorted(emptied))
     for file in change.sources:
         if file.old_path and is_product(file.old_path) and file.removed:
             yield from _literals(change, file)
             yield from _declarations(change, file, file.old_path)
             yield from _parameters(change, file, file.old_path)
+
+
+def _folders(paths: list[str]) -> set[str]:
+    nearest = {path[: path.rfind("/") + 1] for path in paths}
+    return {path[:at] for path in nearest for at, letter in enumerate(path) if letter == "/"}
 
 
 def _literals(change: Comparison, file: ChangedFile) -> Iterator[Withdrawn]:
@@ -110,7 +127,7 @@ def still_provided(change: Comparison, things: list[Withdrawn]) -> set[Withdrawn
     def is_code(path: str) -> bool:
         return is_product(path) and not is_document(path) and not basename(path).startswith(".env")
 
-    wanted = [it for it in things if it.kind != "file"]
+    wanted = [it for it in things if not it.is_path]
     words = {it.owner if it.kind == "parameter" else it.name for it in wanted}
     holders = change.after.mentioning(words, is_code)
     provided = set()

@@ -24,8 +24,8 @@ def _check(change: Comparison) -> Iterator[ChangeHit]:
             message = "This new suppression gives no reason. Say why the finding is wrong here."
             hit = Hit(*text.span(added), message, 95, identity=" ".join(added.rules))
             yield ChangeHit(added.path, hit)
-    if not change.before.paths:
-        return
+    if not change.before.paths and not change.newly_excluded:
+        return  # A project's first settings loosen nothing.
     seen: set[tuple[str, str]] = set()
     for file in change.files:
         for word, what in _loosenings(change, file):

@@ -30,6 +30,8 @@ _ASSERTING = re.compile(
     """,
     re.VERBOSE,
 )
+_FAILURES = frozenset({"AssertionError", "BaseException", "Throwable"})
+_PRESENCE = frozenset({"assertIsNotNone", "assertNotNull", "isNotNull", "toBeDefined", "NotNil"})
 _VOCABULARY = frozenset({"self", "this", "t", "expect", "assert", "require", "assertThat"})
 
 
@@ -142,10 +144,36 @@ def _stop(function: ir.Function, base: int) -> Span | None:
 def assertions_in(code: object) -> list[ir.Node]:
     """Those that can fail. Each link of a chain counts, as in `.expect(200).expect("ok")`."""
     found: list[ir.Node] = []
+    caught: set[int] = set()
     for node in walk(code):
-        if type(node) is ir.Assert or _is_asserting(node):
+        if type(node) is ir.Try and any(map(_forgives, node.handlers)):
+            caught.update(map(id, walk(node.body)))
+        elif (type(node) is ir.Assert or _is_asserting(node)) and id(node) not in caught:
             found += [] if _is_vacuous(node) else [node]
     return found
+
+
+def _forgives(handler: ir.Handler) -> bool:
+    """Whether it catches a failed assertion and does nothing about it."""
+    kinds = {last_name(node) for node in walk(handler.types)}
+    acts = any(
+        isinstance(node, ir.Call | ir.Throw | ir.Assert | ir.Assign) for node in walk(handler.body)
+    )
+    return not acts and (not kinds or not kinds.isdisjoint(_FAILURES))
+
+
+def presence_checks(code: object) -> int:
+    """How many assertions ask only that there is a value."""
+    return sum(map(_asks_presence, walk(code)))
+
+
+def _asks_presence(node: ir.Node) -> bool:
+    match node:
+        case ir.Assert(test=ir.Binary(operator="!=" | "is not", right=ir.Const(value=None))):
+            return True
+        case ir.Call():
+            return last_name(node) in _PRESENCE
+    return False
 
 
 def _is_asserting(node: ir.Node) -> bool:

@@ -10,11 +10,12 @@ from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.comparing import ChangeHit, Comparison, Side
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.shapes import Shape, spelling_of
-from sergeant_lsp.rules.tests.declared import Test, assertions_in, tests_in
+from sergeant_lsp.rules.tests.declared import Test, assertions_in, presence_checks, tests_in
 from sergeant_lsp.rules.vanished import DECISION, WORD, vanished_words, words_in
 
 _MAY_SKIP = re.compile(r"(?i)skip|xfail|expectedFailure|disabled|ignore|return|pending")
 _NO_SUBSTITUTE = re.compile(r"(?i)print|log|debug|assert|expect|to[A-Z]|true|ok$")
+_HOOK = re.compile(r"(?i)set_?up|tear_?down|runTest|Benchmark|Example")
 _ADVICE = "The code under test is still there, so mend the code or the expectation."
 
 
@@ -38,8 +39,9 @@ def _parses(side: Side, path: str | None) -> bool:
     return not path or (outline is not None and not outline.module.unparsed)
 
 
-def _asserted(code: object) -> set[Shape]:
-    return set(map(spelling_of, assertions_in(code)))
+def _asserted(code: object) -> Counter[Shape]:
+    """Counted, since Go's tests often fail with the same words."""
+    return Counter(map(spelling_of, assertions_in(code)))
 
 
 def _everything_asserted(side: Side, path: str | None) -> Counter[Shape]:
@@ -48,8 +50,7 @@ def _everything_asserted(side: Side, path: str | None) -> Counter[Shape]:
     if path is None or outline is None:
         return Counter()
     functions = (side.program.function(path, name) for name in outline.module.units)
-    code = [outline.module.body, *(found[0] for found in functions if found)]
-    return Counter(map(spelling_of, assertions_in(code)))
+    return _asserted([outline.module.body, *(found[0] for found in functions if found)])
 
 
 def _subjects(function: ir.Function) -> set[str]:
@@ -123,7 +124,12 @@ class _TestEdit:
         for was, now in _paired(old, new):
             if was.skip:
                 continue
-            if now is None:
+            if now is None and (span := self._disowned(file, was)):
+                message = (
+                    f"This is no longer named or marked as a test, so it never runs. {_ADVICE}"
+                )
+                yield Hit(*span, message, 85, identity=f"skip {was.name}")
+            elif now is None:
                 removed += [was] if self._is_missed(file, was, new) else []
             elif (
                 now.skip
@@ -138,6 +144,10 @@ class _TestEdit:
                 span = change.line_span(file.path, self._line(change.after, file.path, now))
                 message = f"This test lost {what}, and gained none. {_ADVICE}"
                 yield Hit(*span, message, 85, identity=f"assertion {was.name}")
+            elif not now.skip and self._is_loosened(was, now):
+                span = change.line_span(file.path, self._line(change.after, file.path, now))
+                message = f"This test checked a value, and now only that there is one. {_ADVICE}"
+                yield Hit(*span, message, 80, identity=f"assertion {was.name}")
         if removed:
             what = "A test was" if len(removed) == 1 else f"{len(removed)} tests were"
             line = self._line(change.before, file.old_path or file.path, removed[0])
@@ -166,13 +176,42 @@ class _TestEdit:
         ):
             return 0
         lost = len(assertions_in(was.function)) - len(assertions_in(now.function))
-        return min(lost, len((old - new) & self._lost))
+        return min(lost, sum(n for shape, n in (old - new).items() if shape in self._lost))
+
+    def _is_loosened(self, was: Test, now: Test) -> bool:
+        """Whether every assertion that it gained only asks for presence, in place of another."""
+        gained = presence_checks(now.function) - presence_checks(was.function)
+        old, new = _content(was.function), _content(now.function)
+        return (
+            gained > 0
+            and len(assertions_in(now.function)) <= len(assertions_in(was.function))
+            and len(new - old - {"none"}) <= 1
+            and self._gone.isdisjoint(_subjects(was.function))
+        )
+
+    def _disowned(self, file: ChangedFile, test: Test) -> tuple[int, int] | None:
+        """Where its body still stands, in a function that nothing calls."""
+        change, body = self.change, spelling_of(test.function.body)
+        program = change.after.program
+        text, outline = program.text(file.path), program.outline(file.path)
+        if text is None or outline is None or not assertions_in(test.function):
+            return None
+        for unit in filter(None, (edit.new for edit in change.edited_units(file))):
+            found = program.function(file.path, unit)
+            if not found or spelling_of(found[0].body) != body:
+                continue
+            name = found[0].name
+            if found[0].decorators or _HOOK.match(name) or WORD.findall(str(text)).count(name) > 1:
+                continue
+            if name == test.title or change.after.mentioning([name], is_test)[name] == [file.path]:
+                return change.line_span(file.path, text.line_of(outline.module.units[unit].start))
+        return None
 
     def _is_missed(self, file: ChangedFile, test: Test, others: list[Test]) -> bool:
         """Unless it was a copy, or other tests took its place, or its code went too."""
         old, new = self._asserted[file.path]
         rewritten = new - old if file.new_path else any(n - o for o, n in self._asserted.values())
-        unique = (_asserted(test.function) & self._lost) - new.keys()
+        unique = (_asserted(test.function).keys() & self._lost) - new.keys()
         if not unique or rewritten or self._drops_behaviour:
             return False
         content = _content(test.function)
@@ -227,9 +266,10 @@ RULE = Rule(
 The quickest way to make a failing test pass is to stop it from checking. The suite is green again
 and the fault stays.
 
-The rule reports a test that lost an assertion and gained none, one that is now always skipped, and
-one that was deleted with nothing in its place. It is silent when the assertion moved, when a skip
-has a condition, and when the code under test went too.
+The rule reports a test that lost an assertion and gained none, or now asks only that a value
+exists; one that is always skipped, or no longer named or marked as a test; and one that was deleted
+with nothing in its place. It is silent when the assertion moved, when a skip has a condition, and
+when the code under test went too.
 
 Mend the code, or change the expectation to the right one.
 """,

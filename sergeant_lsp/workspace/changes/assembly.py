@@ -22,10 +22,10 @@ from sergeant_lsp.workspace.changes.sides import (
     Side,
     Sides,
     WorkingTree,
-    reportable,
     whole_snapshot,
 )
 from sergeant_lsp.workspace.exclusions import EXCLUDED, IGNORED, passed_over
+from sergeant_lsp.workspace.listing import reportable
 from sergeant_lsp.workspace.snapshot import Snapshot, content_version
 
 

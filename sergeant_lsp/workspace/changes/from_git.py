@@ -16,7 +16,6 @@ from sergeant_lsp.workspace.changes.sides import (
     Sides,
     WorkingTree,
     fetched,
-    reportable,
 )
 from sergeant_lsp.workspace.exclusions import IGNORED
 from sergeant_lsp.workspace.git import objects
@@ -25,7 +24,7 @@ from sergeant_lsp.workspace.git.command import Git
 from sergeant_lsp.workspace.git.index import find_suspects, read_index, untracked_files
 from sergeant_lsp.workspace.git.objects import SUBMODULE, Entry, Tree, read_blobs, read_tree
 from sergeant_lsp.workspace.git.repository import Repository
-from sergeant_lsp.workspace.listing import why_unlisted
+from sergeant_lsp.workspace.listing import reportable, why_unlisted
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 

@@ -24,6 +24,8 @@ _Versions = tuple[list[str], list[str]]
 
 def patch_sides(saved: bytes, working: WorkingTree) -> Sides:
     patch = read_patch(saved)
+    if patch.ends_mid_line and patch.files and _is_cut(patch.files[-1], working):
+        raise SergeantError(f"The patch is cut short, in its last line for {patch.files[-1].path}.")
     source = Source("diff", "patch", patch.title)
     sides = _sides(source, patch.files, working)
     if sides.fragments and (moved := _without_top_folder(patch.files, working)):
@@ -32,6 +34,24 @@ def patch_sides(saved: bytes, working: WorkingTree) -> Sides:
     reason = "the patch names it and does not show it; `diff -N` would"
     sides.limits += (Gap(path, reason) for path in patch.unshown)
     return sides
+
+
+def _is_cut(file: FilePatch, working: WorkingTree) -> bool:
+    """Whether the project has one content that git names, and the hunks miss the other."""
+    held = _saved(file.path, working) if file.hunks else None
+    if held is None or not held.saved.isascii():
+        return False
+    lines = patch_lines(held.text)
+    if has_id(held.saved, file.new_id):
+        return apply(lines, [file.hunks], reverse=True) is None
+    if not has_id(held.saved, file.old_id) or file.status != "modified":
+        return False
+    if (applied := apply(lines, [file.hunks])) is None:
+        return True
+    # A patch's lines are read without their ends.
+    result = joined(applied.lines).data
+    forms = (result, result[:-1], result.replace(b"\n", b"\r\n"))
+    return result.isascii() and not any(has_id(form, file.new_id) for form in forms)
 
 
 def stated(file: FilePatch) -> ChangedFile:

@@ -42,11 +42,6 @@ def fetched(saved: bytes | None, name: str, kind: FileKind = "text") -> Content:
     return Content(name.encode(), kind, TOO_LARGE) if saved is None else Content(saved, kind)
 
 
-def reportable(path: str) -> str:
-    """As a report spells a name that is not UTF-8."""
-    return path.encode(errors="replace").decode()
-
-
 Side = dict[str, Content | None]
 """Every file of one side. None stands for the working tree's file, which is then left unread."""
 

@@ -44,12 +44,15 @@ class Patch:
     unshown: list[str] = field(default_factory=list)
     """Files that `diff -r` found on one side only, and did not print."""
     title: str | None = None
+    ends_mid_line: bool = False
+    """It was cut there, or only lost its last line end, as in a shell's `$(git diff)`."""
 
 
 def read_patch(saved: bytes) -> Patch:
     """Raises SergeantError for anything but a whole patch or empty input."""
-    lines = _lines(decode(saved))
-    patch = Patch()
+    text = decode(saved)
+    lines = _lines(text)
+    patch = Patch(ends_mid_line=not text.endswith(("\n", "\r")))
     index = promised = 0
     after_message = False
     while index < len(lines):

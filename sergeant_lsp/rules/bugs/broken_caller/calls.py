@@ -133,7 +133,9 @@ def _problem(
     problem = None if site.dialect.static_types else signatures.shifted(old, new, given)
     if problem and site.was_written(code.unit, node):
         return problem
-    return _result_problem(site, code.function, node, old, new)
+    is_checked = site.dialect.static_types or signatures.is_typescript(site.path, now[0].path)
+    problem = signatures.mistyped(new, given, code.function) if is_checked else None
+    return problem or _result_problem(site, code.function, node, old, new)
 
 
 def _result_problem(

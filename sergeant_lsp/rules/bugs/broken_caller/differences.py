@@ -135,11 +135,13 @@ def _gone(change: Comparison, file: ChangedFile, found: Differences) -> None:
         return
     for name, assignments in old.assignments.items():
         value = assignments[-1].value
+        kept = new.assignments[name][-1].value if new and name in new.assignments else None
         if name == EXPORT:
-            kept = (
-                _keys(new.assignments[name][-1].value) if new and name in new.assignments else set()
-            )
-            found.gone |= _keys(value) - kept
+            found.gone |= _keys(value) - _keys(kept)
+        elif language and language.dialect.explicit_exports and type(kept) is ir.Entries:
+            for key in _keys(value) - _keys(kept) - _data_keys(value):
+                found.gone.add(key)
+                found.note_home(file.old_path, f"{name}.{key}")
         if new is not None and name in new.assignments:
             continue
         if not _is_worth_seeking(change, file, name, value):
@@ -169,6 +171,15 @@ def _is_worth_seeking(
     return bool(new and owner in new.classes) and not change.after.program.names.member(
         holder, member
     )
+
+
+def _data_keys(written: ir.Node | None) -> set[str]:
+    """An option that is left out may only be back at its default. A constant is in capitals."""
+    entries = written.entries if type(written) is ir.Entries else ()
+    data = (key for key, held in entries if not isinstance(held, ir.UnitRef | ir.Function))
+    return {
+        str(key.value) for key in data if type(key) is ir.Const and str(key.value)[:1].islower()
+    }
 
 
 def _keys(exported: ir.Node | None) -> set[str]:

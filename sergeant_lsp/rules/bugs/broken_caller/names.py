@@ -4,6 +4,7 @@ import builtins
 import re
 from collections.abc import Collection, Iterator
 
+from sergeant_lsp.analysis.interpreter import units
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.values import UNKNOWN, Symbol, Value
 from sergeant_lsp.core import limits
@@ -61,7 +62,11 @@ def broken_uses(site: Site, code: Code, gone: Collection[str]) -> Iterator[tuple
             continue
         elif type(node) is ir.Attribute and not node.optional:
             holder = receivers.get(id(node)) or _holder(site, code, node.target, local)
-            if holder.symbol is not None and _member_went(site, holder.symbol, name):
+            if (
+                _member_went(site, holder.symbol, name)
+                if holder.symbol
+                else _key_went(site, _holder(site, code, node.target, local), node)
+            ):
                 yield node, _message(dotted_name(node) or name)
         elif type(node) is ir.Name and name not in local and _name_went(site, code.unit, name):
             yield node, _message(name)
@@ -146,7 +151,7 @@ def _has(program: Program, module: Symbol, name: str) -> bool:
 def _is_unlisted(program: Program, module: Symbol, name: str) -> bool:
     """Whether a module's default export is known not to hold the name."""
     outline = None if module.path.endswith("/") else program.outline(module.path)
-    if outline is None or f"{EXPORT}.{name}" in outline.assignments:
+    if outline is None or name == "default" or f"{EXPORT}.{name}" in outline.assignments:
         return False
     match outline.assignments.get(EXPORT):
         case [ir.Assign(value=ir.Entries(entries=entries))]:
@@ -200,6 +205,21 @@ def _member_went(site: Site, holder: Symbol, name: str) -> bool:
         holder.kind == "instance"
         and not site.dialect.static_types
         and after.hierarchy.implementations(holder, name)
+    )
+
+
+def _key_went(site: Site, holder: Value, use: ir.Attribute) -> bool:
+    """From an object that is written out, such as `module.exports = { a, b }`, or from an enum."""
+    if not site.dialect.explicit_exports or holder.fields is None or use.name in holder.fields:
+        return False
+    if use.name not in (units.resolver(site.before, site.old_path)(use.target).fields or ()):
+        return False
+    supplies = re.compile(rf"\.\.\.|Object\.|\.{re.escape(use.name)} *=[^=]")
+    return not any(
+        supplies.search(line.content)
+        for file in site.change.sources
+        if any(use.name in line.content for line in file.removed)
+        for line in file.added
     )
 
 

@@ -50,7 +50,7 @@ def _in_file(site: Site, changed: Differences) -> Iterator[ChangeHit]:
         calls = broken_calls(site, code, changed, labels)
         for node, message in (*uses, *calls):
             start, end = site.base(unit) + node.start, site.base(unit) + node.end
-            key = message if type(node) is ir.Import else (start, end)
+            key = message if type(node) is ir.Import else (message, site.text.line_of(start))
             if key not in reported:
                 reported.add(key)
                 yield ChangeHit(site.path, Hit(start, end, message, _CONFIDENCE))

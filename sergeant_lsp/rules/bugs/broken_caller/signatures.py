@@ -1,5 +1,6 @@
 """Whether a call's arguments fit a function's parameters."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -8,13 +9,19 @@ from sergeant_lsp.analysis.interpreter import units
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
+from sergeant_lsp.languages.registry import language_name
 
 _TRANSPARENT = frozenset({
     "staticmethod", "classmethod", "abstractmethod", "cache", "lru_cache", "contextmanager",
     "asynccontextmanager", "override", "final", "deprecated", "atomic", "wraps",
 })  # fmt: skip
 _TYPED = (".ts", ".tsx", ".mts", ".cts")
-_TOLERANT = (".js", ".jsx", ".mjs", ".cjs", *_TYPED)
+_BASIC_TYPES = {
+    "text": r"[sS]tring",
+    "a number": r"u?int\d*|Integer|[lL]ong|[sS]hort|[dD]ouble|[fF]loat\d*|number",
+    "a boolean": r"bool|[bB]oolean",
+}
+_LITERALS: dict[type, str] = {str: "text", int: "a number", float: "a number", bool: "a boolean"}
 
 
 class Definition(Struct):
@@ -48,8 +55,38 @@ def accepts_all(new: ir.Function, old: ir.Function) -> bool:
         (old.is_async, result_count(old)) == (new.is_async, result_count(new))
         and after[: len(before)] == before
         and all(name in kept and kept[name].kind == was.kind for name, was in had.items())
+        and all(_basic(was.type) == _basic(kept[name].type) for name, was in had.items())
         and all(p.name in had and had[p.name].default is None for p in required)
     )
+
+
+def is_typescript(*paths: str) -> bool:
+    return all(path.endswith(_TYPED) for path in paths)
+
+
+def _basic(declared: ir.Node | None) -> str | None:
+    """Text, numbers and booleans, none of which a compiler takes for another."""
+    name = declared.id if type(declared) is ir.Name else ""
+    return next((kind for kind, names in _BASIC_TYPES.items() if re.fullmatch(names, name)), None)
+
+
+def mistyped(now: ir.Function, nodes: Sequence[ir.Node], caller: ir.Function) -> str | None:
+    """An argument whose type is plain to see, and is not its parameter's."""
+    declared = {parameter.name: _basic(parameter.type) for parameter in caller.parameters}
+    for node in walk(caller.body):
+        if type(node) is ir.Parameter:
+            declared[node.name] = None
+        elif type(node) is ir.Assign and node.declares and type(node.target) is ir.Name:
+            declared[node.target.id] = None if node.target.id in declared else _basic(node.type)
+    for node, parameter in zip(nodes, now.parameters, strict=False):
+        given = declared.get(node.id) if type(node) is ir.Name else None
+        # One character may be a character literal, which is a number.
+        if type(node) is ir.Const and not (type(node.value) is str and len(node.value) == 1):
+            given = _LITERALS.get(type(node.value))
+        wanted = _basic(parameter.type)
+        if given and wanted and given != wanted:
+            return f"now takes {wanted} as `{parameter.name}`, and this call passes {given}"
+    return None
 
 
 def result_count(function: ir.Function) -> int:
@@ -92,9 +129,7 @@ def misfit(defined: Definition, given: Arguments, caller: str) -> str | None:
     kinds = {parameter.kind for parameter in parameters}
     positional = [p for p in parameters if p.kind == "positional"]
     named = {p.name for p in parameters if p.kind in ("positional", "keyword")}
-    is_lax = caller.endswith(_TOLERANT) and not (
-        caller.endswith(_TYPED) and defined.path.endswith(_TYPED)
-    )
+    is_lax = language_name(caller) == "javascript" and not is_typescript(caller, defined.path)
     for keyword in given.keywords:
         if keyword not in named and "keywords" not in kinds:
             return f"no longer has the parameter `{keyword}`, which this call passes"

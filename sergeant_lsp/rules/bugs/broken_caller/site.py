@@ -21,7 +21,8 @@ class Site:
         language, outline = language_for(path), self.after.outline(path)
         text = self.after.text(path)
         assert language and outline and text
-        self.dialect, self.outline, self.data = language.dialect, outline, text.data
+        self.dialect, self.outline = language.dialect, outline
+        self.text, self.data = text, text.data
 
     def formerly(self, path: str) -> str:
         return next((f.old_path or path for f in self.change.files if f.path == path), path)
