@@ -99,8 +99,8 @@ class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
     """Whether it leaves a closure and is short, so that following it costs little."""
     compares: bool = False
     """Whether it tests a parameter in a way that only its arguments can give a meaning to."""
-    has_source: bool = False
-    """Whether the closure that it leaves may hold a source's data."""
+    closure_matters: bool = False
+    """Whether the closure that it leaves may hold a sink, or a source's data."""
     has_sink: bool = False
     """Whether it, or anything that it calls, holds a sink."""
     is_async: bool = False

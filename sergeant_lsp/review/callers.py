@@ -95,7 +95,7 @@ def _clues(reviewer: Reviewer, path: str, targets: set[str]) -> Iterator[Clue]:
         if summary is None:
             continue
         # What a closure would do there is not in the summary.
-        is_open = path in targets and summary.has_sink and summary.leaves_closure
+        is_open = path in targets and summary.closure_matters
         if is_open or any(exposure.sink.site.path in targets for exposure in summary.exposures):
             yield _clue(path, outline, unit)
 

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from sergeant_lsp.core.findings import Finding, Fix
+from sergeant_lsp.core.findings import Edit, Finding, Fix
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.rules.catalogue import RULES
 
 if TYPE_CHECKING:
     from sergeant_lsp.review.reviewer import Reviewer
+
+_FILLER = re.compile(rb"\*+")
 
 
 def verified(reviewer: Reviewer, finding: Finding) -> list[Fix]:
@@ -34,8 +38,11 @@ def verified(reviewer: Reviewer, finding: Finding) -> list[Fix]:
     except Exception:
         # A fix that cannot be worked out is one that is not offered.
         return []
-    if fix is None:
+    masked = reviewer.sources.text(finding.path)
+    if fix is None or masked is None:
         return []
+    edits = (part for edit in fix.edits for part in _around_secrets(edit, text, masked))
+    fix = Fix(fix.title, fix.path, tuple(edits))
     paths = sorted({finding.path, *causes})
     before = _tally(reviewer, paths, finding.path)
     try:
@@ -45,6 +52,22 @@ def verified(reviewer: Reviewer, finding: Finding) -> list[Fix]:
         reviewer.move_to(snapshot)
         _tally(reviewer, paths, finding.path)
     return [fix] if after[finding.rule] < before[finding.rule] and after <= before else []
+
+
+def _secrets(text: Text, masked: Text, start: int, end: int) -> list[tuple[int, int]]:
+    runs = _FILLER.finditer(masked.data, start, end)
+    return [run.span() for run in runs if run[0] != text.data[run.start() : run.end()]]
+
+
+def _around_secrets(edit: Edit, text: Text, masked: Text) -> Iterator[Edit]:
+    """The same change, leaving in place each secret that it keeps: editors log their edits."""
+    position, rest = edit.start, edit.text
+    for start, end in _secrets(text, masked, edit.start, edit.end):
+        before, kept, after = rest.partition(text.slice(start, end))
+        if kept:
+            yield Edit(position, start, before)
+            position, rest = end, after
+    yield Edit(position, edit.end, rest)
 
 
 def _tally(reviewer: Reviewer, paths: list[str], fixed: str) -> Counter[str]:

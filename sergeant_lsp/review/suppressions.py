@@ -129,7 +129,7 @@ def _marks(source: Source, line: int) -> tuple[str, str] | None:
     in_tag = marks and marks[1] == " -->" and re.search(r"<[A-Za-z][^<>]*\Z", above)
     in_text = any(above.count(quotes) % 2 for quotes in ('"""', "'''", "```"))
     words = re.findall(r"""<<[-~<]?["']?([A-Z_]+)\b""", above)
-    in_text |= bool(words) and not re.search(rf"(?m)^\s*{words[-1]}\b", above.rpartition("<<")[2])
+    in_text |= bool(words) and not re.search(rf"\n\s*{words[-1]}\b", above.rpartition("<<")[2])
     return None if in_tag or in_text else marks
 
 

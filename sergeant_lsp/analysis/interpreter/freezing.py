@@ -50,7 +50,8 @@ class Freezer:
     def freeze(self, value: Value, depth: int = limits.MAX_OBJECT_DEPTH) -> Value:
         if value.closure is not None or value.flags & CLASS:
             self.met_closure = True
-            self.closures += [value.closure] if value.closure else []
+            held = [value, *(value.fields or {}).values()]
+            self.closures += [inner.closure for inner in held if inner.closure]
             return UNKNOWN
         taints, fields = value.taints, value.fields
         self._room -= 1 + sum([len(taint.hops) for taint in taints])

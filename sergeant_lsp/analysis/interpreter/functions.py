@@ -76,11 +76,20 @@ def call_closure(run: Run, closure: Closure, call: Invocation) -> Value:
     function = closure.function
     # A closure's first call is the only look that its code gets, so no limit stops that.
     is_first = not closure.called and closure.frame.unit == run.seen.unit
-    if not is_first and not can_inline(run, closure.frame.path, closure.frame.unit, function):
+    is_long = function.end - function.start > limits.MAX_DULL_CLOSURE_BYTES
+    is_dull = closure.called and is_long and not (run.has_source or closure.has_sink)
+    if (
+        is_dull
+        or (not is_first
+        and not can_inline(run, closure.frame.path, closure.frame.unit, function))
+    ):
         return apis.unknown_call(run, replace(call, arguments=_without_functions(call)))
     closure.called = True
     run.bytes_left -= 0 if is_first else function.end - function.start
-    return _call(run, _closure_frame(closure), call)
+    before = run.sinks_met
+    result = _call(run, _closure_frame(closure), call)
+    closure.has_sink |= run.sinks_met > before
+    return result
 
 
 def _without_functions(call: Invocation) -> list[Value]:
@@ -230,7 +239,9 @@ def run_leftovers(run: Run) -> None:
         is_crowded = role is None and len(done) > limits.MAX_THOROUGH_CLOSURES
         run.dead, run.bytes_left = False, limits.MAX_INLINED_BYTES // (20 if is_crowded else 1)
         mark, paths = run.mark(), [run.capture(run.mark())]
+        before = run.sinks_met
         _run_uncalled(run, closure, role)
+        closure.has_sink |= run.sinks_met > before
         run.checks, run.disarmed = mark.checks, mark.disarmed
         run.rejoin(mark, paths)
 

@@ -98,6 +98,7 @@ class Closure(Struct, eq=False):
     scope: Scope
     home: Value | None
     called: bool = False
+    has_sink: bool = False
     is_public: bool = False
     """Whether an exported function hands it to its caller."""
     route: Invocation | None = None
@@ -129,6 +130,8 @@ class Run(State):
         """What was written to the fields of parameters and sources."""
         self.catchers: list[Catcher] = []
         self.closures: list[Closure] = []
+        self.left: list[Closure] = []
+        """The closures that outlive the unit."""
         self.handlers: list[tuple[Closure, Role]] = []
         self.exposures: list[Exposure] = []
         self.ever_proved: list[Check] = []
@@ -142,7 +145,7 @@ class Run(State):
         self.reacts = False
         self.compares = False
         self.has_source = False
-        self.has_sink = False
+        self.sinks_met = 0
         self.tainted_globals = False
         self.follows_receiver = True
         self.bytes_left = limits.MAX_INLINED_BYTES

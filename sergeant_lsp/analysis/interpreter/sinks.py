@@ -69,7 +69,7 @@ _SCRIPT_OPTION = re.compile(r"-\w*c|/[ck]|-command|-e", re.IGNORECASE)
 
 
 def apply(run: Run, row: Sink, call: Invocation, guessed: bool) -> None:
-    looks, run.has_sink = row.looks, True
+    looks = row.looks
     if row.receiver is not None:
         if re.fullmatch(row.receiver, last_name(call.receiver_node), re.IGNORECASE):
             looks = None
@@ -80,6 +80,7 @@ def apply(run: Run, row: Sink, call: Invocation, guessed: bool) -> None:
     if reads == "program" and len(found) > 1:
         found = [(operands.command_line([value for value, _ in found]), found[-1][1])]
     for value, node in found:
+        run.sinks_met += value.const is None
         if value.taints or value.fields or value.options:
             use = SinkUse(
                 row.rule, _site(run, call, node), run.site(node), call.label, call.name, reads,

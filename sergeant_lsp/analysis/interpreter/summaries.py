@@ -51,7 +51,7 @@ def call(run: Run, symbol: Symbol, summary: Summary | None, call: Invocation) ->
     arguments = functions.match_arguments(run, summary.parameters, call)
     actuals = _Actuals(run, [*arguments, receiver], call.node)
     result = None
-    run.has_sink |= summary.has_sink
+    run.sinks_met += summary.has_sink
     if _is_worth_inlining(run, summary, actuals, call):
         result = functions.call_unit(run, symbol, call)
     if result is None:
@@ -96,7 +96,7 @@ def _is_worth_inlining(run: Run, summary: Summary, actuals: "_Actuals", call: In
         return False
     if summary.taints_globals or run.tainted_globals:
         return True
-    if summary.leaves_closure and (summary.has_sink or summary.has_source):
+    if summary.closure_matters:
         return True
     if is_wrapper and run.has_source:
         return True

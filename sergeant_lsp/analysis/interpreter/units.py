@@ -59,10 +59,12 @@ def analyse(
         summary = _summarise(run, function, result, is_public and not frame.role)
     functions.run_leftovers(run)
     run.seen.flows = sinks.without_idle_probes(run)
-    summary.has_sink, summary.compares = run.has_sink, run.compares
+    summary.has_sink, summary.compares = run.sinks_met > 0, run.compares
     is_short = function.end - function.start < limits.MAX_WRAPPER_BYTES
     summary.is_wrapper = summary.leaves_closure and is_short
-    summary.has_source = run.has_source and summary.leaves_closure
+    # A closure that another unit made is never run here, so nothing is known of it.
+    risky = any(c.has_sink or (c.frame.unit != unit and summary.has_sink) for c in run.left)
+    summary.closure_matters = risky or (summary.leaves_closure and run.has_source)
     run.seen.has_source = run.has_source
     return summary, run.seen
 
@@ -97,7 +99,8 @@ def _summarise(run: Run, function: ir.Function, result: Value | None, is_public:
         # A decorator may change what comes back.
         returns = unsure(returns or UNKNOWN)
     effects = _effects(run, freezer, function.name == run.dialect.constructor)
-    for closure in freezer.closures:
+    run.left = freezer.closures
+    for closure in run.left:
         closure.is_public = is_public
     checks = of_parameters(run.checks)
     formals = [

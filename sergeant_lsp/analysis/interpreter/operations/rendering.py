@@ -98,7 +98,7 @@ def _rendered(use: Use, engine_escapes: bool) -> Value:
     context = [v for v in use.values if v is not named and (v.taints or v.fields or v.options)]
     if not name or not (context or use.call.keywords):
         return UNKNOWN
-    run.has_sink = True
+    run.sinks_met += 1
     if has_tags(name):
         source = name.encode()
         for output in read_template(source, engine_escapes or not _MARKUP.search(source)).outputs:
