@@ -98,6 +98,10 @@ class Comparer:
             self.rest()
         return compared
 
+    @property
+    def is_resting(self) -> bool:
+        return self._earlier is None
+
     def rest(self) -> None:
         """Lets go of the earlier side's Reviewer, and keeps only what it found."""
         self._earlier = None

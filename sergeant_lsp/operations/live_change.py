@@ -135,6 +135,10 @@ class LiveChange:
             it for it in present if it.path in now.buffers or any(map(is_touched, paths_of(it)))
         ]
 
+    @property
+    def is_small(self) -> bool:
+        return not self._comparer or self._comparer.is_resting
+
     def show_all(self) -> None:
         """The user has asked for the change, however much that is."""
         self._started = 0

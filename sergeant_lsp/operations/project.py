@@ -77,6 +77,8 @@ class LiveProject:
         self._failed: set[str] = set()
         self._explained: set[str] = set()
         self._typed_at: dict[str, float] = {}
+        self._typing_needs: set[str] = set()
+        """The files that answers to typing had to parse."""
         self._fixes: dict[str, list[tuple[Fix, bool]]] = {}
 
     def put(self, document: Document) -> None:
@@ -121,6 +123,12 @@ class LiveProject:
         kept = {path: text for path, text in buffers.items() if self.documents[path].file}
         return self.change.saved.mark_reviewed(self.tree.listing.overlaid(kept))
 
+    def rest(self) -> None:
+        """Lets go of what the next keystroke will not need."""
+        self.change.rest()
+        if self._engine:
+            self._engine.reviewer.sources.shed({*self.documents, *self._typing_needs}, 0)
+
     def close(self) -> None:
         self.tree.close()
         self.change.close()
@@ -152,7 +160,11 @@ class LiveProject:
     def answer(self, checkpoint: Checkpoint) -> None:
         """Reviews the file that has waited longest, and whatever causes the findings it shows."""
         path = next(iter(self.owed))
+        sources = self._current().reviewer.sources
+        kept = sources.kept
         self._check(path, checkpoint)
+        if path in self._typed_at:
+            self._typing_needs |= sources.kept - kept
         self._check_causes(path, checkpoint)
         self._update()
         # A file that was just opened has causes that were not known until now.
@@ -221,6 +233,9 @@ class LiveProject:
             ages = Ages(introduced, compared.pre_existing, compared.fixed, self.showing.live)
         self.showing.take_ages(ages)
         self._tell(everywhere=True)
+        # A larger change would parse all its files again at every pause.
+        if change.is_small:
+            self.rest()
         give_back()
 
     def _sweep(self, reviewer: Reviewer, checkpoint: Checkpoint) -> bool:

@@ -213,7 +213,7 @@ class Session:
 
     def _rest(self) -> None:
         for project in self._projects.values():
-            project.change.rest()
+            project.rest()
         self._garbage.collect_all()
 
     def _yield_to_news(self) -> None:
