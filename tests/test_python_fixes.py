@@ -9,6 +9,7 @@ import pytest
 from reviewing import findings_of, reviewer_of, with_all_fixes
 
 QUERIES = [
+    """return db.execute(f"SELECT id FROM users WHERE name = '{name}'", ())""",
     """return db.execute(f"SELECT id FROM users WHERE name LIKE '%' || '{name}'")""",
     """return db.execute(f"SELECT id FROM users WHERE name = '{name}'")""",
     """return db.execute("SELECT id FROM users WHERE name = '" + name + "' ORDER BY id")""",
@@ -61,6 +62,8 @@ QUERIES = [
 ]
 
 COMMANDS = [
+    """return subprocess.getoutput(f"echo {name}")""",
+    """return name if os.system(f"test -n '{name}'") == 0 else "empty" """,
     """return subprocess.check_output(f"echo {name}", shell=True, text=True)""",
     """return subprocess.check_output("echo 'a  b' --n=" + name + " end", text=True, shell=True)""",
     """return subprocess.check_output('echo "to %s" %d' % (name, 3), shell=True, text=True)""",
@@ -113,3 +116,12 @@ def test_a_fixed_command_prints_the_same(body):
     after = fixed(before)
     assert run(after, "ann") == run(before, "ann")
     assert "'; echo $((1+1))" in run(after, "'; echo $((1+1))")
+
+
+def test_a_fix_keeps_a_secret_without_writing_it_again():
+    password = "plum-Tractor-91"
+    source = sample(f"""os.system("mysql -p{password} " + name)""") + f'PASSWORD = "{password}"\n'
+    reviewer = reviewer_of({"app.py": source})
+    [fix] = reviewer.fixes(reviewer.outcome().findings[0])
+    assert password not in repr(fix)
+    assert f'["mysql", "-p{password}", name]' in fix.applied_to(source.encode()).decode()

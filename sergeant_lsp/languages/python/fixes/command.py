@@ -1,5 +1,7 @@
 """Running a program with a list of arguments, in place of a shell's command."""
 
+from tree_sitter import Node as Syntax
+
 from sergeant_lsp.core.findings import Edit, Fix
 from sergeant_lsp.languages.command_text import command_words
 from sergeant_lsp.languages.fix_syntax import around, code, replacing
@@ -19,7 +21,7 @@ def argument_list(site: FixSite) -> Fix | None:
     if not call or not operand or not words or operand.variable or "executable" in call.keywords:
         return None
     listed = f"[{', '.join(map(spelled, words))}]"
-    if site.sink in ("os.system", "os.popen"):
+    if site.sink in ("os.system", "os.popen", "subprocess.getoutput"):
         edits = _through_subprocess(call, operand, listed, site)
     elif site.sink.endswith(".create_subprocess_shell"):
         edits = _through_exec(call, operand, listed)
@@ -33,12 +35,18 @@ def argument_list(site: FixSite) -> Fix | None:
 def _through_subprocess(
     call: Call, operand: Operand, listed: str, site: FixSite
 ) -> list[Edit] | None:
-    """Only where the status, which `subprocess` gives in another form, is not used."""
+    """Only where the status, which `subprocess` gives in another form, is at most tested for 0."""
     module, parent = importing("subprocess", call.node, site), call.node.parent
     if module is None or parent is None or len(call.arguments) != 1 or call.keywords:
         return None
     name, edits = module
+    if site.sink == "os.system" and _is_tested(call.node, parent):
+        return [*edits, replacing(call.callee, f"{name}.call"), *operand.rewritten(listed)]
     edits.append(replacing(call.callee, f"{name}.run"))
+    if site.sink == "subprocess.getoutput":
+        options = f", stdout={name}.PIPE, stderr={name}.STDOUT, text=True, check=False"
+        output = Edit(call.node.end_byte, call.node.end_byte, '.stdout.removesuffix("\\n")')
+        return [*edits, *operand.rewritten(listed, options), output]
     if site.sink == "os.system":
         is_unused = parent.type == "expression_statement"
         return [*edits, *operand.rewritten(listed, ", check=False")] if is_unused else None
@@ -48,6 +56,12 @@ def _through_subprocess(
     options = f", stdout={name}.PIPE, text=True, check=False"
     output = Edit(call.node.end_byte, reading.node.end_byte, ".stdout")
     return [*edits, *operand.rewritten(listed, options), output]
+
+
+def _is_tested(status: Syntax, parent: Syntax) -> bool:
+    if parent.type == "comparison_operator":
+        return [code(it) for it in parent.children if it != status] in (["==", "0"], ["!=", "0"])
+    return parent.type == "not_operator" or parent.child_by_field_name("condition") == status
 
 
 def _through_exec(call: Call, operand: Operand, listed: str) -> list[Edit] | None:

@@ -70,7 +70,7 @@ def _driver(site: FixSite, place: Syntax) -> _Driver | None:
     method = site.sink.rpartition(".")[2]
     if site.style:
         return _Driver(site.style, doubles_percent=site.style == "format")
-    if method not in _TAKES_PARAMETERS:
+    if method not in _TAKES_PARAMETERS and not site.sink.startswith("pandas."):
         return None
     names = [f"{site.sink}."]
     if not names[0].startswith((*_DRIVERS, "sqlalchemy.")):
@@ -109,8 +109,12 @@ def _bound_to_text(call: Call, operand: Operand, site: FixSite) -> list[Edit] | 
 
 def _passed(call: Call, operand: Operand, driver: _Driver, site: FixSite) -> list[Edit] | None:
     held = call.operand(1, "params", "parameters", "vars", "args")
-    is_spread = driver is _ASYNCPG
-    if is_spread:
+    is_spread, is_frame = driver is _ASYNCPG, site.sink.startswith("pandas.")
+    if is_frame:
+        if is_spread or "params" in call.keywords or len(call.arguments) > 2:
+            return None
+        held, items = None, []
+    elif is_spread:
         held, items = None, call.arguments[1:]
     elif _has_room(call, held):
         items = parts(bare(held)) if held else []
@@ -142,6 +146,9 @@ def _passed(call: Call, operand: Operand, driver: _Driver, site: FixSite) -> lis
     is_list = bare(held).type == "list" if held else site.sink.startswith("django.")
     comma = "," if len(query.parameters) == 1 else ""
     values = f"{{{values}}}" if by_name else f"[{values}]" if is_list else f"({values}{comma})"
+    if is_frame:
+        end = max(given.end_byte for given in (*call.arguments, *call.keywords.values()))
+        return [*operand.rewritten(text), Edit(end, end, f", params={values}")]
     if held is None:
         return operand.rewritten(text, f", {values}")
     return [*operand.rewritten(text), replacing(held, values)]
@@ -152,7 +159,7 @@ def _has_room(call: Call, held: Syntax | None) -> bool:
     if held is None:
         return len(call.arguments) == 1 and not call.keywords
     is_literal = bare(held).type in ("tuple", "list", "dictionary")
-    return is_literal and bool(parts(bare(held))) and len(call.arguments) + len(call.keywords) == 2
+    return is_literal and len(call.arguments) + len(call.keywords) == 2
 
 
 def _has_its_type(parameter: Parameter) -> bool:

@@ -1,5 +1,8 @@
 """Python's calls, variables and imports, as a fix finds them in the syntax tree."""
 
+import sys
+from itertools import takewhile
+
 from msgspec import Struct
 from tree_sitter import Node as Syntax
 
@@ -131,6 +134,13 @@ def importing(module: str, place: Syntax, site: FixSite) -> tuple[str, list[Edit
     return name, [] if aliases else [_import(module, root, site)]
 
 
+def _is_standard_before(statement: Syntax, module: str, site: FixSite) -> bool:
+    """Whether it is a line of its own that imports a standard module, which sorts before this."""
+    name = code(statement).removeprefix("import ").partition(".")[0]
+    line = site.text.line(site.text.line_of(statement.start_byte))
+    return name in sys.stdlib_module_names and name < module and line == code(statement)
+
+
 def _import(module: str, root: Syntax, site: FixSite) -> Edit:
     """Goes after the docstring, the opening comments and any `__future__` import."""
     statements = parts(root)
@@ -138,6 +148,11 @@ def _import(module: str, root: Syntax, site: FixSite) -> Edit:
     first = next(s for s in statements[has_docstring:] if s.type != "future_import_statement")
     newline, start = site.text.newline, first.start_byte
     if first.type in _IMPORTS:
+        sorts_before = takewhile(
+            lambda s: _is_standard_before(s, module, site), statements[statements.index(first) :]
+        )
+        if last := max(map(site.text.line_of, (s.end_byte for s in sorts_before)), default=0):
+            start = site.text.line_start(last + 1)
         return Edit(start, start, f"import {module}{newline}")
     # A comment just above a statement belongs to it, unless it opens the file.
     line = site.text.line_of(start)
