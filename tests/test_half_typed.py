@@ -121,6 +121,22 @@ def test_a_finding_beside_an_error_is_kept(line):
     assert lines_found("app.py", PYTHON.replace("TYPED", line)) == [6, 10, 16]
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        'os.system("(" +\nrequest.args["c"])',
+        'os.system(request.  # it\'s (here\n\n  args["c"])',
+        'os.system("""\n)""" +\n# why\n  request.args["c"])',
+    ],
+)
+def test_a_bracketed_line_may_start_left_of_its_statement(line, newline):
+    text = PYTHON.replace("TYPED", line).replace("\n", newline)
+    outcome = reviewer_of({"app.py": text}).outcome()
+    assert [finding.line for finding in outcome.findings] == [6, 10, 16 + line.count("\n")]
+    assert not outcome.skipped
+
+
 def test_the_report_names_the_line_and_is_still_complete():
     outcome = reviewer_of({"app.py": PYTHON.replace("TYPED", "print(items, [")}).outcome()
     assert [gap.reason for gap in outcome.skipped] == ["does not parse at line 10"]

@@ -19,6 +19,11 @@ Span = tuple[int, int]
 _STRING = re.compile(rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`""")
 _STATEMENT_END = re.compile(rb"\);?(?= +\S)")
 _QUOTE = re.compile(rb"[\"'`]")
+_PYTHON_TOKEN = re.compile(
+    rb""""{3}(?:[^\\]|\\.)*?"{3}|'{3}(?:[^\\]|\\.)*?'{3}|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+    rb"|#[^\n]*|\\\r?\n|[(\[{}\])]|\n[ \t]*",
+    re.DOTALL,
+)
 _UNFINISHED = re.compile(rb"[-+*/%=.&|<!?]$|^(?:if|elif|for|while|with|def|class|except)\b")
 
 
@@ -123,8 +128,31 @@ def _repairs(lines: list[bytes], row: int) -> Iterator[tuple[int, list[bytes]]]:
                 break
 
 
+def _joined(source: bytes) -> bytes:
+    """Python, with each bracketed line that starts left of its statement joined to the one above.
+
+    The language allows those, and the grammar takes them for the end of the block.
+    """
+    joined, depth, indent, comment = bytearray(source), 0, 0, (0, 0)
+    for token in _PYTHON_TOKEN.finditer(source):
+        first = token[0][:1]
+        depth += (first in b"([{") - (first in b")]}")
+        if first == b"#":
+            comment = token.span()
+        elif first == b"\n" and not depth:
+            indent = len(token[0])
+        elif first == b"\n" and len(token[0]) < indent:
+            start = comment[0] if comment[1] == token.start() else token.start()
+            joined[start : token.end()] = b" " * (token.end() - start)
+    return source if depth else bytes(joined)
+
+
 def recover(parser: Parser, tree: Tree, source: bytes) -> tuple[Tree, bytes, list[Span]]:
     """The best tree that was found, the text that it is of, and the spans that are not in it."""
+    if parser.language and parser.language.name == "python" and (text := _joined(source)) != source:
+        tried = parser.parse(text)
+        if not tried.root_node.has_error:
+            return tried, text, []
     found, lines = errors(tree.root_node), source.split(b"\n")
     blanks: list[Span] = []
     for _ in range(limits.MAX_REPAIRS):
