@@ -152,6 +152,8 @@ def _holds(value: Any, name: str) -> bool:
 
 
 def _check(settings: Settings, known_rules: Collection[str] | None) -> None:
+    if settings.officers == ():
+        raise _BadKey(("officers",), "should name an officer, or every review would pass")
     for officer, threshold in settings.thresholds.items():
         if not 0 <= threshold <= 100:
             raise _BadKey(("thresholds", officer), "should be a confidence from 0 to 100")

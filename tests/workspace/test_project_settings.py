@@ -86,6 +86,7 @@ def test_two_files_in_one_folder_combine_unless_they_contradict(project):
         ("sergeant.toml", "[tool.sergeant]", "tool: unknown key; only pyproject.toml"),
         ("sergeant.toml", 'exclude = "a"', "exclude: should be a valid array"),
         ("sergeant.toml", 'officers = ["bugs", "x"]', "officers[1]: should be 'security'"),
+        ("sergeant.toml", "officers = []", "officers: should name an officer"),
         ("sergeant.toml", 'rules.xs = "off"', "rules.xs: unknown rule"),
         ("sergeant.toml", "rules.xss = false", "rules.xss: should be 'critical'"),
         ("sergeant.toml", "thresholds.bugs = 101", "thresholds.bugs: should be a confidence"),
