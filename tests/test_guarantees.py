@@ -7,6 +7,7 @@ from reviewing import ROOT, snapshot_of
 
 from sergeant_lsp.review import cache, inspection
 from sergeant_lsp.review.pipeline import Request, review
+from sergeant_lsp.review.secrecy import quoting
 from sergeant_lsp.rules.catalogue import RULES
 
 SWALLOWED = (
@@ -58,6 +59,7 @@ def test_the_cache_holds_constants_but_no_secret():
     secret, plain = "plum-" + "Tractor-91", "a-harmless-constant"
     files = {
         "settings.py": f"DB_PASSWORD = '{secret}'\nBACKUP = '{secret}'\nNAME = '{plain}'\n",
+        "tool.py": f"COMMAND = 'login {secret}'\ndef command():\n    return COMMAND\n",
         "db.py": "import settings as s\ndef dsn():\n    return s.DB_PASSWORD, s.BACKUP, s.NAME\n",
     }
     assert {finding.rule for finding in review(snapshot_of(files), Request()).findings} == {
@@ -68,3 +70,23 @@ def test_the_cache_holds_constants_but_no_secret():
     stored = b"".join([cache.encode(knowledge), *layers])
     assert plain.encode() in stored
     assert secret.encode() not in stored
+
+
+def test_a_secret_is_not_quoted_from_a_file_that_repeats_it():
+    secret = "plum-" + "Tractor-91"
+    files = {"a.py": f"PASSWORD = '{secret}'\n", "b.py": f"{INJECTED}    login('{secret}')\n"}
+    for _ in range(2):
+        findings = review(snapshot_of(files), Request()).findings
+        assert [finding.rule for finding in findings] == ["secret-exposure", "command-injection"]
+    quoted = str(quoting(snapshot_of(files), findings)("b.py"))
+    assert quoted == files["b.py"].replace(secret, "*" * len(secret))
+
+
+def test_a_token_that_is_split_is_found_and_masked():
+    head, tail = "gh" + "p_Zq8vLm3xTr", "9pWk2Hd7Yb4Nc6Fs1Ju5Ge0AoX"
+    files = {"a.js": f'const value = "{head}" +\n  "{tail}";\n'}
+    findings = review(snapshot_of(files), Request()).findings
+    assert [(finding.rule, finding.severity) for finding in findings] == [
+        ("secret-exposure", "critical")
+    ]
+    assert tail not in str(quoting(snapshot_of(files), findings)("a.js"))

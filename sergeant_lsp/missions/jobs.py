@@ -13,7 +13,7 @@ from sergeant_lsp.core.report import Gap, Report
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.missions.scope import UNTITLED, stands_in, uncrawled, why_left_out
 from sergeant_lsp.review.pipeline import Request, review
-from sergeant_lsp.review.sources import masked_text
+from sergeant_lsp.review.secrecy import quoting
 from sergeant_lsp.review.verdict import verdict
 from sergeant_lsp.workspace.listing import list_files
 from sergeant_lsp.workspace.snapshot import Snapshot, content_version
@@ -134,7 +134,8 @@ def _digest(snapshot: Snapshot, path: str) -> str | None:
 
 def _sources(report: Report, reviewed: Snapshot) -> dict[str, Text | None]:
     named = {at.path for it in report.findings for at in (it, *it.trace, *it.calls)}
-    return {path: masked_text(reviewed, path) for path in named}
+    read = quoting(reviewed, report.findings)
+    return {path: read(path) for path in named}
 
 
 def _snapshot(job: Job) -> Snapshot:

@@ -1,7 +1,6 @@
 """Reviews a change, and marks a plain folder's state as reviewed."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from sergeant_lsp.core.findings import Officer
@@ -9,7 +8,7 @@ from sergeant_lsp.core.report import Report
 from sergeant_lsp.reports.frames import ReadText
 from sergeant_lsp.review.change.report import review_change
 from sergeant_lsp.review.pipeline import Request
-from sergeant_lsp.review.sources import masked_text
+from sergeant_lsp.review.secrecy import quoting
 from sergeant_lsp.rules.security.secrets.scan import scan
 from sergeant_lsp.workspace.changes.scope import Scope, resolve_change
 from sergeant_lsp.workspace.edit_log import EditLog
@@ -28,7 +27,8 @@ def review_scope(
     change = resolve_change(root, scope)
     mission = "pull-request" if scope.pr else "changes"
     request = Request(mission=mission, officers=officers, cached=cached)
-    return review_change(change, request, progress=progress), partial(masked_text, change.after)
+    report = review_change(change, request, progress=progress)
+    return report, quoting(change.after, report.findings)
 
 
 def mark_reviewed(root: Path) -> int:

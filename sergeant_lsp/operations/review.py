@@ -1,7 +1,6 @@
 """Reviews files and folders as they are on disk, and accepts what is found in them."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 from sergeant_lsp.core.baseline import BASELINE_FILE, Accepted, baseline_text
@@ -12,7 +11,7 @@ from sergeant_lsp.reports.frames import ReadText
 from sergeant_lsp.review.baseline import read_baseline
 from sergeant_lsp.review.outcome import collect, is_within
 from sergeant_lsp.review.pipeline import Request, batch_reviewer, review
-from sergeant_lsp.review.sources import masked_text
+from sergeant_lsp.review.secrecy import quoting
 from sergeant_lsp.review.workers import settle
 from sergeant_lsp.workspace.listing import list_files
 from sergeant_lsp.workspace.roots import resolve_paths
@@ -29,7 +28,8 @@ def review_paths(
     root, named = resolve_paths(paths)
     snapshot = list_files(root, named)
     request = Request(paths=None if "." in named else named, officers=officers, cached=cached)
-    return review(snapshot, request, progress=progress), partial(masked_text, snapshot)
+    report = review(snapshot, request, progress=progress)
+    return report, quoting(snapshot, report.findings)
 
 
 def accept_findings(

@@ -7,6 +7,7 @@ time. It holds nothing but what was read from masked text.
 import contextlib
 import os
 import sys
+from collections.abc import Collection
 from functools import cache
 from hashlib import blake2b
 from itertools import chain, count
@@ -16,7 +17,9 @@ from zlib import crc32
 
 import lz4.block
 import msgspec
+from ahocorasick_rs import BytesAhoCorasick
 from msgspec import Struct
+from msgspec.structs import replace
 
 import sergeant_lsp
 from sergeant_lsp.analysis.flows import Summary
@@ -81,6 +84,21 @@ def decode_table(layers: list[bytes]) -> Table:
                     value, output, (*map(at, needs),), changed, altered, computed
                 )
     return table
+
+
+def without(known: Knowledge, secrets: Collection[bytes]) -> Knowledge:
+    """Leaves out, to be worked out again, the answers for files that repeat another's secret."""
+    if not secrets:
+        return known
+    search = BytesAhoCorasick(list(secrets))
+    telling = {
+        path
+        for path, layers in known.tables.items()
+        if any(search.find_matches_as_indexes(lz4.block.decompress(layer)) for layer in layers)
+    }
+    tables = {path: layers for path, layers in known.tables.items() if path not in telling}
+    pending = known.pending | telling & known.versions.keys()
+    return replace(known, tables=tables, pending=pending, touched=known.touched | telling)
 
 
 def encode(knowledge: Knowledge) -> bytes:

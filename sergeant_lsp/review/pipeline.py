@@ -18,6 +18,7 @@ from sergeant_lsp.review import cache
 from sergeant_lsp.review.callers import with_callers
 from sergeant_lsp.review.outcome import Outcome, is_within, officers_for
 from sergeant_lsp.review.reviewer import Reviewer
+from sergeant_lsp.review.secrecy import secret_values
 from sergeant_lsp.review.verdict import verdict
 from sergeant_lsp.review.workers import Progress, review_all, settle
 from sergeant_lsp.rules.catalogue import RULES, custom_rule
@@ -46,7 +47,9 @@ def batch_reviewer(
         )
         yield reviewer
         if cached and reviewer.has_learned:
-            cache.save(snapshot.root, reviewer.knowledge())
+            found = (c.finding for it in reviewer.reviews.values() for c in it.candidates)
+            secrets = secret_values(snapshot, found)
+            cache.save(snapshot.root, cache.without(reviewer.knowledge(), secrets))
     finally:
         if was_collecting:
             gc.freeze()

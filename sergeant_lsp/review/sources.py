@@ -24,14 +24,6 @@ if TYPE_CHECKING:
 _CONSULTED = (".json", ".mod", ".work", ".properties", *PAGE_ENDINGS)
 
 
-def masked_text(snapshot: Snapshot, path: str) -> Text | None:
-    """The only form in which a file's text may be shown or sent."""
-    try:
-        return scan(path, snapshot.text(path)).masked
-    except OSError:
-        return None
-
-
 def words_of(path: str) -> tuple[str, ...]:
     """The words under which a file is looked for. `*python` and `*json` list a whole kind."""
     folder, _, name = path.rpartition("/")

@@ -78,10 +78,8 @@ def call_closure(run: Run, closure: Closure, call: Invocation) -> Value:
     is_first = not closure.called and closure.frame.unit == run.seen.unit
     is_long = function.end - function.start > limits.MAX_DULL_CLOSURE_BYTES
     is_dull = closure.called and is_long and not (run.has_source or closure.has_sink)
-    if (
-        is_dull
-        or (not is_first
-        and not can_inline(run, closure.frame.path, closure.frame.unit, function))
+    if is_dull or (
+        not is_first and not can_inline(run, closure.frame.path, closure.frame.unit, function)
     ):
         return apis.unknown_call(run, replace(call, arguments=_without_functions(call)))
     closure.called = True

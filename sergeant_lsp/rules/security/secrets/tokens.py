@@ -87,7 +87,7 @@ def provider_token(source: Source, start: int, end: int) -> Secret | None:
         return None
     body = compiled(rest + rb"(?![A-Za-z0-9])").match(data, end)
     if not body:
-        return None
+        return _split_token(data, start, end, name, rest)
     span = body.span(1) if body.lastindex else (start, body.end())
     value = body[body.lastindex or 0]
     if compiled(_WORDS).match(value) or (
@@ -103,6 +103,19 @@ def provider_token(source: Source, start: int, end: int) -> Secret | None:
     )
     confidence = 0 if made_up or public or not name else 95
     return Secret(*span, f"{name} is written here", confidence, severity="critical")
+
+
+def _split_token(data: bytes, start: int, end: int, name: str, rest: bytes) -> Secret | None:
+    """A token that is written as literals joined together, as long lines are wrapped."""
+    run = compiled(rb"""[\w-]*(?:["'][\s\\+]{0,200}["'][\w-]+){1,6}""").match(data, end)
+    pieces = (
+        [m.span() for m in compiled(rb"[\w-]+").finditer(data, start, run.end())] if run else []
+    )
+    joined = b"".join(data[slice(*piece)] for piece in pieces)[end - start :]
+    if not (run and name and compiled(rest).fullmatch(joined)) or compiled(_FILLER).search(joined):
+        return None
+    problem = f"{name} is written here"
+    return Secret(start, run.end(), problem, 95, severity="critical", pieces=tuple(pieces))
 
 
 def _in_signed_url(source: Source, start: int) -> bool:
