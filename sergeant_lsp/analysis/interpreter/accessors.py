@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import objects, variables
+from sergeant_lsp.analysis.interpreter import members, objects, variables
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.observed import Invocation
 from sergeant_lsp.analysis.values import UNKNOWN, Value
@@ -22,7 +22,7 @@ def access(run: Run, receiver: Value, call: Invocation) -> Value | None:
     elif count > 1 or not _has_field(run, receiver, field):
         return None
     if not count:
-        return objects.read_attribute(run, replace(receiver, name=None), field, call.node)
+        return members.read_attribute(run, replace(receiver, name=None), field, call.node)
     holder = variables.mutable(run, call.receiver_node, receiver)
     objects.write_key(run, holder, field, call.arguments[0])
     return holder

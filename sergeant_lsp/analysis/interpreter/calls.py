@@ -8,7 +8,7 @@ from sergeant_lsp.analysis.interpreter import (
     constructing,
     expressions,
     functions,
-    objects,
+    members,
     overloads,
     summaries,
     types,
@@ -120,12 +120,12 @@ def call_method(run: Run, receiver: Value, call: Invocation) -> Value:
     if (
         receiver.fields
         and dialect.detached_methods
-        and (inner := objects.embedded(run, receiver, name))
+        and (inner := members.embedded(run, receiver, name))
     ):
         return call_method(run, inner, replace(call, receiver=inner))
     found = _held_function(run, receiver, name)
     if found is None and (receiver.symbol is not None or receiver.fields or receiver.flags & SUPER):
-        found = objects.find_member(run, receiver, name, call.node)
+        found = members.find_member(run, receiver, name, call.node)
         if receiver.flags & SUPER:
             call.receiver = receiver = receiver.bound or UNKNOWN
         if (
@@ -154,7 +154,7 @@ def call_method(run: Run, receiver: Value, call: Invocation) -> Value:
     ):
         return invoke(run, found, call)
     if receiver.name is not None:
-        api = run.library.member(objects.type_name(run, receiver) or receiver.name, name)
+        api = run.library.member(members.type_name(run, receiver) or receiver.name, name)
         call.name = api.name
         if api.known:
             return apis.call(run, api, call)
@@ -164,7 +164,7 @@ def call_method(run: Run, receiver: Value, call: Invocation) -> Value:
 def _held_function(run: Run, receiver: Value, name: str) -> Value | None:
     """What this run stored in the receiver under a method's name."""
     if receiver.fields:
-        found = objects.own_field(receiver, name)
+        found = members.own_field(receiver, name)
         is_data = run.dialect.overloads or (
             receiver.flags & MAPPING and name in run.library.untyped
         )
@@ -231,7 +231,7 @@ def invoke(run: Run, target: Value, call: Invocation) -> Value:
         if symbol.kind == "function":
             return _call_function(run, symbol, call)
         special = "default" if symbol.kind == "module" else "__call__"
-        if found := objects.find_member(run, target, special, call.node):
+        if found := members.find_member(run, target, special, call.node):
             return invoke(run, found, replace(call, receiver=target))
     elif target.options:
         fitting = overloads.chosen(run, target, call)
@@ -263,7 +263,7 @@ def _converted(run: Run, kind: Symbol, value: Value) -> Value:
     """Where types have no constructors, calling one gives its operand that type."""
     if is_function(value):
         return value
-    return types.enforced(run, value, Value(symbol=objects.instance_of(kind)))
+    return types.enforced(run, value, Value(symbol=members.instance_of(kind)))
 
 
 def _call_function(run: Run, symbol: Symbol, call: Invocation) -> Value:

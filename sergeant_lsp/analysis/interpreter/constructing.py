@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.interpreter import (
     apis,
     functions,
+    members,
     objects,
     overloads,
     summaries,
@@ -28,7 +29,7 @@ from sergeant_lsp.ir.module import OUTER
 def construct(run: Run, made: Value, call: Invocation) -> Value:
     symbol, constructor = made.symbol, None
     if is_function(made):
-        prototype = objects.own_field(made, "prototype")
+        prototype = members.own_field(made, "prototype")
         instance = Value(fields={PROTOTYPE: prototype} if prototype else {})
         constructor = replace(made, bound=None)
     elif symbol is not None:
@@ -37,12 +38,12 @@ def construct(run: Run, made: Value, call: Invocation) -> Value:
         fields: dict[Key, Value] = (
             {OUTER: outer} if is_inner and outer and outer.fields is not None else {}
         )
-        instance = Value(symbol=objects.instance_of(symbol), fields=fields)
+        instance = Value(symbol=members.instance_of(symbol), fields=fields)
     else:
         instance = Value(fields={PROTOTYPE: made})
     name = run.dialect.constructor
     if constructor is None:
-        constructor = objects.own_field(made, name) or objects.find_member(
+        constructor = members.own_field(made, name) or members.find_member(
             run, made, name, call.node
         )
     inner = replace(call, receiver=instance)

@@ -2,7 +2,15 @@
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import apis, objects, roles, strings, types, variables
+from sergeant_lsp.analysis.interpreter import (
+    apis,
+    members,
+    objects,
+    roles,
+    strings,
+    types,
+    variables,
+)
 from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Closure, Run, Scope, evaluates
 from sergeant_lsp.analysis.values import (
     CLASS,
@@ -52,7 +60,7 @@ def _pattern(run: Run, node: ir.Pattern) -> Value:
 @evaluates(ir.Attribute)
 def _attribute(run: Run, node: ir.Attribute) -> Value:
     target = node.target
-    return objects.read_attribute(run, EVALUATORS[type(target)](run, target), node.name, node)
+    return members.read_attribute(run, EVALUATORS[type(target)](run, target), node.name, node)
 
 
 @evaluates(ir.Index)

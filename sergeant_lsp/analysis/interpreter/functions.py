@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import common, vouched
 from sergeant_lsp.analysis.flows import Formal, Role
-from sergeant_lsp.analysis.interpreter import apis, objects, roles, statements, types
+from sergeant_lsp.analysis.interpreter import apis, members, objects, roles, statements, types
 from sergeant_lsp.analysis.interpreter.operations import chains, results
 from sergeant_lsp.analysis.interpreter.run import Closure, Frame, Run, Scope
 from sergeant_lsp.analysis.interpreter.state import Path
@@ -160,7 +160,7 @@ def _receiver(frame: Frame, given: Value | None) -> Value:
         return given
     if home is None:
         return given or UNKNOWN
-    symbol = home if frame.function.kind == "class" else objects.instance_of(home)
+    symbol = home if frame.function.kind == "class" else members.instance_of(home)
     return replace(given or UNKNOWN, symbol=symbol)
 
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import subject_of
 from sergeant_lsp.analysis.flows import Summary
-from sergeant_lsp.analysis.interpreter import apis, functions, objects, sinks, variables
+from sergeant_lsp.analysis.interpreter import apis, functions, members, objects, sinks, variables
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import CUSTOM, EVERYTHING, INJECTIONS
 from sergeant_lsp.analysis.observed import Invocation
@@ -194,7 +194,7 @@ class _Actuals:
             if key == REST:
                 value = objects.element(self.run, value, self.node)
             elif type(key) is str and value.name is not None:
-                value = objects.read_attribute(
+                value = members.read_attribute(
                     self.run, replace(value, symbol=None), key, self.node
                 )
             else:

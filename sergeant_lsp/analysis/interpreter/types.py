@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.flows import Role
-from sergeant_lsp.analysis.interpreter import apis, objects
+from sergeant_lsp.analysis.interpreter import apis, members
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import INJECTIONS, STRUCTURAL, bit
 from sergeant_lsp.analysis.library import expanded
@@ -34,7 +34,7 @@ def instance(run: Run, node: ir.Node) -> Value:
         case ir.Name() | ir.Attribute() | ir.Import():
             named = run.resolve(node)
             if named.symbol is not None and named.symbol.kind == "class":
-                return Value(symbol=objects.instance_of(named.symbol))
+                return Value(symbol=members.instance_of(named.symbol))
             return Value(name=named.name) if named.name and not named.flags & CLASS else UNKNOWN
         case ir.Index(key=ir.Items(items=[first, *_]) | first) if last_name(node) in _WRAPPERS:
             return instance(run, first)

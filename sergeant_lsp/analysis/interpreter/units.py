@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.flows import Effect, Formal, Role, Summary
-from sergeant_lsp.analysis.interpreter import functions, objects, roles, sinks, types
+from sergeant_lsp.analysis.interpreter import functions, members, roles, sinks, types
 from sergeant_lsp.analysis.interpreter.freezing import Freezer, brings_data, of_parameters
 from sergeant_lsp.analysis.interpreter.run import Frame, Run, Scope
 from sergeant_lsp.analysis.kinds import bit
@@ -77,7 +77,7 @@ def _run_alone(run: Run, frame: Frame, role: Role | None, is_public: bool) -> Va
         run.declared_role = roles.declared(run, frame)
         if function.receiver is not None:
             home = frame.home.symbol if frame.home else None
-            symbol = objects.instance_of(home) if home and function.kind != "class" else home
+            symbol = members.instance_of(home) if home and function.kind != "class" else home
             frame.receiver = names[function.receiver] = replace(
                 functions.symbolic(RECEIVER), symbol=symbol
             )
@@ -190,7 +190,7 @@ def evaluate_variable(
     run = _quiet_run(program, path)
     value = _variable(run, path, name, outline)
     if field is not None:
-        value = objects.read_attribute(run, value, field, _NO_CODE)
+        value = members.read_attribute(run, value, field, _NO_CODE)
     freezer = Freezer(settled=False)
     frozen = freezer.freeze(value)
     if freezer.met_closure:
@@ -210,7 +210,7 @@ def evaluate_inline(run: Run, variable: Symbol) -> Value:
         # What that code does by itself is found where its own file is reviewed.
         del run.seen.flows[flows:], run.seen.entries[entries:], run.handlers[handlers:]
     value = known.get(key, UNKNOWN)
-    return objects.read_attribute(run, value, field, _NO_CODE) if field else value
+    return members.read_attribute(run, value, field, _NO_CODE) if field else value
 
 
 def evaluate_types(program: Program, path: str, owner: str, nodes: ir.Body) -> tuple[Value, ...]:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import apis, objects, summaries, types, units
+from sergeant_lsp.analysis.interpreter import apis, members, objects, summaries, types, units
 from sergeant_lsp.analysis.interpreter.operations import results
 from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Frame, Run, Scope, evaluates
 from sergeant_lsp.analysis.values import (
@@ -42,7 +42,7 @@ def _name(run: Run, node: ir.Name) -> Value:
     if name == module.SUPER:
         return Value((), SUPER, bound=run.frame.receiver)
     if run.dialect.implicit_receiver and (owner := member_owner(run, name)):
-        return objects.read_attribute(run, owner, name, node)
+        return members.read_attribute(run, owner, name, node)
     value = scope.names.get(name)
     if value is None:
         found = run.names.binding(run.frame.path, name)
@@ -70,14 +70,14 @@ def member_owner(run: Run, name: str) -> Value | None:
     frame: Frame | None = run.frame
     while frame is not None:
         receiver, home = frame.receiver, frame.home
-        if receiver and receiver.fields and objects.own_field(receiver, name):
+        if receiver and receiver.fields and members.own_field(receiver, name):
             return receiver
         symbol = home.symbol if home else None
         if (
             home
             and receiver
             and not symbol
-            and objects.find_member(run, home, name, frame.function)
+            and members.find_member(run, home, name, frame.function)
         ):
             return receiver
         while symbol is not None:
@@ -154,7 +154,7 @@ def assign(run: Run, target: ir.Node, value: Value, declares: bool, whole: ir.No
         holder = run.evaluate(target.target)
         apis.configured(run, holder, target.name, value, whole)
         apis.written(run, holder, target.name, [value], whole)
-        objects.write_attribute(run, mutable(run, target.target, holder), target.name, value, whole)
+        members.write_attribute(run, mutable(run, target.target, holder), target.name, value, whole)
     elif type(target) is ir.Index:
         holder, key = run.evaluate(target.target), run.evaluate(target.key)
         apis.configured(run, holder, key.const, value, whole)
@@ -183,7 +183,7 @@ def _bind(run: Run, target: ir.Name, value: Value, declares: bool) -> None:
         if scope.outer is None and run.dialect.implicit_receiver:
             owner = member_owner(run, name)
             if owner is not None:
-                objects.write_attribute(run, owner, name, value, target)
+                members.write_attribute(run, owner, name, value, target)
                 return
     if scope.outer is None:
         note_global(run, value)

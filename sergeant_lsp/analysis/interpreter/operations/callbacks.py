@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import apis, calls, objects, statements
+from sergeant_lsp.analysis.interpreter import apis, calls, members, objects, statements
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.values import (
     REST,
@@ -162,7 +162,7 @@ def _invoked(use: Use, receiver: Value | None, arguments: list[Value], more: Val
     function = use[0]
     if receiver is not None and function.symbol is not None and function.symbol.kind == "class":
         function = (
-            objects.find_member(use.run, function, use.run.dialect.constructor, site) or UNKNOWN
+            members.find_member(use.run, function, use.run.dialect.constructor, site) or UNKNOWN
         )
     return calls.invoke(use.run, replace(function, bound=receiver or function.bound), call)
 
@@ -182,7 +182,7 @@ def _run(use: Use) -> Value:
     """Operand: a function, or an object with a `run` or a `call` method, that may be started."""
     task = use[0]
     for name in ("run", "call") if task.fields is not None or task.symbol is not None else ():
-        found = objects.own_field(task, name) or objects.find_member(use.run, task, name, use.node)
+        found = members.own_field(task, name) or members.find_member(use.run, task, name, use.node)
         if found is not None and (is_function(found) or found.options):
             return apis.call_back(use.run, replace(found, bound=use[0]), [], use.node)
     return apis.call_back(use.run, task, use.values[1:], use.node)

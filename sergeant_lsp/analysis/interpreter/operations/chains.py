@@ -4,7 +4,14 @@ import re
 
 from sergeant_lsp.analysis import patterns
 from sergeant_lsp.analysis.checks import subject_of
-from sergeant_lsp.analysis.interpreter import functions, objects, operands, operators, variables
+from sergeant_lsp.analysis.interpreter import (
+    functions,
+    members,
+    objects,
+    operands,
+    operators,
+    variables,
+)
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.interpreter.run import Closure, Run
 from sergeant_lsp.analysis.interpreter.state import Path
@@ -29,7 +36,7 @@ def prepare(run: Run, handler: Closure, route: Invocation) -> None:
         return
     names = [ir.Name(formal.start, formal.end, formal.name) for formal in formals]
     for part, key, kinds in _constraints(route):
-        fields = objects.read_attribute(run, run.evaluate(names[0]), part, names[0])
+        fields = members.read_attribute(run, run.evaluate(names[0]), part, names[0])
         field = objects.read_key(run, fields, key, names[0])
         operators.assume(run, operators.proving(subject_of(field, kinds)), True)
     given = [*_used_before(run, route), *route.arguments]

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import expressions, objects
+from sergeant_lsp.analysis.interpreter import expressions, members, objects
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.values import (
     BY_TAINTED_KEY,
@@ -303,5 +303,5 @@ def _zip(use: Use) -> Value:
 def _get_attribute(use: Use) -> Value:
     """Operands: an object, a name and a default."""
     if type(use[1].const) is str:
-        return join(objects.read_attribute(use.run, use[0], use[1].const, use.node), use[2])
+        return join(members.read_attribute(use.run, use[0], use[1].const, use.node), use[2])
     return join(objects.element(use.run, use[0], use.node), use[2])

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import apis, objects
+from sergeant_lsp.analysis.interpreter import apis, members, objects
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.interpreter.state import Table
 from sergeant_lsp.analysis.values import (
@@ -26,7 +26,7 @@ def _listen(use: Use) -> Value:
     if use[1].const is None or not is_function(use[2]):
         return use[0]
     emitter, key = use.holder(), f"{_LISTENERS} {use[1].const}"
-    others = objects.own_field(emitter, key)
+    others = members.own_field(emitter, key)
     objects.write_key(use.run, emitter, key, join(others, use[2]) if others else use[2])
     return emitter
 
@@ -34,7 +34,7 @@ def _listen(use: Use) -> Value:
 @operation
 def _emit(use: Use) -> Value:
     """Operands: an emitter, an event's name and what its listeners are given."""
-    if listeners := objects.own_field(use[0], f"{_LISTENERS} {use[1].const}"):
+    if listeners := members.own_field(use[0], f"{_LISTENERS} {use[1].const}"):
         apis.call_back(use.run, listeners, use.values[2:], use.node)
     return UNKNOWN
 

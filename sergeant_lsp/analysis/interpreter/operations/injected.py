@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis import patterns
 from sergeant_lsp.analysis.flows import Role
-from sergeant_lsp.analysis.interpreter import apis, functions, objects, types
+from sergeant_lsp.analysis.interpreter import apis, functions, members, objects, types
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import EXECUTION, INJECTIONS, PATH, bit
@@ -99,7 +99,7 @@ def _depend(use: Use) -> Value:
         return typed
     if symbol is not None and "pydantic.BaseModel" in types.library_bases(run, provider):
         data = apis.read(run, run.library.api(_DEPENDENCY.others), None, use.node)
-        return replace(data, symbol=objects.instance_of(symbol))
+        return replace(data, symbol=members.instance_of(symbol))
     if symbol is not None and symbol.kind in ("class", "instance"):
         return _constructed(run, symbol)
     result = _provided(run, symbol) if symbol and symbol.kind == "function" else UNKNOWN
@@ -114,7 +114,7 @@ def _depend(use: Use) -> Value:
 
 
 def _constructed(run: Run, kind: Symbol) -> Value:
-    made = Value(symbol=objects.instance_of(kind), fields={})
+    made = Value(symbol=members.instance_of(kind), fields={})
     constructor = (run.names.member(kind, run.dialect.constructor) or UNKNOWN).symbol
     if constructor is not None:
         _provided(run, constructor, made)

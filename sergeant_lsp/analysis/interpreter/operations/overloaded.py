@@ -3,7 +3,7 @@ the plainer operations a call is."""
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import apis, calls, objects, operators
+from sergeant_lsp.analysis.interpreter import apis, calls, members, objects, operators
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
 from sergeant_lsp.analysis.kinds import DESTINATION, bit, mask
 from sergeant_lsp.analysis.library import listed
@@ -172,7 +172,7 @@ def _call_unbound(use: Use) -> Value:
     if given and not _is_static(use, owner, name):
         first, *given = given
         is_typed = first.symbol or first.name or first.options
-        symbol = objects.instance_of(owner.symbol) if owner.symbol else None
+        symbol = members.instance_of(owner.symbol) if owner.symbol else None
         owner = first if is_typed else replace(first, name=owner.name, symbol=symbol)
     site = ir.Unknown(use.node.start, use.node.end)
     call = replace(use.call, node=site, label=name, receiver=owner, arguments=given, name="")

@@ -5,7 +5,7 @@ A pointer is the object that it points to. What is stored through it is that obj
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import apis, objects
+from sergeant_lsp.analysis.interpreter import apis, members, objects
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.values import (
     CONTENT,
@@ -42,7 +42,7 @@ def _by_value(use: Use) -> Value:
 def _pointee(use: Use, pointer: Value) -> Value:
     if pointer.options:
         return join_all([_pointee(use, option) for option in pointer.options])
-    stored = objects.own_field(pointer, CONTENT)
+    stored = members.own_field(pointer, CONTENT)
     if stored is None and pointer.flags & EXACT:
         taint = pointer.taints[0]
         stored = use.run.stores.get((taint.origin, (*taint.path, CONTENT)))

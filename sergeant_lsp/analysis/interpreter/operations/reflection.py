@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import apis, calls, objects, operands
+from sergeant_lsp.analysis.interpreter import apis, calls, members, operands
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
 from sergeant_lsp.analysis.kinds import bit
 from sergeant_lsp.analysis.values import (
@@ -94,7 +94,7 @@ def _functions(use: Use, owner: Value, pattern: str) -> list[Value]:
     prefix = "" if symbol.kind == "module" else f"{symbol.name}."
     declared = run.names.contents(symbol.path)
     names = [name for name in declared if re.fullmatch(re.escape(prefix) + pattern, name)]
-    members = [objects.find_member(run, owner, n.removeprefix(prefix), use.node) for n in names]
+    members = [members.find_member(run, owner, n.removeprefix(prefix), use.node) for n in names]
     summaries = [
         (member, run.program.summary(member.symbol))
         for member in members

@@ -6,7 +6,7 @@ import re
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.flows import SinkUse
-from sergeant_lsp.analysis.interpreter import apis, objects, sinks
+from sergeant_lsp.analysis.interpreter import apis, members, objects, sinks
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import bit
@@ -156,7 +156,7 @@ def _value_of(use: Use, context: list[Value], keys: Keys) -> Value:
     )
     for key in path:
         value = (
-            objects.read_attribute(run, value, key, node)
+            members.read_attribute(run, value, key, node)
             if key
             else objects.element(run, value, node)
         )

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis import patterns
 from sergeant_lsp.analysis.checks import subject_of
-from sergeant_lsp.analysis.interpreter import objects, operators, types
+from sergeant_lsp.analysis.interpreter import members, objects, operators, types
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.kinds import EXECUTION, INJECTIONS, PATH, STRUCTURAL, bit
 from sergeant_lsp.analysis.values import (
@@ -32,7 +32,7 @@ _ANY_SHAPE = STRUCTURAL | bit("prototype-pollution")
 
 
 def _shape(schema: Value) -> dict[Key, Value]:
-    return (objects.own_field(schema, _SHAPE) or UNKNOWN).fields or {}
+    return (members.own_field(schema, _SHAPE) or UNKNOWN).fields or {}
 
 
 def _scalar_keys(use: Use) -> list[Key]:
@@ -97,10 +97,10 @@ def _rules_passed(use: Use) -> Value:
     ]
     proved: Checks = ()
     for chain in chains:
-        key = objects.key_of(objects.own_field(chain, _SHAPE) or UNKNOWN)
+        key = objects.key_of(members.own_field(chain, _SHAPE) or UNKNOWN)
         kinds = INJECTIONS if types.is_scalar(run, chain) else STRUCTURAL
         for part in ("query", "body", "params") if key else ():
-            fields = objects.read_attribute(run, use[0], part, use.node)
+            fields = members.read_attribute(run, use[0], part, use.node)
             proved += subject_of(objects.read_key(run, fields, key or "", use.node), kinds)
     return operators.proving(proved)
 

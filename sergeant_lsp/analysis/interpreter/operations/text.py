@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis import patterns
 from sergeant_lsp.analysis.checks import subject_of
-from sergeant_lsp.analysis.interpreter import apis, objects, strings
+from sergeant_lsp.analysis.interpreter import apis, members, objects, strings
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.kinds import INJECTIONS, STRUCTURAL
 from sergeant_lsp.analysis.observed import Invocation
@@ -118,7 +118,7 @@ def _builder(use: Use) -> Value:
 def _build(use: Use) -> Value:
     """Adds the other operands to the end of a string builder, and gives the builder."""
     holder = use.holder()
-    before = objects.own_field(holder, CONTENT) or Value(holder.taints)
+    before = members.own_field(holder, CONTENT) or Value(holder.taints)
     content = strings.concatenate(use.run, [before, *use.values[1:]], use.node)
     objects.write_key(use.run, holder, CONTENT, content)
     return holder
@@ -173,7 +173,7 @@ def _replace(use: Use) -> Value:
 @operation
 def _replace_first(use: Use) -> Value:
     """Replaces everywhere only if it is given a pattern literal that is global."""
-    is_global = objects.own_field(use[1], "global")
+    is_global = members.own_field(use[1], "global")
     return _replaced(use, is_global is not None, bool(is_global and is_global.const))
 
 

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from sergeant_lsp.analysis.interpreter import objects, strings
+from sergeant_lsp.analysis.interpreter import members, objects, strings
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
 from sergeant_lsp.analysis.kinds import DESTINATION
 from sergeant_lsp.analysis.values import (
@@ -28,7 +28,7 @@ def _written(use: Use, pieces: list[Value]) -> Value:
     holder = use.holder()
     is_new = holder.fields == {} and not holder.flags & PARTIAL
     start = constant("") if is_new else Value(holder.taints)
-    before = objects.own_field(holder, CONTENT) or start
+    before = members.own_field(holder, CONTENT) or start
     content = strings.concatenate(use.run, [before, *pieces], use.node)
     objects.write_key(use.run, holder, CONTENT, content)
     return UNKNOWN
