@@ -33,20 +33,9 @@ class Parsed:
         return module
 
     def in_comment(self, offset: int) -> bool:
-        return "comment" in self._node_at(offset).type
+        return "comment" in self.node_at(offset).type
 
-    def statement_at(self, offset: int) -> tuple[int, int]:
-        """The span of the innermost statement or handler, short of any block that it opens."""
-        node = self._node_at(offset)
-        while node.parent and node.parent.type not in self.language.blocks:
-            if node.type in ("except_clause", "catch_clause"):
-                return node.start_byte, node.end_byte
-            node = node.parent
-        blocks = (child for child in node.children if child.type in self.language.blocks)
-        header_end = next((block.prev_sibling for block in blocks), None)
-        return node.start_byte, (header_end or node).end_byte
-
-    def _node_at(self, offset: int) -> Syntax:
+    def node_at(self, offset: int) -> Syntax:
         root = self.tree.root_node
         return root.descendant_for_byte_range(offset, offset + 1) or root
 

@@ -9,18 +9,13 @@ _HANDLERS = ("except_clause", "catch_clause")
 _ELEMENTS = ("jsx_element", "jsx_self_closing_element", "jsx_expression")
 
 
-def _node_at(parsed: Parsed, offset: int) -> Syntax:
-    root = parsed.tree.root_node
-    return root.descendant_for_byte_range(offset, offset + 1) or root
-
-
 def _lines(text: Text, start: int, end: int) -> range:
     return range(text.line_of(start), text.line_of(max(start, end - 1)) + 1)
 
 
 def statement_lines(parsed: Parsed, text: Text, offset: int) -> set[int]:
     """Of the innermost statement or handler, less those of the blocks that it holds."""
-    node, blocks = _node_at(parsed, offset), parsed.language.blocks
+    node, blocks = parsed.node_at(offset), parsed.language.blocks
     while node.parent and node.parent.type not in blocks:
         if node.type in _HANDLERS:
             return {*_lines(text, *node.byte_range)}
@@ -44,7 +39,7 @@ def statement_lines(parsed: Parsed, text: Text, offset: int) -> set[int]:
 
 def element_lines(parsed: Parsed, text: Text, offset: int, is_above: bool) -> range | None:
     """For a comment between JSX elements, of the one below it or else the one before it."""
-    holder = _node_at(parsed, offset).parent
+    holder = parsed.node_at(offset).parent
     if holder is None or holder.type != "jsx_expression":
         return None
     if holder.parent is None or holder.parent.type != "jsx_element":

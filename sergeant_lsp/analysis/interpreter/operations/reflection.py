@@ -94,10 +94,10 @@ def _functions(use: Use, owner: Value, pattern: str) -> list[Value]:
     prefix = "" if symbol.kind == "module" else f"{symbol.name}."
     declared = run.names.contents(symbol.path)
     names = [name for name in declared if re.fullmatch(re.escape(prefix) + pattern, name)]
-    members = [members.find_member(run, owner, n.removeprefix(prefix), use.node) for n in names]
+    found = [members.find_member(run, owner, n.removeprefix(prefix), use.node) for n in names]
     summaries = [
         (member, run.program.summary(member.symbol))
-        for member in members
+        for member in found
         if member and member.symbol and is_function(member)
     ]
     return [m for m, summary in summaries if summary and (summary.has_sink or summary.invokes)]
