@@ -83,6 +83,7 @@ def test_the_action_writes_a_comment_of_the_format(path, before, opening, after)
         ("notes.ipynb", '{\n"token": "TOKEN"\n}\n'),
         ("app.toml", 'keys = """\nTOKEN\n"""\n'),
         ("app.xml", '<app\n  token="TOKEN"/>\n'),
+        ("marked.py", '\ufefftoken = "TOKEN"\n'),
         ("index.php", '<?php $token = "TOKEN";\n'),
         ("write.sh", "cat <<EOF\nTOKEN\nEOF\n"),
     ],

@@ -20,7 +20,7 @@ _COMMENT_ONLY = re.compile(r"\s*(?:#|//|\{?/\*|\*|<!--|--|;|\{#|<%#|!|::|rem\b)"
 _COMMENT_END = re.compile(r"\*/.*|-->.*|#\}.*|%>.*")
 _YAML_TEXT = re.compile(r"[:-]\s+[|>][-+\d]*\s*(?:#.*)?$")
 # These have to open their file.
-_FIRST_LINE = re.compile(r"#!|<\?")
+_FIRST_LINE = re.compile(r"#!|<\?|\ufeff")
 # The empty ending stands for a name with no dot, such as Dockerfile.
 _COMMENTS = {
     ("#", ""): " py pyi sh bash zsh ps1 rb pl r ex exs tf tfvars hcl yml yaml toml ini cfg conf cnf"
