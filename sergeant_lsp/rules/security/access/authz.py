@@ -5,12 +5,16 @@ from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.security.access.protection import Covers, is_served
 from sergeant_lsp.rules.security.access.records import RESTRICTING, Route
-from sergeant_lsp.rules.security.access.routing import file_routing, has_routes, project_covers
+from sergeant_lsp.rules.security.access.routing import (
+    file_routing,
+    may_have_siblings,
+    project_covers,
+)
 from sergeant_lsp.rules.security.access.siblings import Gap, gaps
 
 
 def _check(program: Program, path: str) -> Iterator[tuple[str, Hit]]:
-    if not has_routes(program, path):
+    if not may_have_siblings(program, path):
         return
     routing = file_routing(program, path)
     if not _gaps(program, path, routing.routes, Covers(routing.covers)):

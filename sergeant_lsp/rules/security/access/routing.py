@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.core.paths import is_test
@@ -70,6 +71,13 @@ def _reviewed_text(program: Program, path: str) -> tuple[str, bytes]:
 def has_routes(program: Program, path: str) -> bool:
     language, data = _reviewed_text(program, path)
     return _spells(_ROUTES.get(language, ()), data)
+
+
+def may_have_siblings(program: Program, path: str) -> bool:
+    """Python spells each view by itself, so one spelling is one view."""
+    language, data = _reviewed_text(program, path)
+    found = (match for pattern in _ROUTES.get(language, ()) for match in re.finditer(pattern, data))
+    return next(islice(found, int(language == "python"), None), None) is not None
 
 
 def file_routing(program: Program, path: str) -> Routing:

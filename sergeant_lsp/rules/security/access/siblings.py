@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from sergeant_lsp.rules.security.access.circles import Circle, view_of
-from sergeant_lsp.rules.security.access.naming import vocabulary, words
+from sergeant_lsp.rules.security.access.naming import kind_named, vocabulary, words
 from sergeant_lsp.rules.security.access.protection import Protected, is_variable
 from sergeant_lsp.rules.security.access.records import RESTRICTING, Guard, Kind, Load
 
@@ -24,6 +24,7 @@ _OPEN_READS = vocabulary("""
     ready readyz readiness live livez liveness heartbeat version metrics static assets favicon
     robots sitemap manifest docs swagger openapi about terms privacy faq help pricing landing
     welcome home known rss atom feed error badge share shared embed avatar logo theme css js
+    cover image thumbnail icon
 """)
 _BY_LINK = vocabulary("reset verify confirm confirmation verification activate accept refresh")
 _LINKED = vocabulary("password token email code key invite invitation account")
@@ -170,9 +171,19 @@ def _unguarded(found: Protected, close: Circle, near: Circle) -> Gap | None:
             stands_out = alike > 0 and bare * 2 <= max(alike, _MIN_SIBLINGS)
         else:
             stands_out = bare == 1 and _is_enough(said, is_close, alike, guarded)
-        siblings = same_kind if alike else examples
-        return _gap(found, siblings.sample(found), guarded, RESTRICTING) if stands_out else None
+        if not stands_out:
+            return None
+        siblings = (same_kind if alike else examples).sample(found)
+        gap = _gap(found, siblings, guarded, RESTRICTING)
+        return None if _is_for_one_record(gap, siblings) else gap
     return None
+
+
+def _is_for_one_record(gap: Gap, siblings: list[Protected]) -> bool:
+    """Middleware that vets the record in a URL has nothing to do where the URL names none."""
+    is_unnamed = gap.guard and gap.guard.name and not kind_named(gap.guard.name)
+    is_own_affair = gap.route.route.conduct.knows_caller and not _has_variable(gap.route)
+    return bool(is_unnamed and is_own_affair) and all(map(_has_variable, siblings))
 
 
 def _sets_example(found: Protected) -> bool:

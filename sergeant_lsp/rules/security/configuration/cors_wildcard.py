@@ -43,6 +43,8 @@ def _is_checked(seen: Observed, node: ir.Node) -> bool:
     body = function_around(seen, node).body
     tests = [found.test for found in walk(body) if isinstance(found, ir.If | ir.Conditional)]
     tests += [found.subject for found in walk(body) if type(found) is ir.Switch]
+    if terms_in(tests, literals=False) & {"allowed", "trusted"}:
+        return True
     for test in (test for test in tests if "origin" in terms_in(test)):
         for part in walk(test):
             match part:
@@ -93,6 +95,13 @@ def _is_asked_for(seen: Observed, node: ir.Node) -> bool:
     return has_wildcard or bool(terms_in(tests, literals=False) & _OPTED_IN)
 
 
+def _is_for_development(seen: Observed, node: ir.Node) -> bool:
+    """The options may be chosen some lines before they are used."""
+    chosen = [definition(seen, part) for part in walk(arguments_of(node)) if type(part) is ir.Name]
+    wildcards = [part for part in walk(chosen) if type(part) is ir.Const and part.value == "*"]
+    return any(is_for_development(seen, part) for part in (node, *wildcards))
+
+
 def _is_public(seen: Observed, node: ir.Node) -> bool:
     """Going by the names of its file, its function and its route. A default may be replaced."""
     statement = statement_of(seen, node)
@@ -110,7 +119,7 @@ def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
         operand = weighed(seen, call, hit)
         if operand is None or not _allows_all(seen, node, operand[0]):
             return None
-    if is_for_development(seen, node):
+    if _is_for_development(seen, node):
         return None
     hit = placed(hit, node)
     if not (operand and operand[0].taints) and _is_asked_for(seen, node):

@@ -15,7 +15,7 @@ from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabu
 _NO_COOKIES = vocabulary("stateless resourceserver bearer jwt tokenfilter")
 _OWN_CREDENTIALS = vocabulary("""webhook hook callback signature hmac apikey bearer authorization
     token oauth oidc saml authorize ipn unsubscribe ping""")
-_NO_FORM = vocabulary("api search preview status health")
+_NO_FORM = vocabulary("api v search preview status health")
 _SESSION = vocabulary("currentuser session isauthenticated")
 
 
@@ -53,7 +53,8 @@ def _exempt_view(seen: Observed, view: ir.Function | ir.Class, hit: Hit) -> Hit 
         return hit
     if (terms | terms_of(seen.path) | _decorator_terms(seen, view)) & _OWN_CREDENTIALS:
         return None
-    takes_no_form = (terms_of(seen.path) | terms_of(view.name)) & _NO_FORM
+    place = terms_of(seen.path) | terms_of(view.name) | terms_in(view.decorators)
+    takes_no_form = place & _NO_FORM
     return lowered(hit) if takes_no_form and not (has_user or terms & _SESSION) else hit
 
 

@@ -33,7 +33,7 @@ def _is_development(name: str) -> bool:
     return bool(words & _DEVELOPMENT) and words <= _DEVELOPMENT | _SETTING_UP
 
 
-def _is_development_file(path: str) -> bool:
+def is_development_file(path: str) -> bool:
     *folders, name = path.split("/")
     return _is_development(name.rpartition(".")[0]) or not _SHOWCASES.isdisjoint(folders)
 
@@ -42,7 +42,7 @@ def is_for_development(seen: Observed, node: ir.Node) -> bool:
     """Whether its file, its class, its profile or a test around it keeps it from production."""
     profiles = [mark for mark in seen.function.decorators if "profile" in terms_in(mark)]
     return bool(
-        _is_development_file(seen.path)
+        is_development_file(seen.path)
         or any(map(_is_development, scope_names(seen, node)))
         or terms_in(conditions(seen, node)) & _ENVIRONMENT
         or terms_in(profiles) & _DEVELOPMENT
@@ -57,7 +57,7 @@ def spring_properties(*unsafe: Property) -> Callable[[str, Text], Iterator[Hit]]
     """A check of Spring Boot's application.properties and application.yml."""
 
     def check(path: str, text: Text) -> Iterator[Hit]:
-        if not path.endswith((".properties", ".yml", ".yaml")) or _is_development_file(path):
+        if not path.endswith((".properties", ".yml", ".yaml")) or is_development_file(path):
             return
         if not path.rpartition("/")[2].startswith("application"):
             return

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import astuple
+
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
@@ -9,6 +11,7 @@ from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.security.context.words import terms_of
 
 _COMPOUND = (ir.If, ir.Switch, ir.Case, ir.Loop, ir.ForEach, ir.Try, ir.Handler, ir.With, ir.Do)
+_LEAVES = (ir.Name, ir.Const, ir.Attribute, ir.Import)
 _MAX_STEPS = 4
 
 
@@ -23,7 +26,7 @@ def arguments_of(node: ir.Node) -> ir.Body:
 
 
 def _children(node: ir.Node) -> Iterator[ir.Node]:
-    return walk([getattr(node, field) for field in node.__struct_fields__[2:]], skip=(ir.Node,))
+    return walk(astuple(node)[2:], skip=(ir.Node,))
 
 
 def ancestors(seen: Observed, node: ir.Node) -> list[ir.Node]:
@@ -116,19 +119,25 @@ def uses(seen: Observed, node: ir.Node) -> list[ir.Node]:
     return found or [node]
 
 
+def _last_assignment(body: ir.Body, use: ir.Name) -> ir.Assign | None:
+    """Searched for backwards from the use, as it is usually near."""
+    for node in reversed(body):
+        if node.start > use.end or isinstance(node, _LEAVES):
+            continue
+        if type(node) is ir.Assign and node.end <= use.start and use.id in _assigned(node):
+            return node
+        if found := _last_assignment(list(_children(node)), use):
+            return found
+    return None
+
+
 def definition(seen: Observed, node: ir.Node, steps: int = _MAX_STEPS) -> ir.Node:
     """The expression that a variable was last given before this use, or the node itself."""
     for _ in range(steps):
-        if type(node) is not ir.Name:
+        found = _last_assignment(seen.function.body, node) if type(node) is ir.Name else None
+        if found is None or found.value is None:
             break
-        given = [
-            found.value
-            for found in walk(seen.function.body)
-            if type(found) is ir.Assign and found.end <= node.start and node.id in _assigned(found)
-        ]
-        if not given or given[-1] is None:
-            break
-        node = given[-1]
+        node = found.value
     return node
 
 

@@ -167,7 +167,10 @@ def _guards_nothing(seen: Observed, use: Use, taint: Taint) -> bool:
     is_pick = value.flags & EXACT and str(taint.origin).endswith("choice")
     is_prose = (value.text or "").count(" ") > 1
     is_stored_for_fun = "`" not in what and terms_in(statement_of(seen, node)) & _FOR_VARIETY
-    return bool(is_pick or is_prose or is_stored_for_fun or scope_terms(seen, node) & _MADE_UP)
+    # A script that posts a message to its own window tags it only to tell it from others.
+    is_tag = any(call.label == "postMessage" for call in seen.calls)
+    is_harmless = is_pick or is_prose or is_stored_for_fun or (is_tag and what == "`token`")
+    return bool(is_harmless or scope_terms(seen, node) & _MADE_UP)
 
 
 def _hits(seen: Observed) -> Iterator[Hit]:

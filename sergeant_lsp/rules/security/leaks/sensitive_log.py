@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from sergeant_lsp.analysis.flows import Exposure, Flow, SinkUse
 from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.analysis.values import UNKNOWN_CALL, Hop, Site
+from sergeant_lsp.core.findings import Severity
 from sergeant_lsp.core.models import Sink
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.rule import Example, Judgement, Rule
+from sergeant_lsp.rules.security.configuration.switches import is_development_file
 from sergeant_lsp.rules.security.context.misuses import span_of
 from sergeant_lsp.rules.security.context.named_flows import named_flow, passing, site_of
 from sergeant_lsp.rules.security.context.surroundings import function_around, scope_terms
@@ -57,7 +59,7 @@ def _written(seen: Observed, call: Invocation, node: ir.Call) -> list[ir.Node]:
 def _handed_on(
     seen: Observed, call: Invocation, node: ir.Call, exposure: Exposure
 ) -> Iterator[ir.Node]:
-    """The arguments that a helper logs. One that it names as a secret is judged there."""
+    """The arguments that a helper logs. It may name one as a secret itself, or as a mere id."""
     summary = call.symbol and seen.program.summary(call.symbol)
     for taint in exposure.value.taints if summary else ():
         position = taint.origin
@@ -65,7 +67,7 @@ def _handed_on(
             continue
         if summary and 0 <= position < len(summary.parameters):
             formal = summary.parameters[position]
-            if not is_secret(formal.name):
+            if not is_secret(formal.name) and not terms_of(formal.name) & {"id"}:
                 yield from node.arguments[
                     position : None if formal.kind == "rest" else position + 1
                 ]
@@ -121,7 +123,8 @@ def _judge_flow(flow: Flow) -> Judgement | None:
     """What an unknown function makes of a secret is usually a hash or a session."""
     if flow.taint.flags & UNKNOWN_CALL:
         return None
-    return judge("is written to the log here", _ADVICE, "medium")(flow)
+    severity: Severity = "low" if is_development_file(flow.sink.site.path) else "medium"
+    return judge("is written to the log here", _ADVICE, severity)(flow)
 
 
 _SETTING = """\
@@ -143,7 +146,8 @@ one is as good as published.
 
 The rule needs a value that is named as a password, a key, a token or a card number to reach a
 logger: alone, inside a message, under another name or through a helper. Its length, its hash, a
-masked part of it and a message that only mentions it are not reported.
+masked part of it and a message that only mentions it are not reported. Examples and
+files for development are low.
 
 Log whose secret it is, and not the secret.
 """,
