@@ -206,6 +206,8 @@ def _route(flow: Flow) -> list[Hop]:
     if flow.parameter is None:
         first = Hop(first.site, f"the {source_of(flow.taint)} enters here")
     hops += [hop for hop in flow.calls if hop not in hops]
-    last = f"reaches `{flow.sink.label}`" if flow.sink.label else "is sent as the response"
+    is_known = flow.sink.name.endswith(flow.sink.label) and flow.sink.name[:1].isalpha()
+    name = ".".join(flow.sink.name.split(".")[-2:]) if is_known else flow.sink.label
+    last = f"reaches `{name}`" if flow.sink.label else "is sent as the response"
     last = f"is printed from `{flow.sink.label}`" if flow.sink.name == "<template>" else last
     return [first, *hops, Hop(flow.sink.site, last)]

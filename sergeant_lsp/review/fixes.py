@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from sergeant_lsp.core.findings import Edit, Finding, Fix
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.languages.fixing import FixSite
+from sergeant_lsp.review.secrecy import quoting
 from sergeant_lsp.rules.catalogue import RULES
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def verified(reviewer: Reviewer, finding: Finding) -> list[Fix]:
     except Exception:
         # A fix that cannot be worked out is one that is not offered.
         return []
-    masked = reviewer.sources.text(finding.path)
+    masked = fix and quoting(snapshot, reviewer.candidates())(finding.path)
     if fix is None or masked is None:
         return []
     edits = (part for edit in fix.edits for part in _around_secrets(edit, text, masked))

@@ -47,8 +47,7 @@ def batch_reviewer(
         )
         yield reviewer
         if cached and reviewer.has_learned:
-            found = (c.finding for it in reviewer.reviews.values() for c in it.candidates)
-            secrets = secret_values(snapshot, found)
+            secrets = secret_values(snapshot, reviewer.candidates())
             cache.save(snapshot.root, cache.without(reviewer.knowledge(), secrets))
     finally:
         if was_collecting:

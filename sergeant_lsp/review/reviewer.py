@@ -152,6 +152,10 @@ class Reviewer:
     def reviews(self) -> dict[str, FileReview]:
         return self._known.reviews
 
+    def candidates(self) -> list[Finding]:
+        """All that the rules found, before merging and filtering."""
+        return [each.finding for review in self.reviews.values() for each in review.candidates]
+
     def outcome(
         self,
         paths: Collection[str] | None = None,

@@ -234,14 +234,14 @@ def _class(run: Run, node: ir.Class) -> Value:
         bases = [run.evaluate(base) for base in node.bases]
         made = Value((), CLASS, fields={PROTOTYPE: bases[0]} if bases else {})
     run.frame, run.scope = replace(frame, home=made, outer=frame), Scope({}, scope)
-    members = run.scope.names
+    declared = run.scope.names
     roles.decorations(run, node.decorators)
     run.execute(node.body)
     run.frame, run.scope, run.dead = frame, scope, False
     if made.fields is not None:
-        made.fields |= members
+        made.fields |= declared
         # Methods see the scope around their class, and not each other.
-        for member in members.values():
+        for member in declared.values():
             if member.closure is not None and member.closure.home is made:
                 member.closure.scope = scope
     return made

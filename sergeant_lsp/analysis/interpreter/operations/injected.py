@@ -71,9 +71,9 @@ def _constrain(use: Use) -> Value:
 
 def _validated_fields(run: Run, model: Symbol) -> list[tuple[Key, int]]:
     """The fields that their types or validators prove safe, and for what."""
-    members = {name: run.names.member(model, name) for name in run.names.field_names(model)}
+    declared = {name: run.names.member(model, name) for name in run.names.field_names(model)}
     found: list[tuple[Key, int]] = [
-        (name, INJECTIONS) for name, held in members.items() if held and types.is_scalar(run, held)
+        (name, INJECTIONS) for name, held in declared.items() if held and types.is_scalar(run, held)
     ]
     for name in run.names.method_names(model):
         method = Symbol("function", model.path, f"{model.name}.{name}")
