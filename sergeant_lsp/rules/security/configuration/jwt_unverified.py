@@ -1,3 +1,4 @@
+from sergeant_lsp.analysis.kinds import bit
 from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.analysis.values import NULL, Value
 from sergeant_lsp.ir import nodes as ir
@@ -62,12 +63,20 @@ def _gives_no_key(key_functions: list[Value]) -> bool:
     )
 
 
+def _is_from_a_client(call: Invocation) -> bool:
+    """A page may read its own token, as it has no key to check it with."""
+    taints = (taint for given in call.arguments for taint in given.taints)
+    return any(taint.hops and taint.kinds & bit("trust-boundary") for taint in taints)
+
+
 def _judge(seen: Observed, call: Invocation, hit: Hit) -> Hit | None:
     """A row that names the token as its `argument` only reads it; others accept it as checked."""
     node = call.node
     if call.label in ("Parse", "ParseWithClaims") and not _gives_no_key(call.arguments[-1:]):
         return None
     if call.label == "getJWTClaimsSet" and not any(c.label == "parse" for c in seen.calls):
+        return None
+    if call.name.startswith("jwt-decode") and not _is_from_a_client(call):
         return None
     if type(node) is not ir.Call:
         node = next((n for n in ancestors(seen, node)[::-1] if type(n) is ir.Call), node)

@@ -124,7 +124,9 @@ def _last_assignment(body: ir.Body, use: ir.Name) -> ir.Assign | None:
     for node in reversed(body):
         if node.start > use.end or isinstance(node, _LEAVES):
             continue
-        if type(node) is ir.Assign and node.end <= use.start and use.id in _assigned(node):
+        # What is taken apart is held under a made-up name, which has the span of its pattern.
+        is_before = node.end <= use.start or use.id.startswith("<")
+        if type(node) is ir.Assign and is_before and use.id in _assigned(node):
             return node
         if found := _last_assignment(list(_children(node)), use):
             return found

@@ -23,7 +23,8 @@ def _starts_weak_hash(call: ir.Call) -> bool:
             return bool(weak_hash(name))
         case ir.Call(callee=ir.Attribute(target=ir.Name(id=package), name="New" | "Sum" | "new")):
             return bool(weak_hash(package))
-    return bool(_may_hash(last_name(call)) and weak_hash(last_name(call)))
+    name = last_name(call)
+    return bool(_may_hash(name) and weak_hash(name)) and not name.startswith(("is", "needs"))
 
 
 def _flow(seen: Observed, call: Invocation) -> Iterator[Flow]:

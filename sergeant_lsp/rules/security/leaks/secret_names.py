@@ -19,6 +19,7 @@ _LOOKS_UP = vocabulary("""get getenv getparameter getheader getproperty header f
     postformvalue postform query param getstring""")
 _HIDES = vocabulary("mask redact hash digest hexdigest truncate substring slice len bool sanitize")
 _TEXT_TYPES = vocabulary("str string byte char any int")
+_FORMS = vocabulary("body form json POST data")
 _BUILDERS = vocabulary("StringBuilder StringBuffer make")
 _ADDS = vocabulary("append add push put WriteString")
 _MAX_DEPTH = 4
@@ -117,6 +118,16 @@ def _additions(seen: Observed, variable: ir.Node, made: ir.Node) -> Iterator[ir.
             yield from added if dotted_name(holder) == dotted_name(variable) else ()
 
 
+def _secret_fields(seen: Observed, form: ir.Node) -> Iterator[str]:
+    """The secrets that the function itself reads from a request's body."""
+    for node in walk(seen.function.body):
+        member = node.callee if type(node) is ir.Call else node
+        if not isinstance(member, ir.Attribute | ir.Index) or not is_secret(_own_name(node)):
+            continue
+        if dotted_name(definition(seen, member.target)) == dotted_name(form):
+            yield _own_name(node)
+
+
 def secrets_in(
     seen: Observed, node: ir.Node, held: tuple[ir.Node, ...] = ()
 ) -> Iterator[tuple[str, tuple[ir.Node, ...]]]:
@@ -127,6 +138,8 @@ def secrets_in(
         given = definition(seen, given)
         if (given is node or not _is_hidden(given)) and not _is_object(seen, node):
             yield name, (node, *held)
+    elif name in _FORMS and dotted_name(node).startswith("req"):
+        yield from ((field, (node, *held)) for field in _secret_fields(seen, node))
     elif given is not node:
         for part in (given, *_additions(seen, node, given)):
             yield from secrets_in(seen, part, (node, *held))

@@ -28,7 +28,7 @@ _LEVELS = frozenset(
 )
 _LOGGER = r"(?i)(?:\w*_)?log|\w*logger|logging|sugar|logrus|slog"
 _CONSOLE = ("print", "System.out.print", "System.err.print", "fmt.Print")
-_SHOWS_ON_PURPOSE = vocabulary("show print display generate create command main")
+_SHOWS_ON_PURPOSE = vocabulary("show print display generate command main")
 _TOOLS = vocabulary("cli cmd command script tool")
 _OTHER_TOKENS = vocabulary("""lex lexer parse parser tokenize tokenizer syntax unexpected grammar
     vocab vocabulary stream scanner ast""")
