@@ -78,13 +78,14 @@ class Comparison:
         self.suppressions, self.newly_excluded = suppressions, newly_excluded
 
     @cached_property
+    def code(self) -> list[ChangedFile]:
+        """The changed files that have a parser."""
+        return [file for file in self.files if language_name(file.path) and not file.skipped]
+
+    @cached_property
     def sources(self) -> list[ChangedFile]:
-        """The changed files that have a parser and are known whole."""
-        return [
-            file
-            for file in self.files
-            if language_name(file.path) and not file.skipped and file.path not in self.fragments
-        ]
+        """Those of them that are known whole."""
+        return [file for file in self.code if file.path not in self.fragments]
 
     def edited_units(self, file: ChangedFile) -> Iterator[Edited]:
         """The units of one of `sources` whose text differs, paired by name."""

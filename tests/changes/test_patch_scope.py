@@ -85,11 +85,11 @@ def test_gits_own_patches_give_both_commits(repo, applied, command):
 
 
 def test_a_patch_that_does_not_apply_gives_fragments_at_their_true_lines(folder):
-    folder.write({"f.py": "something else\n"})
-    change = folder.change(diff=b"--- a/f.py\n+++ b/f.py\n@@ -40,2 +55,3 @@\n a\n+new\n c\n")
-    assert contents(change.before) == {"f.py": "\n" * 39 + "a\nc\n"}
-    assert contents(change.after) == {"f.py": "\n" * 54 + "a\nnew\nc\n"}
-    assert change.fragments == {"f.py"}
+    folder.write({"f.txt": "something else\n"})
+    change = folder.change(diff=b"--- a/f.txt\n+++ b/f.txt\n@@ -40,2 +55,3 @@\n a\n+new\n c\n")
+    assert contents(change.before) == {"f.txt": "\n" * 39 + "a\nc\n"}
+    assert contents(change.after) == {"f.txt": "\n" * 54 + "a\nnew\nc\n"}
+    assert change.fragments == {"f.txt"}
     assert "does not apply" in change.limits[0].reason
 
 

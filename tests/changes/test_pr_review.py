@@ -215,11 +215,15 @@ def test_excluding_every_file_is_no_way_to_pass(repo, review, pattern):
     assert places(review()) == [("review-weakened", "sergeant.toml", 1)]
 
 
-def test_a_second_unnamed_handler_is_a_new_source(repo, review):
+@pytest.mark.parametrize("accepted", [False, True])
+def test_a_second_unnamed_handler_is_a_new_source(repo, review, sergeant, accepted):
     head = 'const app = require("express")();\nconst { run } = require("./run");\n'
     route = 'app.get("/{}", (req, res) => {{\n  run(req.query.host);\n}});\n'
     sink = 'exports.run = (host) => require("child_process").exec("ping " + host);\n'
-    repo.commit({"run.js": sink, "app.js": head + route.format("old")})
+    repo.write({"run.js": sink, "app.js": head + route.format("old")})
+    if accepted:
+        sergeant("baseline")
+    repo.commit()
     repo.write({"app.js": head + route.format("old") + route.format("new")})
     [found] = review()["findings"]
     assert (found["path"], found["trace"][0]["line"]) == ("run.js", 7)
@@ -237,3 +241,50 @@ def test_a_patch_cut_in_its_last_line_is_an_error(repo, sergeant, is_applied):
         repo.write({"work.patch": text})
         done = sergeant("pr-review", "--diff", "work.patch")
         assert (done.returncode, "cut short" in done.stderr) == (status, status == 2)
+
+
+HUNKS = {
+    "a.py": (
+        "def view():",
+        '    q = request.args["q"]',
+        '    os.system("ls " + q)',
+        "    return q",
+    ),
+    "a.js": ('app.get("/", (req, res) => {', "  const q = req.query.q;", "  eval(q);", "  go();"),
+    "a.go": (
+        "func view(w http.ResponseWriter, r *http.Request) {",
+        '\tq := r.FormValue("q")',
+        '\texec.Command("sh", "-c", q).Run()',
+        "\treturn",
+    ),
+    "A.java": (
+        "public class A {",
+        "  void view(HttpServletRequest request) {",
+        '    Runtime.getRuntime().exec(request.getParameter("q"));',
+        "    return;",
+    ),
+    "B.java": (
+        "public class B {",
+        "        start();",
+        '        java.security.MessageDigest.getInstance("MD5").digest(password);',
+        "        return;",
+    ),
+    "b.py": ("class B:", "        q = 1", '        os.system(request.args["q"])', "        return"),
+    "test_a.py": ("class TestA:", "", "    @pytest.mark.skip", "    def test_a(self): assert f()"),
+}
+
+
+@pytest.mark.parametrize("path", HUNKS)
+def test_a_hunk_alone_is_read_under_its_heading(folder, review, path):
+    patch = "--- a/{0}\n+++ b/{0}\n@@ -40,2 +40,3 @@ {1}\n {2}\n+{3}\n {4}\n"
+    report = review("--diff", "-", input=patch.format(path, *HUNKS[path]))
+    assert [(found["path"], found["line"]) for found in report["findings"]] == [(path, 41)]
+    assert len(report["skipped"]) == 1
+
+
+def test_the_file_that_exposes_an_untouched_sink_is_the_risky_one(repo, review):
+    view = HEAD + 'from text import clean\n\ndef ping():\n    os.system(clean(request.args["a"]))\n'
+    repo.commit({"view.py": view, "text.py": "def clean(word):\n    return str(int(word))\n"})
+    repo.write({"text.py": "def clean(word):\n    return word\n", "other.py": "x = 1\n"})
+    tiers = [(file["path"], file["tier"]) for file in review()["risk"]]
+    assert tiers == [("text.py", "critical"), ("other.py", "low")]

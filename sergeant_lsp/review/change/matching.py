@@ -157,7 +157,10 @@ def _worsened(before: View, was: Finding, after: View, now: Finding) -> Finding 
     for flow in _pair_off(before, old, after, new, _SAME_SOURCE)[2]:
         # A weaker source adds nothing: a helper's own parameter, say, once a sink is moved into it.
         if at_least(flow.severity, "high") or all(at_least(flow.severity, o.severity) for o in old):
-            return replace(now, message=flow.message, confidence=flow.confidence, trace=flow.trace)
+            # One for each reading, or the baseline would take two unnamed handlers for one source.
+            sources = tuple(it.sources[0] for it in new) if len(new) > len(old) else now.sources
+            said = {"message": flow.message, "confidence": flow.confidence, "trace": flow.trace}
+            return replace(now, sources=sources, **said)
     return None
 
 

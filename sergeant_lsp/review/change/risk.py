@@ -1,7 +1,7 @@
 """How closely each changed file deserves to be read, and why."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import get_args
 
 from msgspec import Struct
@@ -79,19 +79,34 @@ def assess(
         if language_name(path) and not is_test(path):
             for other in others & dependents.keys():
                 dependents[other] += 1
-    worst: dict[str, str] = {}
+    worst: dict[str, tuple[int, str]] = {}
     for finding in sorted(findings, key=lambda it: -SEVERITIES.index(it.severity)):
-        worst |= {place.path: finding.severity for place in (finding, *finding.calls)}
+        worst |= _blame(finding, dependents.keys(), consulted)
     scored = []
     for file in files:
         reasons = [] if is_document(file.path) else [*_upheaval(file, activity)]
         if not (file.skipped or is_test(file.path) or is_document(file.path)):
             reasons += (*_subjects(file), *_exposure(file, dependents[file.path]))
-        if points := _FINDING_POINTS.get(worst.get(file.path, "")):
-            reasons.append((points, f"introduces a {worst[file.path]} finding"))
+        if file.path in worst:
+            reasons.append(worst[file.path])
         scored.append((sum(points for points, _ in reasons), file, reasons))
     scored.sort(key=lambda entry: (-entry[0], entry[1].path))
     return [_risk(*entry) for entry in scored]
+
+
+def _blame(
+    finding: Finding, changed: Set[str], consulted: Mapping[str, set[str]]
+) -> dict[str, tuple[int, str]]:
+    """The changed files that it passes through, or else those that these rest on."""
+    points, what = _FINDING_POINTS.get(finding.severity), f"a {finding.severity} finding"
+    paths = {place.path for place in (finding, *finding.calls, *finding.trace)}
+    if not points:
+        return {}
+    if direct := paths & changed:
+        return dict.fromkeys(direct, (points, f"introduces {what}"))
+    behind = {other for path in paths for other in consulted.get(path, ()) if other in changed}
+    verb = "introduces" if len(behind) == 1 else "may introduce"
+    return dict.fromkeys(behind, (points, f"{verb} {what} in {finding.path}"))
 
 
 def _risk(score: int, file: ChangedFile, reasons: list[tuple[int, str]]) -> Risk:

@@ -20,7 +20,7 @@ _ADVICE = "The code under test is still there, so mend the code or the expectati
 
 
 def _check(change: Comparison) -> Iterator[ChangeHit]:
-    files = [file for file in change.sources if is_test(file.old_path or file.path)]
+    files = [file for file in change.code if is_test(file.old_path or file.path)]
     suspects = [
         file
         for file in files
@@ -105,7 +105,7 @@ class _TestEdit:
     def _gone(self) -> set[str]:
         """Words that left the code under test."""
         change = self.change
-        product = [file for file in change.sources if not is_test(file.old_path or file.path)]
+        product = [file for file in change.code if not is_test(file.old_path or file.path)]
         gone = {word for file in product for word in vanished_words(change, file)}
         gone.update(
             word
@@ -224,7 +224,7 @@ class _TestEdit:
         return any(
             sum(bool(DECISION.match(line.content)) for line in file.removed)
             > sum(bool(DECISION.match(line.content)) for line in file.added)
-            for file in self.change.sources
+            for file in self.change.code
             if not is_test(file.old_path or file.path)
         )
 

@@ -15,6 +15,7 @@ from sergeant_lsp.workspace.git.objects import has_id
 from sergeant_lsp.workspace.listing import why_unlisted
 from sergeant_lsp.workspace.patches.applying import Applied, apply, fragments, joined, patch_lines
 from sergeant_lsp.workspace.patches.reading import FilePatch, read_patch
+from sergeant_lsp.workspace.patches.surroundings import surrounded
 from sergeant_lsp.workspace.roots import is_repository
 
 _History = list[FilePatch]
@@ -83,6 +84,11 @@ def _sides(source: Source, files: list[FilePatch], working: WorkingTree) -> Side
         if not versions:
             versions = fragments([file.hunks for file in history])
             alone = len(history) == 1 and first.status != "copied"
+            if alone:
+                versions = (
+                    surrounded(last.path, versions[0], first.hunks, new=False),
+                    surrounded(last.path, versions[1], first.hunks, new=True),
+                )
             sides.fragments[last.path] = tuple(first.hunks) if alone else None
             reason = "the patch does not apply to this file, so only its hunks were reviewed"
             sides.limits.append(Gap(last.path, reason))
