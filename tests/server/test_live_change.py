@@ -120,6 +120,21 @@ async def test_old_findings_are_quiet_unless_they_are_grave(edit, repo):
     await editor.looks("ping.py")
 
 
+@pytest.mark.parametrize("in_git", [True, False])
+async def test_encodings_and_line_ends_are_no_change(edit, folder, in_git):
+    windows = f"# café 😀\n{ORDERS}".replace("\n", "\r\n").rstrip()
+    files = {f"my {codec} é.py": windows.encode(codec) for codec in ("utf-8-sig", "utf-16")}
+    if in_git:
+        folder.git("init")
+        folder.commit(files)
+    editor = await edit({} if in_git else files)
+    for name in files:
+        await editor.open(name, windows.replace("\r", "") + "\n")
+        await editor.replace(name, "def", "\ndef")
+        await editor.looks(name, OLD)
+    await editor.settles_on("PASS")
+
+
 async def test_typing_shows_at_once_keeps_each_look_and_runs_no_git(edit, repo, probe):
     repo.commit({"orders.py": ORDERS})
     editor = await edit({})
