@@ -14,6 +14,10 @@ _CLEAN_UP = re.compile(
     r"(?i)(?:__)?(?:close|dispose|destroy|clean_?up|rollback|del|exit|unlink)\w*"
 )
 _NO_REASON = re.compile(r"(?:#|//|/\*)\s*(?:TODO|FIXME|XXX|noqa|pragma|pylint|eslint|sergeant:).*")
+_REASON = re.compile(
+    r"(?i)\b(?:ignor|no-?op|empty|expected|optional|deliberate|intentional|best.effort|fall ?back)"
+    r"|(?:[^\W\d]+\W+){2}[^\W\d]|[^\x00-\x7f]{3}"
+)
 _OPTIONAL = re.compile(
     r"(?:mkdir|rmdir|rm|access|l?stat|chmod|utimes)(?:Sync)?|define(?:Property|Properties)|require"
     r"|(?:get|remove)Item|set[A-Z]\w*|focus|blur|select|play|pause|abort|cancel|kill|captureStackTrace"
@@ -100,7 +104,7 @@ def _check(seen: Observed) -> Iterator[Hit]:
             else:
                 continue
             is_meant = (
-                _NO_REASON.sub("", handler.comments).strip()
+                _REASON.search(_NO_REASON.sub("", handler.comments))
                 or _MEANT_TO_BE_IGNORED.fullmatch(handler.name or "")
                 or _is_best_effort(attempt, function)
             )
