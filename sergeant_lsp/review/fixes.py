@@ -39,7 +39,7 @@ def verified(reviewer: Reviewer, finding: Finding) -> list[Fix]:
     except Exception:
         # A fix that cannot be worked out is one that is not offered.
         return []
-    masked = fix and quoting(snapshot, reviewer.candidates())(finding.path)
+    masked = quoting(snapshot, reviewer.candidates())(finding.path) if fix else None
     if fix is None or masked is None:
         return []
     edits = (part for edit in fix.edits for part in _around_secrets(edit, text, masked))

@@ -36,7 +36,9 @@ def construct(run: Run, made: Value, call: Invocation) -> Value:
         outer = call.receiver or run.frame.receiver
         is_inner = run.dialect.implicit_receiver and "." in symbol.name
         fields: dict[Key, Value] = (
-            {OUTER: outer} if is_inner and outer and outer.fields is not None else {}
+            {OUTER: outer}
+            if is_inner and outer and outer.symbol and outer.symbol.kind == "instance"
+            else {}
         )
         instance = Value(symbol=members.instance_of(symbol), fields=fields)
     else:

@@ -77,8 +77,8 @@ def _validated_fields(run: Run, model: Symbol) -> list[tuple[Key, int]]:
     ]
     for name in run.names.method_names(model):
         method = Symbol("function", model.path, f"{model.name}.{name}")
-        declared = run.program.function(method.path, method.name)
-        for mark in declared[0].decorators if declared else ():
+        lowered = run.program.function(method.path, method.name)
+        for mark in lowered[0].decorators if lowered else ():
             if type(mark) is ir.Call and last_name(mark.callee) in ("field_validator", "validator"):
                 summary = run.program.summary(method)
                 checks = summary.checks if summary else ()
