@@ -1,6 +1,5 @@
 """Loads the protocol's libraries without the parts that the server never uses."""
 
-import gc
 import linecache
 import sys
 from importlib import import_module
@@ -41,11 +40,11 @@ def _slim_protocol_types() -> None:
         if copy and copy is not vars(types):
             methods = [it for it in vars(kind).values() if getattr(it, "__globals__", 0) is copy]
             used = {name for method in methods for name in method.__code__.co_names}
-            kept = {name: it for name, it in copy.items() if name in used or name.startswith("_")}
+            needed = (copy.keys() - vars(types).keys()) | used | {"__name__", "__builtins__"}
+            kept = {name: copy[name] for name in needed if name in copy}
             copy.clear()
             copy.update(kept)
     linecache.clearcache()  # It holds the source of those methods.
-    gc.collect()
 
 
 def _is_attrs(kind: object) -> bool:
