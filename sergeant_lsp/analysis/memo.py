@@ -88,8 +88,10 @@ class Memo:
         """The revision at which the inputs at each path last changed."""
         self.revision = max(stamps.values(), default=0)
         self.tables: dict[str, Table] = {}
-        self.rewritten: set[str] = set()
-        """The paths with records that were computed since they were loaded."""
+        self.fresh: dict[str, Table] = defaultdict(dict)
+        """The records that were computed since this was last emptied."""
+        self.outgrown: set[str] = set()
+        """The paths for which there is now more to load than their tables hold."""
         self._load = load
         self._altered: set[str] = set()
         self._consulted: dict[str, set[str]] = defaultdict(set)
@@ -117,6 +119,11 @@ class Memo:
         table = self.tables.get(path)
         if table is None:
             table = self.tables[path] = self._load(path)
+        elif self.outgrown and path in self.outgrown:
+            self.outgrown.remove(path)
+            for question, record in self._load(path).items():
+                if question not in table or table[question].computed < record.computed:
+                    table[question] = record
         return table
 
     def ask(self, question: Question) -> Any:
@@ -159,12 +166,15 @@ class Memo:
     def tidy(self, path: str) -> None:
         """Forgets a path's unused answers once they pile up, as half-typed names make them do."""
         table = self.table(path)
+        if not self._edits or self.revision == 1:
+            return
         unused = [question for question in table if question not in self._current]
         if len(unused) > max(len(table) // 2, limits.MAX_UNUSED_ANSWERS):
             for question in unused:
                 is_cyclic = [question[0], *(need[0] for need in table[question].needs[:1])]
                 if _CYCLE not in is_cyclic:
                     del table[question]
+                    self.fresh[path].pop(question, None)
 
     def _refresh(self, question: Question) -> Record | None:
         """None while the question is open."""
@@ -180,6 +190,9 @@ class Memo:
             )
             return self._current[question]
         old = self.table(path).get(question)
+        if old is not None and old.verified < 0 and old.computed == self.revision:
+            # Another process worked it out just now. What it rests on is unknown, so: everything.
+            old.verified, old.reach = self.revision, -1
         if old is not None and old.verified >= 0 and not old.reach & self._edited(old.verified):
             old.verified = self.revision
             self._current[question] = old
@@ -303,7 +316,7 @@ class Memo:
             record.altered = old.altered if old.output == output else now
         if record.altered == now:
             self._altered.add(path)
-        self.rewritten.add(path)
+        self.fresh[path][question] = record
         return record
 
     def _drop(self, index: int) -> None:

@@ -11,12 +11,12 @@ from sergeant_lsp.analysis.flows import Role, Summary
 from sergeant_lsp.analysis.hierarchy import Hierarchy
 from sergeant_lsp.analysis.interpreter import units
 from sergeant_lsp.analysis.library import Library, has_rows
-from sergeant_lsp.analysis.memo import Answer, Memo, Table
+from sergeant_lsp.analysis.memo import Answer, Failure, Memo, Table
 from sergeant_lsp.analysis.names import Names
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.values import Symbol
-from sergeant_lsp.core.errors import Checkpoint, keep_going
+from sergeant_lsp.core.errors import Checkpoint, EarlierCrash, keep_going
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.nodes import Function
@@ -108,8 +108,10 @@ class Program:
         question = "unit", path, unit
         if role is not None:
             question = "entry", path, msgspec.json.encode((unit, role)).decode()
-        self.ask(question)
-        return self.memo.record(question).output
+        record = self.memo.record(question)
+        if type(record.value) is Failure:
+            raise EarlierCrash(record.value.reason)
+        return record.output
 
     def _body(self, path: str, name: str) -> tuple[str | None, None]:
         outline = self.outline(path)

@@ -1,7 +1,9 @@
 """Parsing a file, and the questions that others may ask of its syntax."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
+from threading import get_ident
 
+from tree_sitter import Language as Grammar
 from tree_sitter import Node as Syntax
 from tree_sitter import Parser, Tree
 
@@ -40,9 +42,15 @@ class Parsed:
         return root.descendant_for_byte_range(offset, offset + 1) or root
 
 
+@lru_cache(maxsize=16)
+def _parser(grammar: Grammar, thread: int) -> Parser:
+    """A parser keeps its buffers between files, and must stay with one thread."""
+    return Parser(grammar)
+
+
 def parse(language: Language, path: str, text: Text, previous: Parsed | None = None) -> Parsed:
     """`previous` is an earlier version of the file. It changes the time taken, never the tree."""
-    parser, source = Parser(language.grammar(path)), text.parsable()
+    parser, source = _parser(language.grammar(path), get_ident()), text.parsable()
     source = scripts_only(source) if is_page(path) else source
     if previous is not None and not previous.tree.root_node.has_error:
         tree = reparse(parser, previous.tree, previous.source, source)

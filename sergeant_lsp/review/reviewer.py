@@ -54,6 +54,10 @@ class Reviewer:
         answers |= fact_answers(lambda: self.program)
         self.program: Program = Program(sources, inspect, answers, known.stamps, self._load)
         self._reviewed: set[str] = set()
+        self._unsent: list[str] = []
+        self._inherited = set(known.tables)
+        self._layered: set[str] = set()
+        """The paths whose new answers lie over old ones, and are to be packed as one."""
         self.has_learned = False
         """Whether it knows anything that the cache it started from does not."""
         self._advance(snapshot, self._differences(snapshot))
@@ -91,14 +95,21 @@ class Reviewer:
         if not changed:
             return
         memo.advance(changed | words)
-        self._reviewed, self.has_learned = set(), True
+        self._reviewed, self._unsent, self.has_learned = set(), [], True
         known.touched |= words
         for path in changed:
             if path in versions:
                 known.versions[path] = versions[path]
                 known.pending.add(path)
                 continue
-            for kept in (known.versions, known.reviews, known.consulted, known.tables, memo.tables):
+            for kept in (
+                known.versions,
+                known.reviews,
+                known.consulted,
+                known.tables,
+                memo.tables,
+                memo.fresh,
+            ):
                 kept.pop(path, None)
             known.pending.discard(path)
             known.touched.add(path)
@@ -136,6 +147,7 @@ class Reviewer:
             self._take_notes()
         program.memo.tidy(path)
         self._reviewed.add(path)
+        self._unsent.append(path)
         known.pending.discard(path)
         known.touched.add(path)
         self.has_learned = True
@@ -198,31 +210,41 @@ class Reviewer:
         """All that it knows, to save or to hand to another process."""
         known, memo = self._known, self.program.memo
         self._take_notes()
-        for path in memo.rewritten & memo.tables.keys():
-            known.tables[path] = [cache.encode_table(memo.tables[path])]
-        memo.rewritten = set()
+        for path in (memo.fresh.keys() & memo.tables.keys()) | self._layered:
+            known.tables[path] = [cache.encode_table(memo.table(path))]
+        memo.fresh.clear()
+        self._unsent, self._layered = [], set()
         return known
 
     def news(self) -> Knowledge:
-        """What it has worked out in this revision, for the Reviewer that it was copied from."""
-        paths = self.program.memo.rewritten & self.program.memo.tables.keys()
-        known = self.knowledge()
-        return Knowledge(
+        """What it has worked out since it last told, for a Reviewer at the same revision."""
+        known, fresh = self._known, self.program.memo.fresh
+        paths = [*fresh, *self._unsent]
+        news = Knowledge(
             known.settings,
-            reviews={path: known.reviews[path] for path in self._reviewed & known.reviews.keys()},
-            touched=known.touched,
-            consulted={path: known.consulted[path] for path in paths & known.consulted.keys()},
-            tables={path: known.tables[path] for path in paths},
+            reviews={path: known.reviews[path] for path in self._unsent},
+            touched=known.touched.intersection(paths),
+            consulted={path: known.consulted[path] for path in fresh if path in known.consulted},
+            tables={path: [cache.encode_table(table)] for path, table in fresh.items()},
         )
+        self._add_layers(news)
+        fresh.clear()
+        self._unsent = []
+        return news
 
     def absorb(self, news: Knowledge) -> None:
-        known = self.knowledge()
+        known, memo = self._known, self.program.memo
         known.reviews |= news.reviews
-        known.pending -= news.reviews.keys()
+        known.pending.difference_update(news.reviews)
         known.touched |= news.touched
-        self._reviewed |= news.reviews.keys()
+        self._reviewed.update(news.reviews)
         for path, consulted in news.consulted.items():
             known.consulted.setdefault(path, set()).update(consulted)
+        self._add_layers(news)
+        memo.outgrown.update(filter(memo.tables.__contains__, news.tables))
+
+    def _add_layers(self, news: Knowledge) -> None:
         for path, layers in news.tables.items():
-            known.tables.setdefault(path, []).extend(layers)
-            self.program.memo.tables.pop(path, None)
+            self._known.tables.setdefault(path, []).extend(layers)
+            if path in self._inherited:
+                self._layered.add(path)

@@ -1,12 +1,13 @@
 """A snapshot's files, read, masked and parsed on demand, with the recent ones kept."""
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Container, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from sergeant_lsp.analysis.library import Library, shipped_library
 from sergeant_lsp.analysis.outline import Outline
+from sergeant_lsp.core import limits
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.nodes import Function
@@ -86,7 +87,10 @@ class Sources:
         self._kept_bytes = kept_bytes
         self._kept: OrderedDict[str, Source] = OrderedDict()
         self._size = 0
+        self.opened: deque[str] = deque(maxlen=limits.MAX_NOTED_FILES)
+        """The source files that were read lately."""
         self._words: dict[str, list[str]] | None = None
+        self._library_of: dict[str, Library] = {}
         self._libraries: dict[tuple[str, int], Library] = {}
 
     def move_to(self, snapshot: Snapshot, is_same_listing: bool) -> None:
@@ -111,6 +115,7 @@ class Sources:
         while self._size > self._kept_bytes and len(self._kept) > 2:
             self._size -= len(self._kept.popitem(last=False)[1].text.data)
         self._kept[path] = source
+        self.opened.append(path)
         self._size += len(source.text.data)
         return source
 
@@ -171,6 +176,11 @@ class Sources:
         return source.functions.get(unit)
 
     def library(self, path: str) -> Library:
+        if path not in self._library_of:
+            self._library_of[path] = self._library(path)
+        return self._library_of[path]
+
+    def _library(self, path: str) -> Library:
         models = self.settings.for_path(path).models
         language = language_for(path)
         key = language.name if language else "", id(models)

@@ -1,12 +1,12 @@
 """Reviewing many files on every core.
 
 Each process takes a run of neighbouring files, which mostly import the same things, and then helps
-the others from the far end of theirs. A process that dies costs time: its files stay pending.
+the others from the far end of theirs. They pass their answers round as they go. A process
+that dies costs time: its files stay pending.
 """
 
 from __future__ import annotations
 
-import contextlib
 import gc
 import os
 import signal
@@ -19,6 +19,7 @@ from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, keep_going
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.review import cache
+from sergeant_lsp.review.exchange import Exchange
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.workspace.snapshot import Snapshot
 
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 Progress = Callable[[int, int], None]
-_WAIT_SECONDS = 0.05
 
 
 def settle(reviewer: Reviewer, checkpoint: Checkpoint, progress: Progress | None = None) -> None:
@@ -70,14 +70,31 @@ def _order(paths: list[str], worker: int, count: int) -> Iterator[int]:
         yield from reversed(group[end:] + group[:start])
 
 
-def _claimed(
-    paths: list[str], claims: MutableSequence[int], worker: int, count: int
-) -> Iterator[str]:
+def _take_part(
+    reviewer: Reviewer,
+    paths: list[str],
+    claims: MutableSequence[int],
+    place: tuple[int, int],
+    exchange: Exchange,
+    after_each: Callable[[], None],
+    checkpoint: Checkpoint = keep_going,
+) -> None:
     """Two processes may claim one file at once, which only does its work twice."""
-    for index in _order(paths, worker, count):
-        if not claims[index]:
+    places, opened = {path: index for index, path in enumerate(paths)}, reviewer.sources.opened
+    for planned in _order(paths, *place):
+        opened.append(paths[planned])
+        # What a file imported is parsed and partly analysed here, so it is cheapest to finish here.
+        while opened:
+            index = places.get(opened.pop())
+            if index is None or claims[index]:
+                continue
             claims[index] = 1
-            yield paths[index]
+            for news in exchange.received():
+                reviewer.absorb(cache.decode(news))
+            _finish(reviewer, paths[index], checkpoint)
+            if len(reviewer.program.memo.fresh) >= limits.TABLES_FOR_EACH_EXCHANGE:
+                exchange.send(cache.encode(reviewer.news()))
+            after_each()
 
 
 def _share(
@@ -94,51 +111,55 @@ def _share(
     claims = context.RawArray("b", len(paths))
     knowledge = reviewer.knowledge()
     start = reviewer if forks else (reviewer.snapshot, cache.encode(knowledge))
-    workers = []
+    processes, exchange = [], Exchange()
+
+    def report() -> None:
+        if progress:
+            progress(bytes(claims).count(1), len(paths))
+
     try:
         for worker in range(1, count):
-            receiver, sender = context.Pipe(duplex=False)
-            arguments = start, paths, claims, worker, count, sender
-            process = context.Process(target=_work, args=arguments, daemon=True)
-            process.start()
-            sender.close()
-            workers.append((process, receiver))
-        for path in _claimed(paths, claims, 0, count):
-            _finish(reviewer, path, checkpoint)
-            if progress:
-                progress(bytes(claims).count(1), len(paths))
-        reviewer.knowledge()
-        for _, receiver in workers:
-            with contextlib.suppress(EOFError, OSError):
-                while not receiver.poll(_WAIT_SECONDS):
-                    checkpoint()
-                reviewer.absorb(cache.decode(receiver.recv_bytes()))
+            ours, theirs = context.Pipe()
+            arguments = start, paths, claims, (worker, count), theirs
+            processes.append(context.Process(target=_work, args=arguments, daemon=True))
+            processes[-1].start()
+            theirs.close()
+            exchange.connections.append(ours)
+        exchange.listen()
+        _take_part(reviewer, paths, claims, (0, count), exchange, report, checkpoint)
+        exchange.wait(checkpoint)
+        for news in exchange.received():
+            reviewer.absorb(cache.decode(news))
     finally:
-        for process, receiver in workers:
+        for process in processes:
             process.kill()
-            receiver.close()
+        exchange.close()
 
 
 def _work(
     start: Reviewer | tuple[Snapshot, bytes],
     paths: list[str],
     claims: MutableSequence[int],
-    worker: int,
-    count: int,
-    sender: Connection,
+    place: tuple[int, int],
+    connection: Connection,
 ) -> None:
     import multiprocessing
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
+    exchange, guardian = Exchange([connection]), multiprocessing.parent_process()
+    exchange.listen()
     reviewer = start if isinstance(start, Reviewer) else _copy(*start)
-    guardian = multiprocessing.parent_process()
-    for done, path in enumerate(_claimed(paths, claims, worker, count)):
-        if done % 32 == 0 and guardian is not None and not guardian.is_alive():
-            return
-        _finish(reviewer, path, keep_going)
-    with contextlib.suppress(OSError):
-        sender.send_bytes(cache.encode(reviewer.news()))
+
+    def end_if_orphaned() -> None:
+        if guardian is not None and not guardian.is_alive():
+            os._exit(0)
+
+    _take_part(reviewer, paths, claims, place, exchange, end_if_orphaned)
+    exchange.send(cache.encode(reviewer.news()))
+    exchange.send(b"")
+    # Were it to end with news unread, the system might drop what it has just sent.
+    exchange.wait(end_if_orphaned)
 
 
 def _copy(snapshot: Snapshot, knowledge: bytes) -> Reviewer:

@@ -274,7 +274,7 @@ def _call_function(run: Run, symbol: Symbol, call: Invocation) -> Value:
     if summary is not None and summary.is_abstract and receiver and owner is not None:
         run.note_invoked(receiver)
         # Finding them outlines the whole project, which only static types or data make worth it.
-        is_wanted = run.dialect.static_types or run.has_source
+        is_wanted = run.dialect.static_types or summaries.brings_source(run, call)
         found = run.program.hierarchy.implementations(owner, call.label) if is_wanted else []
         others = [
             f for f in found if f.symbol and f.symbol != symbol and overloads.fits(run, f, call)

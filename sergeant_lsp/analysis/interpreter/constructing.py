@@ -17,6 +17,7 @@ from sergeant_lsp.analysis.values import (
     NOTHING,
     PARTIAL,
     PROTOTYPE,
+    RECEIVER,
     REST,
     Key,
     Value,
@@ -57,7 +58,11 @@ def construct(run: Run, made: Value, call: Invocation) -> Value:
         if option.closure is not None:
             result = functions.call_closure(run, option.closure, inner)
         elif option.symbol is not None:
-            result = summaries.call(run, option.symbol, run.program.summary(option.symbol), inner)
+            summary = run.program.summary(option.symbol)
+            result = summaries.call(run, option.symbol, summary, inner)
+            if summary is not None and RECEIVER in summary.mutates:
+                # What the summary left out is found again from the class, if it is needed.
+                instance = replace(instance, flags=PARTIAL)
         else:
             result = NOTHING
         if is_function(made) and result.fields is not None:

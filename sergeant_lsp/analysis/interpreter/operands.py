@@ -1,6 +1,7 @@
 """Picking out the operands that a library row names, and testing its conditions on them."""
 
-from fnmatch import fnmatchcase
+import re
+from fnmatch import translate
 from functools import cache
 
 from sergeant_lsp.analysis.library import expanded, listed
@@ -112,31 +113,38 @@ def command_line(given: list[Value]) -> Value:
 
 
 def applies(row: Row, call: Invocation) -> bool:
-    return all(_holds(call, *condition) for condition in row.when.items()) and not any(
-        _holds(call, *condition) for condition in row.unless.items()
-    )
+    for operand, expected in row.when.items():
+        if not _holds(call, operand, expected):
+            return False
+    return not any(_holds(call, *condition) for condition in row.unless.items())
 
 
 def _holds(call: Invocation, operand: str, expected: Expected | tuple[Expected, ...]) -> bool:
-    given = [
-        held
-        for value in values(call, operand)
-        for held in (value, *value.options, *(slots(value) or ()))
-    ]
-    return any(_is(value, wanted) for value in given for wanted in listed(expected))
+    for value in values(call, operand):
+        plain, texts, names = _expectations(listed(expected))
+        for held in (value, *value.options, *(slots(value) or ())):
+            text, name = text_of(held), (held.fields or {}).get(TYPE, held).name
+            if (text is not None and texts.match(text)) or (name and names.match(name)):
+                return True
+            if plain and any(_is(held, wanted) for wanted in plain):
+                return True
+    return False
+
+
+@cache
+def _expectations(
+    expected: tuple[Expected, ...],
+) -> tuple[list[Expected], re.Pattern[str], re.Pattern[str]]:
+    """Those that are no globs; and the globs as patterns for text, in any case, and for names."""
+    plain = [w for w in expected if not isinstance(w, str) or w in ("*", "<null>", "<constant>")]
+    globs = expanded(tuple(w for w in expected if isinstance(w, str) and w not in plain))
+    pattern = "|".join(map(translate, globs)) or "(?!)"
+    return plain, re.compile(pattern, re.IGNORECASE), re.compile(pattern)
 
 
 def _is(value: Value, wanted: Expected) -> bool:
     if not isinstance(wanted, str):
         return value.const is not None and type(value.const) is not str and value.const == wanted
-    if wanted in ("*", "<null>"):
-        return bool(value.flags & NULL) == (wanted == "<null>")
     if wanted == "<constant>":
         return value.const is not None
-    text, name = text_of(value), (value.fields or {}).get(TYPE, value).name
-    for pattern in expanded(wanted):
-        if text is not None and fnmatchcase(text.lower(), pattern.lower()):
-            return True
-        if name is not None and fnmatchcase(name, pattern):
-            return True
-    return False
+    return bool(value.flags & NULL) == (wanted == "<null>")

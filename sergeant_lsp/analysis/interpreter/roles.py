@@ -1,8 +1,9 @@
 """Recognising the functions that a framework calls, and with what."""
 
 import re
-from fnmatch import translate
+from fnmatch import fnmatchcase
 from functools import lru_cache
+from re import Pattern
 
 from msgspec.structs import replace
 
@@ -128,20 +129,29 @@ def _is_marked(run: Run, frame: Frame, row: Handler) -> bool:
 
 
 def _by_name(run: Run, frame: Frame) -> Handler | None:
-    function = frame.function
-    if not run.library.named_handlers:
-        return None
+    function, (any_row, rows) = frame.function, _globs(run.library, frame.path)
     signature = f"{function.name}({' '.join([p.name for p in function.parameters])})"
-    names = [f"/{frame.path}:{name}" for name in {function.name, frame.unit, signature}]
-    for row, pattern in _globs(run.library):
-        if any(map(pattern.match, names)):
+    names = function.name, frame.unit, signature
+    for row, pattern in rows if rows and any_row.search("\n".join(names)) else ():
+        if any(map(pattern.search, names)):
             modules = list(expanded(row.imports))
             if not modules or any(run.names.imports(frame.path, name) for name in modules):
                 return row
     return None
 
 
-@lru_cache(maxsize=16)
-def _globs(library: Library) -> list[tuple[Handler, re.Pattern[str]]]:
-    patterns = ["|".join(map(translate, expanded(row.function))) for row in library.named_handlers]
-    return list(zip(library.named_handlers, map(re.compile, patterns), strict=True))
+@lru_cache(maxsize=64)
+def _globs(library: Library, path: str) -> tuple[Pattern[str], list[tuple[Handler, Pattern[str]]]]:
+    """For this file, a pattern of names for each row, and one for them all."""
+    rows = []
+    for row in library.named_handlers:
+        globs = [glob.partition(":") for glob in expanded(row.function)]
+        names = [_searching(name) for file, _, name in globs if fnmatchcase(f"/{path}", file)]
+        rows += [(row, re.compile("|".join(names), re.MULTILINE))] if names else []
+    return re.compile("|".join(pattern.pattern for _, pattern in rows), re.MULTILINE), rows
+
+
+def _searching(glob: str) -> str:
+    """With no `.*` at either end, which would make every name that fails slow."""
+    inner = ".*".join(map(re.escape, glob.strip("*").split("*")))
+    return "^" * (glob[:1] != "*") + inner + "$" * (glob[-1:] != "*")

@@ -106,6 +106,16 @@ class Closure(Struct, eq=False):
 
 
 class Run(State):
+    # With this many attributes, Python reads them quickly only from slots.
+    __slots__ = (
+        "awaited", "bytes_left", "catchers", "closures", "compares", "declared_role",
+        "dialect", "ever_proved", "exported", "exposures", "folded", "follows_receiver",
+        "frame", "frames", "handlers", "has_source", "invoked", "known_parameters",
+        "language", "late", "left", "library", "mutated", "names", "outline", "own",
+        "program", "reacts", "repeats_left", "scope", "seen", "sinks_met", "stores",
+        "tainted_globals", "top_levels",
+    )  # fmt: skip
+
     def __init__(self, program: Program, path: str, unit: str, function: ir.Function) -> None:
         super().__init__()
         language = language_for(path)

@@ -28,6 +28,8 @@ class Path(Struct):
 
 
 class State:
+    __slots__ = ("checks", "dead", "disarmed", "trail")
+
     def __init__(self) -> None:
         self.trail: list[tuple[Table, Any, Value | None]] = []
         self.checks: Checks = ()

@@ -118,7 +118,9 @@ def _context(before: str) -> tuple[int, int]:
     clear = STRUCTURAL | (DESTINATION if has_fixed_destination(before) else 0)
     flag = AS_ARGUMENT if " " in before.lstrip() and before[0] != HOLE else 0
     flag |= AFTER_SPACE if " " in before.lstrip() else 0
-    if before.count("'") % 2 or _BEFORE_VALUE.search(before[-48:]):
+    if before.count("'") % 2 or (
+        before.rstrip(' "%')[-1:] in "=<>eE" and _BEFORE_VALUE.search(before[-48:])
+    ):
         flag |= AS_VALUE
     return clear, flag
 

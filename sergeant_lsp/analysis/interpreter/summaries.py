@@ -43,7 +43,7 @@ def call(run: Run, symbol: Symbol, summary: Summary | None, call: Invocation) ->
     receiver = call.receiver
     if summary is None:
         run.reacts = True
-        found = functions.call_unit(run, symbol, call) if _brings_source(run, call) else None
+        found = functions.call_unit(run, symbol, call) if brings_source(run, call) else None
         # A cycle starts from nothing flowing, as a flow that was assumed would then sustain itself.
         return found or UNKNOWN
     if summary.effects and type(call.node) is ir.Call:
@@ -70,7 +70,7 @@ def _make_writable(run: Run, summary: Summary, call: Invocation, node: ir.Call) 
             call.arguments[position] = variables.mutable(run, node.arguments[position], given)
 
 
-def _brings_source(run: Run, call: Invocation) -> bool:
+def brings_source(run: Run, call: Invocation) -> bool:
     if not run.has_source:
         return False
     given = [call.receiver, *call.arguments, *call.keywords.values(), call.more, call.spread]
@@ -105,7 +105,7 @@ def _is_worth_inlining(run: Run, summary: Summary, actuals: "_Actuals", call: In
     for formal, value in zip(summary.parameters, given, strict=False):
         if value and value.name and not formal.is_known and _is_library_object(run, value):
             return True
-    return _brings_source(run, call)
+    return brings_source(run, call)
 
 
 def _is_own_code(run: Run, value: Value | None) -> bool:

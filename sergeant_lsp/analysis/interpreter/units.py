@@ -15,6 +15,7 @@ from sergeant_lsp.analysis.kinds import bit
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.values import (
+    EXACT,
     RECEIVER,
     TYPE,
     UNKNOWN,
@@ -132,18 +133,39 @@ def _summarise(run: Run, function: ir.Function, result: Value | None, is_public:
 
 
 def _effects(run: Run, freezer: Freezer, is_constructor: bool) -> tuple[Effect, ...]:
-    """The writes to parameters that bring them something. The others only count as mutations."""
+    """The writes to parameters that matter most. The others only count as mutations.
+
+    Few are enough, since a call that brings a source's data is followed into the body.
+    """
     writes = [Effect(o, path, value) for (o, path), value in run.stores.items() if type(o) is int]
-    kept = [e for e in writes if e.value.name or brings_data(e.value, e.parameter)]
-    kept.sort(key=lambda effect: (not from_source(effect.value.taints), len(effect.path)))
-    kept = kept[: limits.MAX_FIELDS if is_constructor else limits.MAX_SUMMARY_EFFECTS]
-    others = [effect for effect in writes if not any(effect is other for other in kept)]
-    if is_constructor:
-        kept += others[: limits.MAX_FIELDS - len(kept)]
-    else:
-        run.mutated.update([effect.parameter for effect in others])
-    frozen = [replace(effect, value=freezer.freeze(effect.value)) for effect in kept]
+    if not is_constructor or len(writes) > limits.MAX_KEPT_FIELDS:
+        telling, copied, made = [], [], []
+        for effect in writes:
+            value, is_near = effect.value, len(effect.path) <= 2
+            if _is_telling(run, effect):
+                telling.append(effect)
+            elif is_near and value.flags & EXACT and value.taints[0].origin != effect.parameter:
+                copied.append(effect)
+            elif is_near and brings_data(value, effect.parameter):
+                made.append(effect)
+        most = limits.MAX_SUMMARY_EFFECTS
+        kept = telling[:most] + copied[: most if is_constructor else 2] + made[:2]
+        taken = {id(effect) for effect in kept}
+        run.mutated.update([effect.parameter for effect in writes if id(effect) not in taken])
+        writes = kept
+    frozen = [replace(effect, value=freezer.freeze(effect.value)) for effect in writes]
     return tuple(sorted(frozen, key=lambda effect: len(effect.path)))
+
+
+def _is_telling(run: Run, effect: Effect) -> bool:
+    value = effect.value
+    if (
+        value.closure
+        or effect.path[-1] == TYPE
+        or (run.has_source and from_source(all_taints(value)))
+    ):
+        return True
+    return any(held.closure for held in value.fields.values()) if value.fields else False
 
 
 def _quiet_run(program: Program, path: str) -> Run:

@@ -33,9 +33,10 @@ def resolve(importer: str, module: str, project: Project) -> str | None:
 def _modules(stem: str, project: Project) -> dict[str, str]:
     """Each folder under which `stem` is a module, with that module's file or folder."""
     found: dict[str, str] = {}
-    paths = [path for path in project.named(posixpath.basename(stem)) if path.endswith(".py")]
+    named = project.named(stem.rpartition("/")[2])
+    paths = [path for path in named if stem in path and path.endswith(".py")]
     for path in paths:
-        folder = posixpath.dirname(path)
+        folder = path.rpartition("/")[0]
         if f"/{folder}".endswith(f"/{stem}"):
             found.setdefault(folder.removesuffix(stem), f"{folder}/")
     for ending in (f"{stem}.py", f"{stem}/__init__.py"):
