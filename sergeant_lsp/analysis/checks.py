@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.kinds import EVERYTHING
-from sergeant_lsp.analysis.values import EXACT, RECEIVER, Check, Checks, Taints, Value
+from sergeant_lsp.analysis.taints import RECEIVER, Check, Checks, Taints
+from sergeant_lsp.analysis.values import EXACT, Value
 from sergeant_lsp.core import limits
 
 

@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from sergeant_lsp.analysis.values import Checks, Hop, Key, Site, Taint, Value
+from sergeant_lsp.analysis.taints import Checks, Hop, Key, Site, Taint
+from sergeant_lsp.analysis.values import Value
 from sergeant_lsp.core.models import Reading
 from sergeant_lsp.ir.nodes import FunctionKind, ParameterKind
 

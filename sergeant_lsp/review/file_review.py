@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from sergeant_lsp.analysis.flows import Flow, Role
 from sergeant_lsp.analysis.program import Program
-from sergeant_lsp.analysis.values import Hop, Site, Symbol
+from sergeant_lsp.analysis.taints import Hop, Site
+from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.core.errors import describe
 from sergeant_lsp.core.findings import Finding, Location, Step
 from sergeant_lsp.core.paths import is_test

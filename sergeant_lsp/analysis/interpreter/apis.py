@@ -21,29 +21,31 @@ from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import INJECTIONS, bit
 from sergeant_lsp.analysis.library import Api, listed, rule_mask
 from sergeant_lsp.analysis.observed import Invocation
-from sergeant_lsp.analysis.values import (
-    BY_TAINTED_KEY,
-    EXACT,
+from sergeant_lsp.analysis.taints import (
     GUESSED_SOURCE,
-    GUESSED_TYPE,
     LOCAL,
     NORMALISED,
-    OF_OBJECT,
     REMOTE,
-    REST,
     SUPPLIED_CALL,
-    TYPE,
-    UNKNOWN,
     UNKNOWN_CALL,
-    Evidence,
     Hop,
     Key,
     Taint,
-    Value,
     altered,
+    from_source,
+)
+from sergeant_lsp.analysis.values import (
+    BY_TAINTED_KEY,
+    EXACT,
+    GUESSED_TYPE,
+    OF_OBJECT,
+    REST,
+    TYPE,
+    UNKNOWN,
+    Evidence,
+    Value,
     carrying,
     constant,
-    from_source,
     is_function,
     taints_in,
     text_of,

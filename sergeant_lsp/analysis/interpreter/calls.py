@@ -18,11 +18,11 @@ from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Run, evaluates
 from sergeant_lsp.analysis.interpreter.state import Path
 from sergeant_lsp.analysis.library import Api
 from sergeant_lsp.analysis.observed import Invocation
+from sergeant_lsp.analysis.taints import RECEIVER
 from sergeant_lsp.analysis.values import (
     CLASS,
     EXACT,
     MAPPING,
-    RECEIVER,
     REST,
     SUPER,
     UNKNOWN,

@@ -13,13 +13,12 @@ from sergeant_lsp.analysis.interpreter import (
 )
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.observed import Invocation
+from sergeant_lsp.analysis.taints import RECEIVER, Key
 from sergeant_lsp.analysis.values import (
     NOTHING,
     PARTIAL,
     PROTOTYPE,
-    RECEIVER,
     REST,
-    Key,
     Value,
     is_function,
     join_all,

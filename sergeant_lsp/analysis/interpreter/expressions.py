@@ -12,6 +12,7 @@ from sergeant_lsp.analysis.interpreter import (
     variables,
 )
 from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Closure, Run, Scope, evaluates
+from sergeant_lsp.analysis.taints import Key, from_source
 from sergeant_lsp.analysis.values import (
     CLASS,
     KEYS,
@@ -21,12 +22,10 @@ from sergeant_lsp.analysis.values import (
     PROTOTYPE,
     REST,
     UNKNOWN,
-    Key,
     Symbol,
     Value,
     carrying,
     constant,
-    from_source,
     join,
     new_list,
     slots,

@@ -4,17 +4,14 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis.checks import discounted
 from sergeant_lsp.analysis.interpreter.run import Closure
+from sergeant_lsp.analysis.taints import RECEIVER, Checks, Key, from_source
 from sergeant_lsp.analysis.values import (
     CLASS,
     PARTIAL,
-    RECEIVER,
     UNKNOWN,
-    Checks,
     Evidence,
-    Key,
     Value,
     all_taints,
-    from_source,
     unsure,
 )
 from sergeant_lsp.core import limits

@@ -12,6 +12,7 @@ from sergeant_lsp.analysis.interpreter.run import Closure, Frame, Run, Scope
 from sergeant_lsp.analysis.interpreter.state import Path
 from sergeant_lsp.analysis.kinds import EVERYTHING
 from sergeant_lsp.analysis.observed import Invocation
+from sergeant_lsp.analysis.taints import Checks, Hop, Key, Taint
 from sergeant_lsp.analysis.values import (
     EXACT,
     GENERATOR,
@@ -20,12 +21,8 @@ from sergeant_lsp.analysis.values import (
     PROTOTYPE,
     REST,
     UNKNOWN,
-    Checks,
     Evidence,
-    Hop,
-    Key,
     Symbol,
-    Taint,
     Value,
     join_all,
     new_list,

@@ -10,12 +10,12 @@ from sergeant_lsp.analysis.interpreter.operations import quantifiers
 from sergeant_lsp.analysis.interpreter.run import Run, Target, evaluates
 from sergeant_lsp.analysis.interpreter.state import Mark, Path
 from sergeant_lsp.analysis.kinds import EVERYTHING
+from sergeant_lsp.analysis.taints import Checks
 from sergeant_lsp.analysis.values import (
     NOTHING,
     NULL,
     REST,
     UNKNOWN,
-    Checks,
     Value,
     constant,
     slots,

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.interpreter import apis, calls, objects, types, variables
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.observed import Invocation
+from sergeant_lsp.analysis.taints import Key, from_source
 from sergeant_lsp.analysis.values import (
     EXACT,
     PARTIAL,
@@ -12,10 +13,8 @@ from sergeant_lsp.analysis.values import (
     SUPER,
     TYPE,
     UNKNOWN,
-    Key,
     Symbol,
     Value,
-    from_source,
     is_function,
     join,
     join_all,

@@ -6,6 +6,7 @@ from sergeant_lsp.analysis.checks import lineage
 from sergeant_lsp.analysis.interpreter import apis, members, types
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import OF_SOURCE
+from sergeant_lsp.analysis.taints import Hop, Key, Taint, union
 from sergeant_lsp.analysis.values import (
     BY_TAINTED_KEY,
     EXACT,
@@ -19,9 +20,6 @@ from sergeant_lsp.analysis.values import (
     TYPE,
     UNKNOWN,
     Evidence,
-    Hop,
-    Key,
-    Taint,
     Value,
     carrying,
     constant,
@@ -30,7 +28,6 @@ from sergeant_lsp.analysis.values import (
     join_all,
     length_of,
     slots,
-    union,
     unsure,
 )
 from sergeant_lsp.core import limits

@@ -13,23 +13,20 @@ from sergeant_lsp.analysis.interpreter.run import Run, evaluates
 from sergeant_lsp.analysis.interpreter.state import Path
 from sergeant_lsp.analysis.kinds import CUSTOM, EVERYTHING, INJECTIONS, bit
 from sergeant_lsp.analysis.observed import Invocation
+from sergeant_lsp.analysis.taints import RECEIVER, Checks, altered, from_source
 from sergeant_lsp.analysis.values import (
     FALSE,
     LIST,
     MAPPING,
     NULL,
     PARTIAL,
-    RECEIVER,
     REST,
     TRUE,
     UNKNOWN,
-    Checks,
     Evidence,
     Value,
-    altered,
     carrying,
     constant,
-    from_source,
     join,
     new_list,
     slots,

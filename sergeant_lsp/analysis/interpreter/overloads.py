@@ -3,11 +3,7 @@
 from sergeant_lsp.analysis.interpreter import types
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.observed import Invocation
-from sergeant_lsp.analysis.values import (
-    UNKNOWN,
-    Value,
-    text_of,
-)
+from sergeant_lsp.analysis.values import UNKNOWN, Value, text_of
 
 
 def fits(run: Run, function: Value, call: Invocation) -> bool:

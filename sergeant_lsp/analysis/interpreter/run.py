@@ -13,18 +13,17 @@ from sergeant_lsp.analysis.flows import Exposure, Role
 from sergeant_lsp.analysis.interpreter.state import Mark, Path, State, Table
 from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.analysis.outline import Outline
-from sergeant_lsp.analysis.values import (
+from sergeant_lsp.analysis.taints import (
     Check,
-    Evidence,
     Hop,
     Key,
     Origin,
     Site,
     Taints,
-    Value,
     from_source,
     with_hop,
 )
+from sergeant_lsp.analysis.values import Evidence, Value
 from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.languages.registry import language_for

@@ -11,30 +11,32 @@ from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import FLOW_RULES, bit
 from sergeant_lsp.analysis.library import expanded
 from sergeant_lsp.analysis.observed import Invocation
-from sergeant_lsp.analysis.values import (
+from sergeant_lsp.analysis.taints import (
     AFTER_SPACE,
     BUILT,
-    EXACT,
-    GENERATOR,
-    HOLE,
-    LIST,
     LOCAL,
-    MAPPING,
-    PARTIAL,
-    REST,
-    UNKNOWN,
     UNKNOWN_CALL,
     Hop,
     Site,
     Taint,
     Taints,
+    altered,
+    union,
+)
+from sergeant_lsp.analysis.values import (
+    EXACT,
+    GENERATOR,
+    HOLE,
+    LIST,
+    MAPPING,
+    PARTIAL,
+    REST,
+    UNKNOWN,
     Value,
     all_taints,
-    altered,
     slots,
     taints_in,
     text_of,
-    union,
 )
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.models import Reading, Sink

@@ -6,7 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from sergeant_lsp.analysis.checks import common, vouched
-from sergeant_lsp.analysis.values import PARTIAL, Checks, Value, join, unsure
+from sergeant_lsp.analysis.taints import Checks
+from sergeant_lsp.analysis.values import PARTIAL, Value, join, unsure
 
 Table = dict[Any, Value]
 """Variables, or an object's fields."""

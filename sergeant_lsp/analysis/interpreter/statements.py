@@ -7,13 +7,13 @@ from sergeant_lsp.analysis.checks import subject_of
 from sergeant_lsp.analysis.interpreter import apis, objects, operators, sinks, variables
 from sergeant_lsp.analysis.interpreter.run import Catcher, Run, Target, evaluates
 from sergeant_lsp.analysis.interpreter.state import Path
+from sergeant_lsp.analysis.taints import from_source
 from sergeant_lsp.analysis.values import (
     GENERATOR,
     NOTHING,
     UNKNOWN,
     Value,
     all_taints,
-    from_source,
     join_all,
     truth,
 )

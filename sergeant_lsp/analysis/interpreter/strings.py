@@ -6,28 +6,30 @@ from sergeant_lsp.analysis.interpreter import objects
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import DESTINATION, INJECTIONS, STRUCTURAL, bit
 from sergeant_lsp.analysis.observed import Invocation
-from sergeant_lsp.analysis.values import (
+from sergeant_lsp.analysis.taints import (
     AFTER_SPACE,
     AS_ARGUMENT,
     AS_VALUE,
     BUILT,
-    CONTENT,
-    HOLE,
     NO_DOTS,
     NORMALISED,
     QUOTES_DOUBLED,
-    UNKNOWN,
     Hop,
     Taints,
+    altered,
+    union,
+    with_hop,
+)
+from sergeant_lsp.analysis.values import (
+    CONTENT,
+    HOLE,
+    UNKNOWN,
     Value,
     all_taints,
-    altered,
     constant,
     join_all,
     taints_in,
     text_of,
-    union,
-    with_hop,
 )
 from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir

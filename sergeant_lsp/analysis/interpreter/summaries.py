@@ -8,31 +8,33 @@ from sergeant_lsp.analysis.interpreter import apis, functions, members, objects,
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import CUSTOM, EVERYTHING, INJECTIONS
 from sergeant_lsp.analysis.observed import Invocation
+from sergeant_lsp.analysis.taints import (
+    NORMALISED,
+    Checks,
+    Hop,
+    Key,
+    Taint,
+    Taints,
+    altered,
+    from_source,
+    union,
+)
 from sergeant_lsp.analysis.values import (
     CLASS,
     EXACT,
-    NORMALISED,
     NULL,
     PARTIAL,
     PROTOTYPE,
     REST,
     UNKNOWN,
-    Checks,
     Evidence,
-    Hop,
-    Key,
     Symbol,
-    Taint,
-    Taints,
     Value,
     all_taints,
-    altered,
-    from_source,
     is_function,
     join_all,
     taints_in,
     truth,
-    union,
     unsure,
 )
 from sergeant_lsp.core import limits

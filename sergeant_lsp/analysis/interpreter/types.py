@@ -8,6 +8,7 @@ from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import INJECTIONS, STRUCTURAL, bit
 from sergeant_lsp.analysis.library import expanded
 from sergeant_lsp.analysis.observed import Invocation
+from sergeant_lsp.analysis.taints import altered
 from sergeant_lsp.analysis.values import (
     CLASS,
     EXACT,
@@ -15,7 +16,6 @@ from sergeant_lsp.analysis.values import (
     PROTOTYPE,
     UNKNOWN,
     Value,
-    altered,
     new_list,
     typed_as,
 )

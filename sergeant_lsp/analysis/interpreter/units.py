@@ -14,18 +14,8 @@ from sergeant_lsp.analysis.interpreter.run import Frame, Run, Scope
 from sergeant_lsp.analysis.kinds import bit
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.outline import Outline
-from sergeant_lsp.analysis.values import (
-    EXACT,
-    RECEIVER,
-    TYPE,
-    UNKNOWN,
-    Key,
-    Symbol,
-    Value,
-    all_taints,
-    from_source,
-    unsure,
-)
+from sergeant_lsp.analysis.taints import RECEIVER, Key, from_source
+from sergeant_lsp.analysis.values import EXACT, TYPE, UNKNOWN, Symbol, Value, all_taints, unsure
 from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL

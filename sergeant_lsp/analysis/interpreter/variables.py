@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.interpreter import apis, members, objects, summaries, types, units
 from sergeant_lsp.analysis.interpreter.operations import results
 from sergeant_lsp.analysis.interpreter.run import EVALUATORS, Frame, Run, Scope, evaluates
+from sergeant_lsp.analysis.taints import from_source
 from sergeant_lsp.analysis.values import (
     EXACT,
     NOTHING,
@@ -14,7 +15,6 @@ from sergeant_lsp.analysis.values import (
     Symbol,
     Value,
     all_taints,
-    from_source,
     new_list,
     slots,
     unsure,

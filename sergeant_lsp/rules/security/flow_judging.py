@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from sergeant_lsp.analysis.flows import Flow
-from sergeant_lsp.analysis.values import (
+from sergeant_lsp.analysis.taints import (
     AS_ARGUMENT,
     AS_VALUE,
     BUILT,

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from sergeant_lsp.analysis.interpreter import expressions, members, objects
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
+from sergeant_lsp.analysis.taints import Key
 from sergeant_lsp.analysis.values import (
     BY_TAINTED_KEY,
     KEYS,
@@ -14,7 +15,6 @@ from sergeant_lsp.analysis.values import (
     PARTIAL,
     REST,
     UNKNOWN,
-    Key,
     Value,
     constant,
     join,

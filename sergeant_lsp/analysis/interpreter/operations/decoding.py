@@ -9,21 +9,18 @@ from sergeant_lsp.analysis.interpreter import apis, objects, types
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import INJECTIONS, STRUCTURAL, bit
+from sergeant_lsp.analysis.taints import REMOTE, Taints, altered, from_source
 from sergeant_lsp.analysis.values import (
     CONTENT,
     EXACT,
     KEYS,
     LENGTH,
     LIST,
-    REMOTE,
     REST,
     UNKNOWN,
     Symbol,
-    Taints,
     Value,
     all_taints,
-    altered,
-    from_source,
     slots,
     typed_as,
 )

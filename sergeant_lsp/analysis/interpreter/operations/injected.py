@@ -8,19 +8,8 @@ from sergeant_lsp.analysis.interpreter import apis, functions, members, objects,
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import EXECUTION, INJECTIONS, PATH, bit
-from sergeant_lsp.analysis.values import (
-    GENERATOR,
-    ONE_SEGMENT,
-    UNKNOWN,
-    UNKNOWN_CALL,
-    Key,
-    Symbol,
-    Value,
-    all_taints,
-    altered,
-    from_source,
-    text_of,
-)
+from sergeant_lsp.analysis.taints import ONE_SEGMENT, UNKNOWN_CALL, Key, altered, from_source
+from sergeant_lsp.analysis.values import GENERATOR, UNKNOWN, Symbol, Value, all_taints, text_of
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 

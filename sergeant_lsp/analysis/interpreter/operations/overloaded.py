@@ -7,12 +7,12 @@ from sergeant_lsp.analysis.interpreter import apis, calls, members, objects, ope
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
 from sergeant_lsp.analysis.kinds import DESTINATION, bit, mask
 from sergeant_lsp.analysis.library import listed
+from sergeant_lsp.analysis.taints import altered, union
 from sergeant_lsp.analysis.values import (
     LIST,
     MAPPING,
     UNKNOWN,
     Value,
-    altered,
     carrying,
     constant,
     is_function,
@@ -20,7 +20,6 @@ from sergeant_lsp.analysis.values import (
     slots,
     taints_in,
     text_of,
-    union,
     unsure,
 )
 from sergeant_lsp.core.models import Summary

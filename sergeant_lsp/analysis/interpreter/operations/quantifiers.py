@@ -6,15 +6,8 @@ from sergeant_lsp.analysis.checks import lineage
 from sergeant_lsp.analysis.interpreter import apis, objects, operators
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
 from sergeant_lsp.analysis.kinds import STRUCTURAL
-from sergeant_lsp.analysis.values import (
-    EXACT,
-    LIST,
-    UNKNOWN,
-    Evidence,
-    Value,
-    from_source,
-    new_list,
-)
+from sergeant_lsp.analysis.taints import from_source
+from sergeant_lsp.analysis.values import EXACT, LIST, UNKNOWN, Evidence, Value, new_list
 
 
 def standing_for_all(item: Value) -> Value:

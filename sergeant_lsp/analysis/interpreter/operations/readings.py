@@ -8,12 +8,11 @@ from sergeant_lsp.analysis.checks import subject_of
 from sergeant_lsp.analysis.interpreter import apis, operators, types
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
 from sergeant_lsp.analysis.kinds import DESTINATION, PATH, STRUCTURAL, bit
+from sergeant_lsp.analysis.taints import NORMALISED, altered
 from sergeant_lsp.analysis.values import (
-    NORMALISED,
     UNKNOWN,
     Evidence,
     Value,
-    altered,
     carrying,
     new_list,
     slots,

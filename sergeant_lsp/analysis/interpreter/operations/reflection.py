@@ -7,16 +7,14 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.interpreter import apis, calls, members, operands
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
 from sergeant_lsp.analysis.kinds import bit
+from sergeant_lsp.analysis.taints import Key, altered, from_source
 from sergeant_lsp.analysis.values import (
     HOLE,
     MAPPING,
     UNKNOWN,
-    Key,
     Symbol,
     Value,
-    altered,
     constant,
-    from_source,
     is_function,
     join,
     new_list,

@@ -10,7 +10,8 @@ from sergeant_lsp.analysis.interpreter import apis, members, objects, sinks
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.interpreter.run import Run
 from sergeant_lsp.analysis.kinds import bit
-from sergeant_lsp.analysis.values import UNKNOWN, Hop, Site, Value, constant, join_all, text_of
+from sergeant_lsp.analysis.taints import Hop, Site
+from sergeant_lsp.analysis.values import UNKNOWN, Value, constant, join_all, text_of
 from sergeant_lsp.core import limits
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL

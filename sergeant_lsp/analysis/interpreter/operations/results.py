@@ -11,14 +11,8 @@ from sergeant_lsp.analysis.checks import subject_of
 from sergeant_lsp.analysis.interpreter import apis, objects, operators
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.kinds import INJECTIONS, OF_SOURCE
-from sergeant_lsp.analysis.values import (
-    UNKNOWN,
-    Value,
-    altered,
-    carrying,
-    join_all,
-    taints_in,
-)
+from sergeant_lsp.analysis.taints import altered
+from sergeant_lsp.analysis.values import UNKNOWN, Value, carrying, join_all, taints_in
 
 _RESULT = "\0result"
 _MESSAGE = "<error-message>"

@@ -9,16 +9,8 @@ from sergeant_lsp.analysis.checks import subject_of
 from sergeant_lsp.analysis.interpreter import members, objects, operators, types
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.kinds import EXECUTION, INJECTIONS, PATH, STRUCTURAL, bit
-from sergeant_lsp.analysis.values import (
-    UNKNOWN,
-    Checks,
-    Key,
-    Value,
-    altered,
-    slots,
-    taints_in,
-    text_of,
-)
+from sergeant_lsp.analysis.taints import Checks, Key, altered
+from sergeant_lsp.analysis.values import UNKNOWN, Value, slots, taints_in, text_of
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 

@@ -7,14 +7,12 @@ from sergeant_lsp.analysis.checks import subject_of
 from sergeant_lsp.analysis.interpreter import operators, strings
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.kinds import DESTINATION, PATH
+from sergeant_lsp.analysis.taints import NORMALISED, altered, from_source
 from sergeant_lsp.analysis.values import (
     HOLE,
-    NORMALISED,
     UNKNOWN,
     Value,
-    altered,
     constant,
-    from_source,
     slots,
     taints_in,
     text_of,

@@ -8,25 +8,21 @@ from sergeant_lsp.analysis.interpreter import apis, members, objects, strings
 from sergeant_lsp.analysis.interpreter.operations.use import Use, operation
 from sergeant_lsp.analysis.kinds import INJECTIONS, STRUCTURAL
 from sergeant_lsp.analysis.observed import Invocation
+from sergeant_lsp.analysis.taints import NO_DOTS, NORMALISED, QUOTES_DOUBLED, altered, union
 from sergeant_lsp.analysis.values import (
     CONTENT,
     HOLE,
     LIST,
-    NO_DOTS,
-    NORMALISED,
-    QUOTES_DOUBLED,
     UNKNOWN,
     Evidence,
     Value,
     all_taints,
-    altered,
     constant,
     is_function,
     new_list,
     slots,
     taints_in,
     text_of,
-    union,
 )
 
 _EMPTY = constant("")

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.interpreter import members, objects, strings
 from sergeant_lsp.analysis.interpreter.operations.use import OPERATIONS, Use, operation
 from sergeant_lsp.analysis.kinds import DESTINATION
+from sergeant_lsp.analysis.taints import altered, union
 from sergeant_lsp.analysis.values import (
     CONTENT,
     HOLE,
@@ -14,11 +15,9 @@ from sergeant_lsp.analysis.values import (
     UNKNOWN,
     Value,
     all_taints,
-    altered,
     constant,
     slots,
     taints_in,
-    union,
 )
 
 _BEFORE_PATH = ("Scheme", "Opaque", "Host")

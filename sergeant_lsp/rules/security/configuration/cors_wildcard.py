@@ -1,7 +1,8 @@
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.observed import Invocation, Observed
-from sergeant_lsp.analysis.values import MAPPING, REMOTE, Value, slots, text_of
+from sergeant_lsp.analysis.taints import REMOTE
+from sergeant_lsp.analysis.values import MAPPING, Value, slots, text_of
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import walk
 from sergeant_lsp.rules.rule import Example, Hit, Rule

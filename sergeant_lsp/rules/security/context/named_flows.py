@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sergeant_lsp.analysis.flows import Flow, SinkUse
 from sergeant_lsp.analysis.kinds import bit
 from sergeant_lsp.analysis.observed import Invocation, Observed
-from sergeant_lsp.analysis.values import GUESSED_SOURCE, Hop, Site, Taint
+from sergeant_lsp.analysis.taints import GUESSED_SOURCE, Hop, Site, Taint
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 

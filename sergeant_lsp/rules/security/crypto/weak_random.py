@@ -3,7 +3,8 @@ from collections.abc import Iterator
 
 from sergeant_lsp.analysis.kinds import OF_SOURCE
 from sergeant_lsp.analysis.observed import Invocation, Observed
-from sergeant_lsp.analysis.values import EXACT, HOLE, UNKNOWN_CALL, Taint, Value, all_taints
+from sergeant_lsp.analysis.taints import UNKNOWN_CALL, Taint
+from sergeant_lsp.analysis.values import EXACT, HOLE, Value, all_taints
 from sergeant_lsp.core.findings import Edit, Fix
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sergeant_lsp.analysis.flows import Flow, SinkUse
 from sergeant_lsp.analysis.observed import Invocation, Observed
-from sergeant_lsp.analysis.values import Site
+from sergeant_lsp.analysis.taints import Site
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.security.context.misuses import span_of

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from sergeant_lsp.analysis.flows import Exposure, Flow, SinkUse
 from sergeant_lsp.analysis.observed import Invocation, Observed
-from sergeant_lsp.analysis.values import UNKNOWN_CALL, Hop, Site
+from sergeant_lsp.analysis.taints import UNKNOWN_CALL, Hop, Site
 from sergeant_lsp.core.findings import Severity
 from sergeant_lsp.core.models import Sink
 from sergeant_lsp.ir import nodes as ir
