@@ -165,9 +165,9 @@ class Memo:
 
     def tidy(self, path: str) -> None:
         """Forgets a path's unused answers once they pile up, as half-typed names make them do."""
-        table = self.table(path)
         if not self._edits or self.revision == 1:
             return
+        table = self.table(path)
         unused = [question for question in table if question not in self._current]
         if len(unused) > max(len(table) // 2, limits.MAX_UNUSED_ANSWERS):
             for question in unused:

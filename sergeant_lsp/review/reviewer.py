@@ -46,6 +46,7 @@ class Reviewer:
         if known is None or known.settings != settings.digest:
             known = Knowledge(settings.digest)
         self._known = known
+        self._unread: dict[str, list[bytes]] = {}
         self.settings = settings
         self.sources = sources = Sources(snapshot, settings, self._kept_bytes)
         answers: dict[str, Answer] = {
@@ -63,7 +64,9 @@ class Reviewer:
         self._advance(snapshot, self._differences(snapshot))
 
     def _load(self, path: str) -> Table:
-        return cache.decode_table(self._known.tables.get(path, []))
+        """All of a path's answers, or those that have come since it was last loaded."""
+        layers = self._unread.pop(path, None) or self._known.tables.get(path, [])
+        return cache.decode_table(layers)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -109,6 +112,7 @@ class Reviewer:
                 known.tables,
                 memo.tables,
                 memo.fresh,
+                self._unread,
             ):
                 kept.pop(path, None)
             known.pending.discard(path)
@@ -241,7 +245,9 @@ class Reviewer:
         for path, consulted in news.consulted.items():
             known.consulted.setdefault(path, set()).update(consulted)
         self._add_layers(news)
-        memo.outgrown.update(filter(memo.tables.__contains__, news.tables))
+        for path in news.tables.keys() & memo.tables.keys():
+            memo.outgrown.add(path)
+            self._unread.setdefault(path, []).extend(news.tables[path])
 
     def _add_layers(self, news: Knowledge) -> None:
         for path, layers in news.tables.items():

@@ -1,6 +1,7 @@
 """Recognising the functions that a framework calls, and with what."""
 
 import re
+from collections import defaultdict
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from re import Pattern
@@ -129,11 +130,11 @@ def _is_marked(run: Run, frame: Frame, row: Handler) -> bool:
 
 
 def _by_name(run: Run, frame: Frame) -> Handler | None:
-    function, (any_row, rows) = frame.function, _globs(run.library, frame.path)
+    function, rows = frame.function, _patterns_for(run.library, frame.path)
     signature = f"{function.name}({' '.join([p.name for p in function.parameters])})"
-    names = function.name, frame.unit, signature
-    for row, pattern in rows if rows and any_row.search("\n".join(names)) else ():
-        if any(map(pattern.search, names)):
+    names = f"\n{function.name}\n{frame.unit}\n{signature}\n"
+    for row, pattern in rows:
+        if pattern.search(names):
             modules = list(expanded(row.imports))
             if not modules or any(run.names.imports(frame.path, name) for name in modules):
                 return row
@@ -141,17 +142,28 @@ def _by_name(run: Run, frame: Frame) -> Handler | None:
 
 
 @lru_cache(maxsize=64)
-def _globs(library: Library, path: str) -> tuple[Pattern[str], list[tuple[Handler, Pattern[str]]]]:
-    """For this file, a pattern of names for each row, and one for them all."""
-    rows = []
+def _patterns_for(library: Library, path: str) -> list[tuple[Handler, Pattern[str]]]:
+    return [
+        (row, pattern)
+        for files, row, pattern in _patterns(library)
+        if files == "*" or fnmatchcase(f"/{path}", files)
+    ]
+
+
+@lru_cache(maxsize=16)
+def _patterns(library: Library) -> list[tuple[str, Handler, Pattern[str]]]:
+    """For each row and each of its globs of files, a pattern of names."""
+    found = []
     for row in library.named_handlers:
-        globs = [glob.partition(":") for glob in expanded(row.function)]
-        names = [_searching(name) for file, _, name in globs if fnmatchcase(f"/{path}", file)]
-        rows += [(row, re.compile("|".join(names), re.MULTILINE))] if names else []
-    return re.compile("|".join(pattern.pattern for _, pattern in rows), re.MULTILINE), rows
+        names = defaultdict(list)
+        for glob in expanded(row.function):
+            files, _, name = glob.partition(":")
+            names[files].append(_searching(name))
+        found += [(files, row, re.compile("|".join(each))) for files, each in names.items()]
+    return found
 
 
 def _searching(glob: str) -> str:
-    """With no `.*` at either end, which would make every name that fails slow."""
+    """Finds a whole line. It begins with a literal, since `^` or `.*` would slow every miss."""
     inner = ".*".join(map(re.escape, glob.strip("*").split("*")))
-    return "^" * (glob[:1] != "*") + inner + "$" * (glob[-1:] != "*")
+    return "\n" * (glob[:1] != "*") + inner + "\n" * (glob[-1:] != "*")
