@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _FIELD = "="
 _QUESTIONS = (
     "resolve", "imports", "declared", "binding", "export", "package", "title", "contents", "bases",
-    "decorators", "member", "fields", "methods", "layout",
+    "decorators", "member", "fields", "methods", "layout", "shapes",
 )  # fmt: skip
 
 
@@ -150,8 +150,13 @@ class Names:
 
     def _declared(self, path: str, name: str) -> Value | None:
         """What the file itself declares under a name."""
-        outline = self._program.outline(path)
         as_field, name = name.endswith(_FIELD), name.removesuffix(_FIELD)
+        shape = self._program.ask(("shapes", path, "")).entries.get(name)
+        if shape is None:
+            return None
+        if shape and not as_field:
+            return Value(symbol=Symbol(shape[0], path, shape[1]))
+        outline = self._program.outline(path)
         assignments = outline and outline.assignments.get(name)
         if not outline or not assignments:
             return None
@@ -176,6 +181,17 @@ class Names:
             return self.import_value(path, values[0])
         return units.evaluate_variable(self._program, path, name, outline)
 
+    def _shapes(self, path: str, _: str) -> Index:
+        """Every name, with its symbol if it has just one. Most lookups then need no parse."""
+        outline, shapes = self._program.outline(path), dict[str, tuple[str, ...]]()
+        for name, made in outline.assignments.items() if outline else ():
+            value = made[0].value if len(made) == 1 and type(made[0].target) is ir.Name else None
+            if type(value) is ir.UnitRef:
+                shapes[name] = "function", value.name
+            else:
+                shapes[name] = ("class", value.name) if type(value) is ir.Class else ()
+        return Index(shapes)
+
     def _is_property(self, path: str, definitions: list[Value]) -> bool:
         """A getter comes before its setter, where otherwise the last definition wins."""
         first = definitions[0].symbol
@@ -183,11 +199,11 @@ class Names:
         return bool(found and found[0].kind == "getter")
 
     def _binding(self, path: str, name: str) -> Value | None:
+        if own := self._declared(path, name):
+            return own
         outline = self._program.outline(path)
         if outline is None:
             return None
-        if name in outline.assignments and (own := self._declared(path, name)):
-            return own
         language, library = language_of(path), self._program.files.library(path)
         for module in outline.module.open_imports:
             target: str | None = self._program.ask(("resolve", path, module))
@@ -208,18 +224,19 @@ class Names:
         return outline.module.package if outline else None
 
     def _export(self, path: str, name: str) -> Value | None:
-        outline, dialect = self._program.outline(path), language_of(path).dialect
+        dialect, stem = language_of(path).dialect, path.rpartition("/")[2].partition(".")[0]
+        if dialect.implicit_receiver:
+            return self.member(Symbol("class", path, stem), name)
+        if not (dialect.explicit_exports or (dialect.submodules and stem == "__init__")):
+            return self.binding(path, name)
+        outline = self._program.outline(path)
         if outline is None:
             return None
-        if dialect.implicit_receiver:
-            stem = path.rpartition("/")[2].partition(".")[0]
-            return self.member(Symbol("class", path, stem), name)
         if not dialect.explicit_exports:
-            is_package = dialect.submodules and path.rpartition("/")[2].startswith("__init__.")
             imported = [a.value for a in outline.assignments.get(name, ())]
             # A package that imports its own submodule would otherwise ask itself for it.
             names_itself = any(type(v) is ir.Import and v.name == name for v in imported)
-            submodule = self.imported(path, f".{name}", None) if is_package else None
+            submodule = self.imported(path, f".{name}", None)
             if submodule and names_itself and self._imports_own(path, imported):
                 return submodule
             return self.binding(path, name) or submodule

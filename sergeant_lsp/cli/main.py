@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from sergeant_lsp import __version__
 from sergeant_lsp.core.errors import SergeantError
+from sergeant_lsp.core.stack import with_room
 from sergeant_lsp.reports.printable import printable
 
 COMMANDS = {
@@ -72,6 +73,7 @@ def _crash(error: Exception) -> str:
     return f"internal error: {type(error).__name__} at {where.filename}:{where.lineno}"
 
 
+@with_room
 def _run(argv: list[str]) -> int:
     parser = _Parser(prog="sergeant", description="A code reviewer that lives in the editor.")
     parser.add_argument("--version", action="version", version=f"sergeant {__version__}")

@@ -8,12 +8,14 @@ import traceback
 from typing import BinaryIO
 
 from sergeant_lsp.core.errors import SergeantError
+from sergeant_lsp.core.stack import with_room
 from sergeant_lsp.missions.processes import claim_standard_streams, end_descendants
 
 _NICENESS = 10
 _LOGGED_FRAMES = 12
 
 
+@with_room
 def main() -> None:
     if sys.platform != "win32":
         os.nice(_NICENESS)

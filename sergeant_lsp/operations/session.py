@@ -18,6 +18,7 @@ from sergeant_lsp.core.findings import SEVERITIES, Finding, Severity
 from sergeant_lsp.core.limits import RECURSION_LIMIT
 from sergeant_lsp.core.report import Verdict
 from sergeant_lsp.core.settings import SETTINGS_FILES
+from sergeant_lsp.core.stack import with_room
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.missions.jobs import Job, Result
 from sergeant_lsp.operations.documents import Document, Place
@@ -176,6 +177,7 @@ class Session:
             if not project.documents and root not in self._workspace_roots:
                 self._projects.pop(root).close()
 
+    @with_room
     def _run(self) -> None:
         sys.setrecursionlimit(RECURSION_LIMIT)
         while True:

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, keep_going
+from sergeant_lsp.core.stack import with_room
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.review import cache
 from sergeant_lsp.review.exchange import Exchange
@@ -136,6 +137,7 @@ def _share(
         exchange.close()
 
 
+@with_room
 def _work(
     start: Reviewer | tuple[Snapshot, bytes],
     paths: list[str],

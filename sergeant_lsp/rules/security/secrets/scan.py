@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from zlib import crc32
 
-from ahocorasick_rs import BytesAhoCorasick, MatchKind
+from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 from msgspec import Struct
 
 from sergeant_lsp.core.text import Text
@@ -55,7 +55,7 @@ def scan(path: str, text: Text) -> Scanned:
 
 @cache
 def _keywords() -> BytesAhoCorasick:
-    return BytesAhoCorasick(list(_FINDERS), MatchKind.LeftmostLongest)
+    return BytesAhoCorasick(list(_FINDERS), MatchKind.LeftmostLongest, Implementation.DFA)
 
 
 def _hits(data: bytes, secrets: list[Secret]) -> Iterator[Hit]:
