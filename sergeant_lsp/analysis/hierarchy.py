@@ -17,8 +17,12 @@ from sergeant_lsp.ir.walk import last_name
 if TYPE_CHECKING:
     from sergeant_lsp.analysis.program import Program
 
-_HEADERS = re.compile(rb"(?:class|interface|record|enum) +\w+([^{:;=]{1,400})")
-_METHODS_AND_FIELDS = re.compile(rb"(?m)^func *\([^)]*\) *\w+|[\s{.]\w+(?:: | = )")
+# A pattern that begins with one literal is searched for several times faster.
+_HEADERS = [
+    re.compile(keyword + rb" +\w+([^{:;=]{1,400})")
+    for keyword in (b"class", b"interface", b"record", b"enum")
+]
+_METHODS_AND_FIELDS = [re.compile(rb"(?m)^func *\([^)]*\) *\w+|[\s{.]\w+(?:: | = )")]
 _WORD = re.compile(rb"\w+")
 
 
@@ -89,8 +93,8 @@ class Hierarchy:
         text = (
             self._program.files.unmasked(path) if self._program.ask(("version", path, "")) else b""
         )
-        pattern = _METHODS_AND_FIELDS if language_of(path).dialect.detached_methods else _HEADERS
-        words = _WORD.findall(b" ".join(pattern.findall(text)))
+        patterns = _METHODS_AND_FIELDS if language_of(path).dialect.detached_methods else _HEADERS
+        words = _WORD.findall(b" ".join(chain(*[each.findall(text) for each in patterns])))
         return Index(dict.fromkeys(map(_digest, dict.fromkeys(words)), ()))
 
     def _subtypes(self, path: str) -> Index:

@@ -194,11 +194,12 @@ def _merged(first: Value, second: Value) -> Value:
         subjects = [side.evidence.subject for side in (first, second) if side.evidence]
         subject = tuple(dict.fromkeys(subjects[0] + subjects[-1]))[-limits.MAX_CHECKS :]
         evidence = Evidence(subject=subject) if subject else None
-    texts = text_of(first), text_of(second)
-    # Text says where data stands, so only a side that has data can give it.
-    is_bare = (first.taints and not texts[0]) or (second.taints and not texts[1])
-    text = texts[0] if first.taints and not second.taints else _common(*texts)
-    text = None if is_bare and from_source(taints) else text
+    text, other = text_of(first), text_of(second)
+    if text is not None or other is not None:
+        # Text says where data stands, so only a side that has data can give it.
+        is_bare = (first.taints and not text) or (second.taints and not other)
+        text = text if first.taints and not second.taints else _common(text, other)
+        text = None if is_bare and from_source(taints) else text
     return Value(
         taints, flags, None, text, first.name or second.name, first.symbol, first.fields,
         first.options, evidence, first.bound, first.closure, first.item or second.item,

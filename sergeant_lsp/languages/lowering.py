@@ -32,6 +32,7 @@ class Lowering:
         self.base = base
         self.units: dict[str, Unit] = {}
         self._salvaged: set[int] = set()
+        self._may_be_broken = True
         kind: type = type(self)
         self._handlers = _handlers(kind)
 
@@ -40,7 +41,7 @@ class Lowering:
         if node is None:
             return Unknown(0, 0)
         handler = self._handlers.get(node.type)
-        if node.has_error:
+        if self._may_be_broken and node.has_error:
             return self._salvage(node, handler)
         return handler(self, node) if handler else self.unknown(node)
 
@@ -115,11 +116,14 @@ class Lowering:
         while unique in self.units:
             count += 1
             unique = f"{name}#{count}"
-        start = node.start_byte
-        self.units[unique] = Unit(
-            unique, start, node.end_byte, lambda: lower(self.nested(start)), owner, public,
-            node.has_error,
-        )  # fmt: skip
+        start, broken = node.start_byte, node.has_error
+
+        def lower_later() -> Function:
+            lowering = self.nested(start)
+            lowering._may_be_broken = broken
+            return lower(lowering)
+
+        self.units[unique] = Unit(unique, start, node.end_byte, lower_later, owner, public, broken)
         return UnitRef(*self.span(node), unique)
 
 

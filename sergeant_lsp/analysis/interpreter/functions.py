@@ -205,8 +205,10 @@ def _nth_result(run: Run, frame: Frame, index: int, kind: ir.Node) -> Value:
 
 def _result(exits: list[tuple[Value, Path]], before: Checks) -> Value:
     """Any of the returned values, with what a true and a false one prove."""
+    if len(exits) == 1:
+        return exits[0][0]
     result = join_all([value for value, _ in exits])
-    if len(exits) == 1 or all(path.checks is before and not v.evidence for v, path in exits):
+    if all(path.checks is before and not v.evidence for v, path in exits):
         return result
     proved: dict[bool, Checks] = {}
     for value, path in exits:

@@ -50,16 +50,15 @@ class State:
         return Mark(len(self.trail), self.checks, self.disarmed)
 
     def capture(self, mark: Mark, without: Table | None = None) -> Path:
-        writes = {
-            (id(table), key): (table, table[key])
-            for table, key, _ in self.trail[mark.position :]
-            if table is not without
-        }
+        writes = {}
+        for table, key, _ in self.trail[mark.position :]:
+            if table is not without:
+                writes[id(table), key] = table, table[key]
         return Path(writes, self.checks, self.disarmed)
 
     def rewind(self, mark: Mark) -> None:
-        trail = self.trail
-        for _ in range(len(trail) - mark.position):
+        trail, position = self.trail, mark.position
+        while len(trail) > position:
             table, key, old = trail.pop()
             if old is None:
                 del table[key]
@@ -93,8 +92,9 @@ class State:
             return
         checks, disarmed, writes = first.checks, first.disarmed, first.writes
         for path in paths[1:]:
-            checks, disarmed = common(checks, path.checks), disarmed & path.disarmed
-            writes = writes | path.writes
+            checks = checks if checks is path.checks else common(checks, path.checks)
+            disarmed &= path.disarmed
+            writes = writes | path.writes if path.writes else writes
         self.checks, self.disarmed = checks, disarmed
         for slot, (table, _) in writes.items():
             key = slot[1]

@@ -130,9 +130,9 @@ def _is_library_object(run: Run, value: Value) -> bool:
 
 
 def _apply(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) -> Value:
-    if summary.reacts and any(given and (given.taints or given.fields) for given in actuals.values):
-        run.reacts |= bool(summary.exposures or summary.invokes or summary.leaves_closure)
-        run.reacts |= summary.compares
+    uses = summary.exposures or summary.invokes or summary.leaves_closure or summary.compares
+    if uses and summary.reacts and any(v and (v.taints or v.fields) for v in actuals.values):
+        run.reacts = True
         run.compares |= summary.compares
     if summary.exposures:
         hop = Hop(run.site(call.node), f"passed to `{call.label}`")
@@ -142,7 +142,7 @@ def _apply(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) ->
                 sinks.reach(run, exposure.sink, value, (hop, *exposure.calls))
     for position in summary.mutates:
         _forget_constants(run, actuals.values[position] or UNKNOWN)
-    written = [(effect, actuals.fill(effect.value)) for effect in summary.effects]
+    written = summary.effects and [(each, actuals.fill(each.value)) for each in summary.effects]
     for effect, value in written:
         holder = actuals.at(effect.parameter, effect.path[:-1])
         if effect.path[-1] == REST and holder.fields is not None:
@@ -223,7 +223,8 @@ class _Actuals:
         taints: Taints = ()
         for taint in template.taints:
             taints = union(taints, self._derived(taint))
-        self.run.has_source |= from_source(taints)
+        if taints and from_source(taints):
+            self.run.has_source = True
         fields, evidence = template.fields, template.evidence
         if fields is not None:
             fields = {key: self.fill(held) for key, held in fields.items()}

@@ -127,6 +127,8 @@ def _effects(run: Run, freezer: Freezer, is_constructor: bool) -> tuple[Effect, 
 
     Few are enough, since a call that brings a source's data is followed into the body.
     """
+    if not run.stores:
+        return ()
     writes = [Effect(o, path, value) for (o, path), value in run.stores.items() if type(o) is int]
     if not is_constructor or len(writes) > limits.MAX_KEPT_FIELDS:
         telling, copied, made = [], [], []
