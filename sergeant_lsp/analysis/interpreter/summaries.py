@@ -142,7 +142,7 @@ def _apply(run: Run, summary: Summary, actuals: "_Actuals", call: Invocation) ->
                 sinks.reach(run, exposure.sink, value, (hop, *exposure.calls))
     for position in summary.mutates:
         _forget_constants(run, actuals.values[position] or UNKNOWN)
-    written = summary.effects and [(each, actuals.fill(each.value)) for each in summary.effects]
+    written = [(effect, actuals.fill(effect.value)) for effect in summary.effects]
     for effect, value in written:
         holder = actuals.at(effect.parameter, effect.path[:-1])
         if effect.path[-1] == REST and holder.fields is not None:
