@@ -44,20 +44,17 @@ class Failure(Struct, array_like=True, tag=5):
     reason: str
 
 
-class _Open:
+class _Open(Struct, eq=False):
     """A question that is being answered, or that waits for the rest of its cycle."""
 
-    __slots__ = ("index", "low", "needs", "output", "question", "shown", "value", "verifying")
-
-    def __init__(self, question: Question, index: int) -> None:
-        self.question = question
-        self.index = index
-        self.low = index + 1
-        self.needs: dict[Question, None] = {}
-        self.value: Any = None
-        self.output: Any = None
-        self.shown: Any = None
-        self.verifying = False
+    question: Question
+    index: int
+    low: int
+    needs: dict[Question, None] = {}
+    value: Any = None
+    output: Any = None
+    shown: Any = None
+    verifying: bool = False
 
 
 class _Unverifiable(BaseException):
@@ -101,7 +98,7 @@ class Memo:
         self._stale: set[Question] = set()
         self._stack: list[_Open] = []
         self._open: dict[Question, _Open] = {}
-        self._asker = _Open(("", "", ""), -1)
+        self._asker = _Open(("", "", ""), -1, 0)
 
     def _cycle(self, path: str, name: str) -> tuple[int, None]:
         """Asked again only when something that the cycle used has changed, so it always differs."""
@@ -190,14 +187,16 @@ class Memo:
             )
             return self._current[question]
         old = self.table(path).get(question)
-        if old is not None and old.verified < 0 and old.computed == self.revision:
-            # Another process worked it out just now. What it rests on is unknown, so: everything.
-            old.verified, old.reach = self.revision, -1
-        if old is not None and old.verified >= 0 and not old.reach & self._edited(old.verified):
-            old.verified = self.revision
-            self._current[question] = old
-            return old
-        entry = self._open[question] = _Open(question, len(self._stack))
+        if old is not None:
+            if old.verified < 0 and old.computed == self.revision:
+                # Another process worked it out just now, from inputs that are not known here.
+                old.verified, old.reach = self.revision, -1
+            if old.verified >= 0 and not old.reach & self._edited(old.verified):
+                old.verified = self.revision
+                self._current[question] = old
+                return old
+        depth = len(self._stack)
+        entry = self._open[question] = _Open(question, depth, depth + 1)
         self._stack.append(entry)
         try:
             if old is not None and self._still_holds(entry, old):
