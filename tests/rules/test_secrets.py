@@ -186,3 +186,12 @@ def test_masking_keeps_offsets_line_ends_and_valid_text(pieces, path):
     masked = str(scan(path, text).masked).encode()
     for old, new in zip(text.data, masked, strict=True):
         assert new == old or (new == ord("*") and old not in b"\r\n")
+
+
+@pytest.mark.parametrize("parameter", ["X-Amz-Credential", "AWSAccessKeyId", "SubscriptionId"])
+def test_a_keys_id_in_a_public_link_is_no_secret(parameter):
+    key = "".join(TOKENS["AWS"])
+    hits, _ = scanned(
+        "page.html", f'<a href="https://shop.example/item?a=1&amp;{parameter}={key}">'
+    )
+    assert hits == ()

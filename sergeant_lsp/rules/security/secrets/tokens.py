@@ -119,8 +119,9 @@ def _split_token(data: bytes, start: int, end: int, name: str, rest: bytes) -> S
 
 
 def _in_signed_url(source: Source, start: int) -> bool:
-    """A presigned URL shows the key's id to everyone who is given it."""
-    return source.lowered.endswith((b"x-amz-credential=", b"awsaccesskeyid="), 0, start)
+    """A presigned URL or an affiliate link shows the key's id to everyone who is given it."""
+    parameters = b"x-amz-credential=", b"awsaccesskeyid=", b"subscriptionid="
+    return source.lowered.endswith(parameters, 0, start)
 
 
 def private_key(source: Source, start: int, end: int) -> Secret | None:

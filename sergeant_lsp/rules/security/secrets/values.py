@@ -42,7 +42,7 @@ _KEYWORD = rb"""(?i)
   | disabled?|always|never|auto|string|str|text|number|object|function|boolean|bool|bytes|varchar
   | hidden|write|read|include|inherit|omit|prompt|ask|random|generated?|plain|bcrypt|md5|sha\d+
   | utf-?8|base64|[her]s(?:256|384|512)|aes-?\d*|value|error|invalid|ignored?|unused|default|n/a|tbd
-  | compat|files
+  | compat|files|ldap|oidc|openid|oauth2?|saml|sso|external
 """
 _PLACEHOLDER = rb"""(?i)
     (?<![a-z])(?:your|insert|replace|enter|put|fill)(?:[\W_]|api|pass|secret|key|token|me|this|db)
