@@ -8,7 +8,7 @@ from tree_sitter import Node as Syntax
 
 from sergeant_lsp.core import limits
 from sergeant_lsp.ir.module import Unit
-from sergeant_lsp.ir.nodes import Assign, Class, Const, Do, Function, Node, UnitRef, Unknown
+from sergeant_lsp.ir.nodes import Assign, Class, Const, Do, Function, Name, Node, UnitRef, Unknown
 
 
 @cache
@@ -76,6 +76,15 @@ class Lowering:
 
     def span(self, node: Syntax) -> tuple[int, int]:
         return node.start_byte - self.base, node.end_byte - self.base
+
+    def identifier(self, node: Syntax) -> Name:
+        start, end, base = node.start_byte, node.end_byte, self.base
+        return Name(start - base, end - base, self.source[start:end].decode())
+
+    def sole_part(self, node: Syntax) -> Node:
+        """For syntax that only wraps another node, such as parentheses."""
+        inner = parts(node)
+        return self.lower(inner[0]) if len(inner) == 1 else self.unknown(node)
 
     def unknown(self, node: Syntax) -> Node:
         return Unknown(*self.span(node), self.each(node.named_children))

@@ -12,7 +12,7 @@ def chosen_home() -> Path | None:
     return Path(chosen).expanduser().resolve() if chosen else None
 
 
-def _folder(kind: Literal["cache", "data", "config"]) -> Path:
+def _folder(kind: Literal["cache", "data"]) -> Path:
     if home := chosen_home():
         return home / kind
     from platformdirs import PlatformDirs
@@ -28,10 +28,6 @@ def cache_folder() -> Path:
 
 def data_folder() -> Path:
     return _folder("data")
-
-
-def config_folder() -> Path:
-    return _folder("config")
 
 
 def project_key(root: Path) -> str:

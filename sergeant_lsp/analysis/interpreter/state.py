@@ -92,8 +92,7 @@ class State:
             return
         checks, disarmed, writes = first.checks, first.disarmed, first.writes
         for path in paths[1:]:
-            checks = checks if checks is path.checks else common(checks, path.checks)
-            disarmed &= path.disarmed
+            checks, disarmed = common(checks, path.checks), disarmed & path.disarmed
             writes = writes | path.writes if path.writes else writes
         self.checks, self.disarmed = checks, disarmed
         for slot, (table, _) in writes.items():

@@ -9,7 +9,7 @@ from tree_sitter import Node as Syntax
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.languages.go.characters import dropped_by, picked_by
 from sergeant_lsp.languages.go.types import NUMBERS, Types
-from sergeant_lsp.languages.lowering import parts
+from sergeant_lsp.languages.lowering import Lowering, parts
 
 PANIC = "<panic>"
 """The variable that holds what a function that recovers has panicked with."""
@@ -59,11 +59,7 @@ class Expressions(Types):
     def on_iota(self, node: Syntax) -> ir.Node:
         return ir.Const(*self.span(node), self.iota)
 
-    def on_parenthesized_expression(self, node: Syntax) -> ir.Node:
-        inner = parts(node)
-        return self.lower(inner[0]) if len(inner) == 1 else self.unknown(node)
-
-    on_expression_statement = on_parenthesized_expression
+    on_parenthesized_expression = on_expression_statement = Lowering.sole_part
 
     def on_selector_expression(self, node: Syntax) -> ir.Node:
         children, base = node.named_children, self.base

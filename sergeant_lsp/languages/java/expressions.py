@@ -51,16 +51,12 @@ class Expressions(Lowering):
 
     # Names and types
 
-    def name(self, node: Syntax) -> ir.Name:
-        start, end, base = node.start_byte, node.end_byte, self.base
-        return ir.Name(start - base, end - base, self.source[start:end].decode())
-
-    on_type_identifier = on_this = on_void_type = name
-    on_integral_type = on_floating_point_type = on_boolean_type = name
+    on_type_identifier = on_this = on_void_type = Lowering.identifier
+    on_integral_type = on_floating_point_type = on_boolean_type = Lowering.identifier
 
     def on_identifier(self, node: Syntax) -> ir.Node:
         """A static field belongs to its class, and not to the object whose method reads it."""
-        name = self.name(node)
+        name = self.identifier(node)
         if name.id not in self.statics or name.id in self.locals or not self.unit_owner:
             return name
         owner = ir.Name(name.start, name.end, self.statics[name.id])
@@ -278,7 +274,7 @@ class Expressions(Lowering):
         start, end = self.span(node)
         name, owner = node.child_by_field_name("name"), node.child_by_field_name("object")
         if owner is None or name is None:
-            return ir.Call(start, end, self.name(name or node), self.arguments(node))
+            return ir.Call(start, end, self.identifier(name or node), self.arguments(node))
         callee = ir.Attribute(start, name.end_byte - self.base, self.lower(owner), self.text(name))
         return ir.Call(start, end, callee, self.arguments(node))
 

@@ -91,7 +91,7 @@ class Declarations(Statements):
 
     def _decorators(self, decorated: Syntax | None) -> list[ir.Node]:
         found = [child for child in parts(decorated) if child.type == "decorator"]
-        return [self.on_parenthesized_expression(decorator) for decorator in found]
+        return [self.sole_part(decorator) for decorator in found]
 
     def on_class_definition(self, node: Syntax, decorated: Syntax | None = None) -> ir.Node:
         name, outer = self.text(node.child_by_field_name("name")), self.owner

@@ -33,9 +33,7 @@ class Expressions(Lowering):
     def binds_here(self, target: ir.Node) -> bool:
         return not (isinstance(target, ir.Name) and target.id in self.outer_names)
 
-    def on_identifier(self, node: Syntax) -> ir.Node:
-        start, end, base = node.start_byte, node.end_byte, self.base
-        return ir.Name(start - base, end - base, self.source[start:end].decode())
+    on_identifier = Lowering.identifier
 
     def on_attribute(self, node: Syntax) -> ir.Node:
         children, base = node.named_children, self.base
@@ -164,11 +162,7 @@ class Expressions(Lowering):
     def on_none(self, node: Syntax) -> ir.Node:
         return ir.Const(*self.span(node), None)
 
-    def on_parenthesized_expression(self, node: Syntax) -> ir.Node:
-        inner = parts(node)
-        return self.lower(inner[0]) if len(inner) == 1 else self.unknown(node)
-
-    on_type = on_as_pattern_target = on_parenthesized_expression
+    on_parenthesized_expression = on_type = on_as_pattern_target = Lowering.sole_part
 
     def on_generic_type(self, node: Syntax) -> ir.Node:
         name, *rest = parts(node)
@@ -231,7 +225,7 @@ class Expressions(Lowering):
 
     def on_tuple_pattern(self, node: Syntax) -> ir.Node:
         is_tuple = node.named_child_count != 1 or any(c.type == "," for c in node.children)
-        return self.on_list(node) if is_tuple else self.on_parenthesized_expression(node)
+        return self.on_list(node) if is_tuple else self.sole_part(node)
 
     def on_list_splat(self, node: Syntax) -> ir.Node:
         inner = parts(node)
@@ -265,7 +259,7 @@ class Expressions(Lowering):
                 target, source = self.field(clause, "left"), self.field(clause, "right")
                 inner = ir.ForEach(start, end, target, source, [inner])
             elif clause.type == "if_clause":
-                inner = ir.If(start, end, self.on_parenthesized_expression(clause), [inner])
+                inner = ir.If(start, end, self.sole_part(clause), [inner])
         return ir.Do(start, end, [ir.Assign(start, end, result, empty, True), inner], result, True)
 
     on_set_comprehension = on_list_comprehension

@@ -112,7 +112,7 @@ class Statements(Expressions):
         return ir.Assert(*self.span(node), self.lower(next(iter(parts(node)), None)))
 
     def on_delete_statement(self, node: Syntax) -> ir.Node:
-        given = self.on_parenthesized_expression(node)
+        given = self.sole_part(node)
         targets = given.items if type(given) is ir.Items else [given]
         return self.group(node, [ir.Delete(*self.span(node), target) for target in targets])
 
@@ -193,7 +193,7 @@ class Statements(Expressions):
             tests = [self._match(pattern, subject, captures) for pattern in patterns]
             test = tests[0] if len(tests) == 1 else self.opaque(case)
             if guard := case.child_by_field_name("guard"):
-                holds = self.on_parenthesized_expression(guard)
+                holds = self.sole_part(guard)
                 test = ir.Binary(*self.span(case), "and", test, holds)
             body = self.body(case, "consequence")
             rest = [*captures, ir.If(*self.span(case), test, body, rest)]
