@@ -7,10 +7,11 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def sergeant_home(tmp_path_factory, monkeypatch):
-    """Keeps each test from the user's own cache, settings and git configuration."""
+    """Keeps each test from the user's own cache, settings, models and git configuration."""
     for name in [name for name in os.environ if name.startswith("SERGEANT_")]:
         monkeypatch.delenv(name)
     home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("SERGEANT_LLM_POLICY", "disabled")
     monkeypatch.setenv("SERGEANT_HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "xdg"))

@@ -8,6 +8,7 @@ from sergeant_lsp.core.findings import OFFICERS
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.review.change.comparison import compare
 from sergeant_lsp.review.change.earlier import Earlier
+from sergeant_lsp.review.pipeline import Request, review
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.review.workers import settle
 from sergeant_lsp.workspace.changes.assembly import assemble
@@ -24,21 +25,28 @@ def snapshot_of(files):
     return Snapshot(ROOT, Disk(ROOT), {}).overlaid(buffers)
 
 
-def reviewer_of(files):
-    reviewer = Reviewer(snapshot_of(files), cached=False)
+def reviewer_of(files, officers=None):
+    reviewer = Reviewer(snapshot_of(files), asked=officers, cached=False)
     settle(reviewer, keep_going)
     return reviewer
 
 
 def findings_of(files, officers=USUAL_OFFICERS):
-    outcome = reviewer_of(files).outcome(officers=officers)
+    outcome = reviewer_of(files, officers).outcome(officers=officers)
     assert not outcome.failures
     return outcome.findings
 
 
+def report_of(files, officers=None):
+    return review(snapshot_of(files), Request(officers=officers)).report
+
+
 def with_all_fixes(reviewer):
     """Each file's text once no fix is left to apply."""
-    while fix := next((x for f in reviewer.outcome().findings for x in reviewer.fixes(f)), None):
+    while fix := next(
+        (x for f in reviewer.outcome(officers=reviewer.asked).findings for x in reviewer.fixes(f)),
+        None,
+    ):
         text = Text(fix.applied_to(reviewer.snapshot.text(fix.path).data))
         reviewer.move_to(reviewer.snapshot.overlaid({fix.path: text}))
         settle(reviewer, keep_going)
@@ -57,6 +65,8 @@ def change_of(before, after):
 
 def compared(before, after, officers=None):
     change = change_of(before, after)
-    result = compare(Reviewer(change.after, cached=False), change, Earlier(), officers)
+    result = compare(
+        Reviewer(change.after, asked=officers, cached=False), change, Earlier(), officers
+    )
     assert not result.outcome.failures
     return result

@@ -19,16 +19,27 @@ CHANGES = [case for case in ARCHIVED if case.earlier is not None]
 
 
 def check(case, files):
-    reviewer = reviewer_of(files)
-    outcome = reviewer.outcome()
+    reviewer = reviewer_of(files, asked_by(case))
+    outcome = reviewer.outcome(officers=reviewer.asked)
     assert not outcome.failures
-    check_labels(case, outcome.findings + outcome.minor, outcome.minor)
+    check_labels(case, outcome.findings + outcome.minor)
     return reviewer
 
 
-def check_labels(case, findings, minor):
+def asked_by(case):
+    officer = RULES.officers.get(case.name.partition("/")[0])
+    return [officer] if officer in ("quality", "polish") else None
+
+
+def check_labels(case, findings):
+    """A case answers for its folder's rule, the rules that it labels, and grave flaws."""
     labelled = {label.rule for label in case.labels} | {case.name.partition("/")[0]}
-    findings = [found for found in findings if found not in minor or found.rule in labelled]
+    findings = [
+        found
+        for found in findings
+        if found.rule in labelled
+        or (found.officer == "security" and found.rule != "trust-boundary")
+    ]
     labels = [label for label in case.labels if label.kind != "known-miss"]
     found = sorted((found.path, found.line, found.rule) for found in findings)
     assert found == sorted((label.path, label.line, label.rule) for label in labels)
@@ -57,7 +68,8 @@ def test_case_saved_with_crlf(case):
 @pytest.mark.parametrize("rule", [r for r in RULES.values() if not r.compares], ids=lambda r: r.id)
 def test_example(rule):
     def rules_found(text):
-        return {found.rule for found in findings_of({rule.example.path: text}, [rule.officer])}
+        files = rule.example.others | {rule.example.path: text}
+        return {found.rule for found in findings_of(files, [rule.officer])}
 
     assert rule.id in rules_found(rule.example.bad)
     assert rule.id not in rules_found(rule.example.good)
@@ -66,9 +78,8 @@ def test_example(rule):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
 @pytest.mark.parametrize("case", CHANGES, ids=lambda case: case.name)
 def test_change(case, newline):
-    findings = compared(saved(case.earlier, newline), saved(case.files, newline)).outcome.findings
-    minor = [found for found in findings if found.rule in RULES and RULES[found.rule].minor]
-    check_labels(case, findings, minor)
+    sides = saved(case.earlier, newline), saved(case.files, newline)
+    check_labels(case, compared(*sides, asked_by(case)).outcome.findings)
 
 
 @pytest.mark.parametrize("rule", [r for r in RULES.values() if r.compares], ids=lambda r: r.id)

@@ -3,10 +3,9 @@
 import lz4.block
 import pytest
 from msgspec.structs import replace
-from reviewing import ROOT, snapshot_of
+from reviewing import ROOT, report_of, snapshot_of
 
-from sergeant_lsp.review import cache, inspection
-from sergeant_lsp.review.pipeline import Request, review
+from sergeant_lsp.review import cache
 from sergeant_lsp.review.secrecy import quoting
 from sergeant_lsp.rules.catalogue import RULES
 
@@ -28,12 +27,11 @@ def crashing_rule(monkeypatch):
             raise ValueError("the reviewed code")
         return rule.check_unit(seen)
 
-    others = [other for other in inspection._UNIT_RULES if other is not rule]
-    monkeypatch.setattr(inspection, "_UNIT_RULES", [*others, replace(rule, check_unit=check)])
+    monkeypatch.setitem(RULES.loaded, rule.id, replace(rule, check_unit=check))
 
 
 def test_a_rule_that_crashes_costs_only_its_findings_in_that_file(crashing_rule):
-    report = review(snapshot_of({"bad.py": SWALLOWED + INJECTED, "good.py": SWALLOWED}), Request())
+    report = report_of({"bad.py": SWALLOWED + INJECTED, "good.py": SWALLOWED})
     found = [(finding.path, finding.rule) for finding in report.findings]
     assert found == [("bad.py", "command-injection"), ("good.py", "swallowed-error")]
     assert (report.complete, report.verdict) == (False, "BLOCK")
@@ -46,12 +44,12 @@ def test_a_rule_that_crashes_costs_only_its_findings_in_that_file(crashing_rule)
 
 def test_a_crash_is_never_a_pass_even_from_the_cache(crashing_rule):
     for _ in range(2):
-        report = review(snapshot_of({"bad.py": "x = 1\n"}), Request())
+        report = report_of({"bad.py": "x = 1\n"})
         assert (report.complete, report.verdict) == (False, None)
 
 
 def test_a_crash_in_an_officer_that_was_not_asked_for_does_not_count(crashing_rule):
-    report = review(snapshot_of({"bad.py": "x = 1\n"}), Request(officers=("security",)))
+    report = report_of({"bad.py": "x = 1\n"}, ("security",))
     assert (report.complete, report.verdict) == (True, "PASS")
 
 
@@ -62,9 +60,7 @@ def test_the_cache_holds_constants_but_no_secret():
         "tool.py": f"COMMAND = 'login {secret}'\ndef command():\n    return COMMAND\n",
         "db.py": "import settings as s\ndef dsn():\n    return s.DB_PASSWORD, s.BACKUP, s.NAME\n",
     }
-    assert {finding.rule for finding in review(snapshot_of(files), Request()).findings} == {
-        "secret-exposure"
-    }
+    assert {finding.rule for finding in report_of(files).findings} == {"secret-exposure"}
     knowledge = cache.load(ROOT)
     layers = [lz4.block.decompress(layer) for table in knowledge.tables.values() for layer in table]
     stored = b"".join([cache.encode(knowledge), *layers])
@@ -76,7 +72,7 @@ def test_a_secret_is_not_quoted_from_a_file_that_repeats_it():
     secret = "plum-" + "Tractor-91"
     files = {"a.py": f"PASSWORD = '{secret}'\n", "b.py": f"{INJECTED}    login('{secret}')\n"}
     for _ in range(2):
-        findings = review(snapshot_of(files), Request()).findings
+        findings = report_of(files).findings
         assert [finding.rule for finding in findings] == ["secret-exposure", "command-injection"]
     quoted = str(quoting(snapshot_of(files), findings)("b.py"))
     assert quoted == files["b.py"].replace(secret, "*" * len(secret))
@@ -85,7 +81,7 @@ def test_a_secret_is_not_quoted_from_a_file_that_repeats_it():
 def test_a_token_that_is_split_is_found_and_masked():
     head, tail = "gh" + "p_Zq8vLm3xTr", "9pWk2Hd7Yb4Nc6Fs1Ju5Ge0AoX"
     files = {"a.js": f'const value = "{head}" +\n  "{tail}";\n'}
-    findings = review(snapshot_of(files), Request()).findings
+    findings = report_of(files).findings
     assert [(finding.rule, finding.severity) for finding in findings] == [
         ("secret-exposure", "critical")
     ]

@@ -14,7 +14,7 @@ from sergeant_lsp.core.models import Models
 FILES = sorted(LIBRARIES.rglob("*.toml"))
 
 
-@pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}/{file.name}")
+@pytest.mark.parametrize("file", FILES, ids=lambda file: file.relative_to(LIBRARIES).as_posix())
 def test_rows_are_valid(file):
     models = TypeAdapter(Models).validate_python(rtoml.load(file))
     assert {row.does for row in models.summary} <= {None, *OPERATIONS}

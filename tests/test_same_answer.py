@@ -108,7 +108,7 @@ def test_the_order_of_files_does_not_matter(seed):
 
 
 def reported(files, **options):
-    report = pipeline.review(snapshot_of(files), pipeline.Request(**options))
+    report = pipeline.review(snapshot_of(files), pipeline.Request(**options)).report
     return report.findings, report.hidden, report.skipped, report.failures
 
 

@@ -73,6 +73,13 @@ class Role(Struct, frozen=True, array_like=True):
     is_route: bool = False
 
 
+class Note(Struct, frozen=True, gc=False, array_like=True):
+    """What a rule has worked out about a function, for when it judges that function's callers."""
+
+    value: str = ""
+    trace: tuple[Hop, ...] = ()
+
+
 class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
     """What a function does for its callers, in terms of its parameters."""
 
@@ -108,3 +115,4 @@ class Summary(Struct, array_like=True, omit_defaults=True, tag=1):
     is_abstract: bool = False
     role: Role | None = None
     """What an abstract handler hands on to the methods that implement it."""
+    notes: dict[str, Note] | None = None

@@ -60,7 +60,7 @@ class Api:
 
 class Library:
     def __init__(self, language: str, own: Models | None = None) -> None:
-        self._language = language
+        self.language = language
         self._given: set[str] = set()
         self._apis: dict[str, Api] = {}
         self._members: dict[tuple[str, str], Api] = {}
@@ -75,6 +75,7 @@ class Library:
         self.named_handlers: list[rows.Handler] = []
         self.own_calls: dict[str, list[Api]] = {}
         """What the project's rows name, by last word. These may be its own functions."""
+        self.own_traits: list[rows.Trait] = []
         self.custom_kinds = 0
         for models in _shipped(language):
             self._add(models)
@@ -125,7 +126,7 @@ class Library:
     def _rows(self, models: Models) -> Iterator[Any]:
         for table in fields(models):
             for row in getattr(models, table.name):
-                if row.language in (None, self._language):
+                if row.language in (None, self.language):
                     yield row
 
     def _add(self, models: Models) -> None:
@@ -136,6 +137,9 @@ class Library:
                     api.has_members |= bool(row.extends)
                     api.scalar |= row.scalar
                     api.data |= row.data
+                continue
+            if isinstance(row, rows.Trait):
+                self.own_traits.append(row)
                 continue
             if isinstance(row, rows.Parameter):
                 self._attach(row, row.decorator, "marks")
@@ -169,7 +173,7 @@ class Library:
 
     def _index_own(self, own: Models) -> None:
         for row in self._rows(own):
-            for name in expanded(getattr(row, "call", ())):
+            for name in expanded(() if type(row) is rows.Trait else getattr(row, "call", ())):
                 found = self.own_calls.setdefault(name.rpartition(".")[2], [])
                 if self._apis[name] not in found:
                     found.append(self._apis[name])

@@ -17,6 +17,7 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.core.errors import Checkpoint, EarlierCrash, keep_going
+from sergeant_lsp.core.settings import Settings
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.nodes import Function
@@ -41,6 +42,12 @@ class Files(Protocol):
     def function(self, path: str, unit: str) -> Function | None: ...
 
     def library(self, path: str) -> Library: ...
+
+    def settings_of(self, path: str) -> Settings:
+        """No answer needs to note these: with other settings, a review starts afresh."""
+
+    def settings_folder(self, path: str) -> str:
+        """Where the file that holds them is: nothing for the root, else it ends in a slash."""
 
 
 class Words(Struct, array_like=True, tag=2):
@@ -129,7 +136,12 @@ class Program:
             result = units.analyse(self, path, name, role)
         except Exception as crash:
             return None, self._inspect(crash)
-        return (result[0], self._inspect(result[1])) if result else (None, None)
+        if result is None:
+            return None, None
+        summary, seen = result
+        output = self._inspect(seen)
+        summary.notes = seen.notes or None
+        return summary, output
 
     def _entry(self, path: str, name: str) -> tuple[None, Any]:
         unit, role = msgspec.json.decode(name, type=tuple[str, Role])

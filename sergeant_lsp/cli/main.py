@@ -17,9 +17,17 @@ from sergeant_lsp.reports.printable import printable
 COMMANDS = {
     "review": "review a tree or files with rules alone",
     "pr-review": "review what a change introduced",
+    "mission": "run a mission, and keep its report",
+    "reports": "list, show, compare and export the reports of missions",
+    "packet": "print what a reviewing model or agent needs to know of a change",
+    "llm-status": "show which model would review, and whether code would leave this machine",
+    "dismiss": "say that a finding is not a problem",
+    "feedback": "teach the reviewer, and show or undo what it has learned",
     "baseline": "accept today's findings, so that only new ones are reported",
     "mark-reviewed": "in a folder without git, measure changes from now on",
     "rules": "list the rules, or explain one",
+    "doctor": "check this installation",
+    "contract": "print the JSON Schemas of requests, reports, packets, commands and settings",
 }
 """Each is a module here with `configure(parser)` and `run(arguments) -> int`, loaded when used."""
 

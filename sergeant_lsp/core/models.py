@@ -182,6 +182,18 @@ class Misuse(Row):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
+class Trait(Row):
+    """A call has a quality that a rule asks about, such as that it blocks."""
+
+    kind: str
+    detail: str = ""
+    """What the rule that reads this kind needs to know, such as the call to use instead."""
+    argument: Operands = ()
+    guessed: bool = False
+    """The name says little, so the rule needs more evidence."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
 class Models(Strict):
     type: tuple[Type, ...] = ()
     returns: tuple[Returns, ...] = ()
@@ -193,3 +205,4 @@ class Models(Strict):
     handler: tuple[Handler, ...] = ()
     parameter: tuple[Parameter, ...] = ()
     misuse: tuple[Misuse, ...] = ()
+    trait: tuple[Trait, ...] = ()

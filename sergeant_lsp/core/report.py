@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from sergeant_lsp.core.change import Source, Status
 from sergeant_lsp.core.findings import Finding, Location
+from sergeant_lsp.core.semantic import Semantic
 
 Verdict = Literal["PASS", "NEEDS WORK", "BLOCK"]
 Tier = Literal["critical", "high", "medium", "low"]
@@ -28,12 +29,6 @@ class Gap(Struct, frozen=True, order=True):
 
     path: str
     reason: str
-
-
-class Semantic(Struct):
-    status: Literal["ran", "partial", "failed", "unavailable", "disabled"] = "disabled"
-    detail: str = "Rules alone reviewed this."
-    rejected: list[dict[str, str]] = []
 
 
 class ManifestEntry(Struct):

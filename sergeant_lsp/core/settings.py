@@ -5,6 +5,8 @@ from typing import Literal
 
 from sergeant_lsp.core.findings import Officer, Severity
 from sergeant_lsp.core.models import Models, Strict
+from sergeant_lsp.core.notes import PathNote
+from sergeant_lsp.core.structure import Layer, StyleLimits
 
 SETTINGS_FILES = ("sergeant.toml", "pyproject.toml")
 
@@ -33,3 +35,6 @@ class Settings(Strict):
     """The least confidence that an officer's findings need."""
     custom_rules: tuple[CustomRule, ...] = ()
     models: Models = field(default_factory=Models)
+    limits: StyleLimits = field(default_factory=StyleLimits)
+    layers: tuple[Layer, ...] = ()
+    notes: tuple[PathNote, ...] = ()

@@ -75,7 +75,7 @@ class Comparer:
 
     def compare(self, reviewer: Reviewer, change: Change, checkpoint: Checkpoint) -> Compared:
         """`reviewer` is settled on the later side."""
-        now, digest = reviewer.snapshot, reviewer.settings.digest
+        now, digest = reviewer.snapshot, reviewer.standard
         # Git may track a file that the listing ignores. Unchanged, it is left out of both sides.
         unlisted = change.after.versions.keys() - now.versions.keys()
         versions = {p: it for p, it in change.before.versions.items() if p not in unlisted}

@@ -86,7 +86,7 @@ def perform(job: Job, on_progress: Callable[[Progress], None]) -> Result:
     request = Request(mission=job.mission, paths=job.paths, officers=job.officers)
     if job.scope:
         return _review_change(job, job.scope, snapshot, request, progress)
-    report = review(snapshot, request, progress=progress)
+    report = review(snapshot, request, progress=progress).report
     if job.paths and job.lines:
         _keep_selection(report, job.paths[0], job.lines)
     return Result(report, _sources(report, snapshot), report.findings)
@@ -109,7 +109,7 @@ def _review_change(
         raise SergeantError(f"Cannot read the patch {error.filename}: {error.strerror}") from None
     wanted = Scope(scope.staged, scope.base, job.paths or (), patch, scope.pr)
     change = resolve_change(job.root, wanted, local)
-    report = review_change(change, request, progress=progress)
+    report = review_change(change, request, progress=progress).report
     sources = _sources(report, change.after)
     digests = {path: _digest(local, path) for path in {*sources, *(it.path for it in change.files)}}
     foreign = {path for path, digest in digests.items() if digest != _digest(change.after, path)}

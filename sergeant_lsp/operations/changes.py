@@ -27,7 +27,7 @@ def review_scope(
     change = resolve_change(root, scope)
     mission = "pull-request" if scope.pr else "changes"
     request = Request(mission=mission, officers=officers, cached=cached)
-    report = review_change(change, request, progress=progress)
+    report = review_change(change, request, progress=progress).report
     return report, quoting(change.after, report.findings)
 
 

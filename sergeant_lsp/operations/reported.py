@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from sergeant_lsp.core.findings import Finding
+from sergeant_lsp.core.strictness import USUAL_OFFICERS
 from sergeant_lsp.missions.jobs import Job, Result, lines_digest
 from sergeant_lsp.operations.ages import needs_comparing
 from sergeant_lsp.operations.carrying import paths_of
@@ -22,7 +23,13 @@ class Reported:
         self._digests = result.digests
         self._changed = {file.path for file in result.report.risk}
         is_local = result.is_local
-        self.pinned = [it for it in findings if job.scope and (needs_comparing(it) or not is_local)]
+        self.pinned = [
+            it
+            for it in findings
+            if it.origin != "rule"
+            or it.officer not in USUAL_OFFICERS
+            or (job.scope and (needs_comparing(it) or not is_local))
+        ]
         pinned = {finding.id for finding in self.pinned}
         checked = [finding for finding in findings if finding.id not in pinned]
         self._paths = {finding.path for finding in checked}

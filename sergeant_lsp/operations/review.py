@@ -28,7 +28,7 @@ def review_paths(
     root, named = resolve_paths(paths)
     snapshot = list_files(root, named)
     request = Request(paths=None if "." in named else named, officers=officers, cached=cached)
-    report = review(snapshot, request, progress=progress)
+    report = review(snapshot, request, progress=progress).report
     return report, quoting(snapshot, report.findings)
 
 

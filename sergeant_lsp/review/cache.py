@@ -53,6 +53,8 @@ class Knowledge(Struct, array_like=True):
     """For each file, the others that its answers rest on directly."""
     tables: dict[str, list[bytes]] = {}
     """Each path's remembered answers, still encoded. Several processes each add their own."""
+    seconds: dict[str, float] = {}
+    """Between processes, the time that each rule took since the last news."""
 
 
 @cache
@@ -129,8 +131,8 @@ def _file(root: Path, part: str) -> Path:
     return cache_folder() / "reviews" / f"{project_key(root)}{part}.{_engine()}"
 
 
-def load(root: Path) -> Knowledge | None:
-    return read(root, Knowledge)
+def load(root: Path, part: str = "") -> Knowledge | None:
+    return read(root, Knowledge, part)
 
 
 def read(root: Path, kind: type[_Kept], part: str = "") -> _Kept | None:

@@ -1,9 +1,12 @@
 """The findings that one file causes, wherever they sit, placed at lines and columns."""
 
 import re
+from collections.abc import Callable, Iterable
 from hashlib import blake2b
+from time import perf_counter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sergeant_lsp.analysis.flows import Flow, Role
 from sergeant_lsp.analysis.program import Program
@@ -11,9 +14,10 @@ from sergeant_lsp.analysis.taints import Hop, Site
 from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.core.errors import describe
 from sergeant_lsp.core.findings import Finding, Location, Step
-from sergeant_lsp.core.paths import is_test
+from sergeant_lsp.core.paths import is_document, is_test
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.review.inspection import Crash, Inspection
+from sergeant_lsp.review.roster import Roster
 from sergeant_lsp.review.sources import Source, Sources
 from sergeant_lsp.review.suppressions import Suppression, is_suppressed, suppressions_in
 from sergeant_lsp.rules.catalogue import RULES, find_rule
@@ -64,11 +68,11 @@ def finding_of(rule: Rule, hit: Hit, place: Location, scope: str, signature: str
     )
 
 
-def review_file(program: Program, sources: Sources, path: str) -> FileReview:
+def review_file(program: Program, sources: Sources, roster: Roster, path: str) -> FileReview:
     source = sources.source(path) if program.ask(("version", path, "")) else None
     if source is None or source.skipped:
         return FileReview(skipped=source.skipped, digest=source.digest) if source else FileReview()
-    collector = _Collector(program, sources, source)
+    collector = _Collector(program, sources, roster, source)
     collector.collect()
     if source.failure:
         return FileReview(crashes=[Crash(None, source.failure)])
@@ -76,7 +80,8 @@ def review_file(program: Program, sources: Sources, path: str) -> FileReview:
 
 
 class _Collector:
-    def __init__(self, program: Program, sources: Sources, source: Source) -> None:
+    def __init__(self, program: Program, sources: Sources, roster: Roster, source: Source) -> None:
+        self.roster = roster
         self.program, self.sources, self.source = program, sources, source
         self.settings = sources.settings.for_path(source.path)
         self.review = FileReview(source.text.data.count(b"\n"), digest=source.digest)
@@ -87,13 +92,11 @@ class _Collector:
         source, path = self.source, self.source.path
         for hit in source.secrets:
             self._hit(RULES["secret-exposure"], path, TOP_LEVEL, hit)
-        for rule in RULES.values():
+        for rule in self.roster.rules:
             if rule.check_text is not None:
-                try:
-                    for hit in list(rule.check_text(path, source.text)):
-                        self._hit(rule, path, TOP_LEVEL, hit)
-                except Exception as crash:
-                    self.review.crashes.append(Crash(rule.id, describe(crash)))
+                self._run(rule, _in_text, rule.check_text, path, source.text)
+            if rule.check_document is not None and is_document(path):
+                self._run(rule, _in_text, rule.check_document, self.program, path)
         if source.outline is None:
             return
         module = source.outline.module
@@ -107,17 +110,22 @@ class _Collector:
             self.review.handlers.append(f"{symbol.path}:{symbol.name}")
             if inspection := self.program.output(symbol.path, symbol.name, role):
                 self._inspection(inspection, symbol.path, symbol.name)
-        self._whole_file(path)
+        in_test = is_test(path)
+        for rule in self.roster.rules:
+            if rule.check_file is not None and (rule.in_tests or not in_test):
+                self._run(rule, rule.check_file, self.program, path)
         self.review.unparsed = [source.text.locate(path, *span) for span in module.unparsed]
 
-    def _whole_file(self, path: str) -> None:
-        for rule in RULES.values():
-            if rule.check_file is not None and (rule.in_tests or not is_test(path)):
-                try:
-                    for unit, hit in list(rule.check_file(self.program, path)):
-                        self._hit(rule, path, unit, hit)
-                except Exception as crash:
-                    self.review.crashes.append(Crash(rule.id, describe(crash)))
+    def _run(
+        self, rule: Rule, check: Callable[..., Iterable[tuple[str, Hit]]], *given: object
+    ) -> None:
+        started = perf_counter()
+        try:
+            for unit, hit in list(check(*given)):
+                self._hit(rule, self.source.path, unit, hit)
+        except Exception as crash:
+            self.review.crashes.append(Crash(rule.id, describe(crash)))
+        self.roster.seconds[rule.id] += perf_counter() - started
 
     def _inspection(self, inspection: Inspection, path: str, unit: str) -> None:
         self.review.crashes += inspection.crashes
@@ -146,6 +154,9 @@ class _Collector:
         source, start, end = self._place(site)
         return source.text.locate(site.path, start, end)
 
+    def _steps(self, hops: Iterable[Hop]) -> tuple[Step, ...]:
+        return tuple(Step(*self._locate(hop.site).span, hop.note) for hop in hops)
+
     def _code(self, site: Site) -> bytes:
         """The code's words alone, which no formatter changes."""
         source, start, end = self._place(site)
@@ -163,6 +174,8 @@ class _Collector:
         site = Site(path, unit, hit.start, hit.end)
         signature = fingerprint(rule.id, self._code(site), hit.identity)
         finding = finding_of(rule, hit, self._locate(site), unit, signature)
+        if hit.trace:
+            finding = replace(finding, trace=self._steps(hit.trace))
         self.review.candidates.append(Candidate(finding, self._is_suppressed(rule, site)))
 
     def _flow(self, rule: Rule, flow: Flow) -> None:
@@ -184,7 +197,7 @@ class _Collector:
             confidence=judgement.confidence,
             cwe=rule.cwe,
             message=judgement.message,
-            trace=tuple(Step(*self._locate(hop.site).span, hop.note) for hop in _route(flow)),
+            trace=self._steps(_route(flow)),
             calls=tuple(map(self._locate, dict.fromkeys(calls))),
             scope=sink.site.unit,
             signature=fingerprint(rule.id, sink.label, self._code(sink.operand)),
@@ -195,6 +208,10 @@ class _Collector:
         first = taint.hops[0].site
         caller = f"{first.path}:{first.unit}" if flow.parameter else ""
         self.review.candidates.append(Candidate(finding, suppressed, sink.name, sink.style, caller))
+
+
+def _in_text(check: Callable[..., Iterable[Hit]], *given: object) -> Iterable[tuple[str, Hit]]:
+    return [(TOP_LEVEL, hit) for hit in check(*given)]
 
 
 def _keys(flow: Flow) -> tuple[object, ...]:

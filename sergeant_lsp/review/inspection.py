@@ -1,5 +1,7 @@
 """Running the rules on what the interpreter saw in one unit."""
 
+from time import perf_counter
+
 from msgspec import Struct
 
 from sergeant_lsp.analysis.flows import Flow, Role
@@ -8,10 +10,9 @@ from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.core.errors import describe
 from sergeant_lsp.core.models import Misuse
 from sergeant_lsp.core.paths import is_test
+from sergeant_lsp.review.roster import Roster
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.rules.rule import Hit
-
-_UNIT_RULES = [rule for rule in RULES.values() if rule.check_unit is not None]
 
 
 class Crash(Struct, frozen=True, array_like=True):
@@ -27,24 +28,27 @@ class Inspection(Struct, array_like=True):
     crashes: tuple[Crash, ...] = ()
 
 
-def inspect(seen: Observed | Exception) -> Inspection | None:
+def inspect(roster: Roster, seen: Observed | Exception) -> Inspection | None:
     """None for the many units with nothing to say."""
     if isinstance(seen, Exception):
         return Inspection(crashes=(Crash(None, f"the analysis failed: {describe(seen)}"),))
     hits: list[tuple[str, Hit]] = []
     crashes = []
     in_test = is_test(seen.path)
-    for rule in _UNIT_RULES:
-        if rule.check_unit is not None and (rule.in_tests or not in_test):
-            try:
-                for hit in rule.check_unit(seen):
-                    if isinstance(hit, Flow):
-                        seen.flows.append(hit)
-                    else:
-                        hits.append((rule.id, hit))
-            except Exception as crash:
-                crashes.append(Crash(rule.id, describe(crash)))
+    seconds, now = roster.seconds, perf_counter()
+    for rule, check in roster.for_test_units if in_test else roster.for_units:
+        try:
+            for hit in check(seen):
+                if isinstance(hit, Flow):
+                    seen.flows.append(hit)
+                else:
+                    hits.append((rule, hit))
+        except Exception as crash:
+            crashes.append(Crash(rule, describe(crash)))
+        seconds[rule] -= now - (now := perf_counter())
     for row, call in seen.misuses:
+        if RULES.officers.get(row.rule, "security") not in roster.officers:
+            continue
         try:
             hits += [(row.rule, hit) for hit in _judged(seen, row, call, in_test)]
         except Exception as crash:

@@ -133,7 +133,8 @@ def sort_into(
 ) -> None:
     finding, hidden = candidate.finding, outcome.hidden
     chosen = settings.rules.get(finding.rule)
-    if chosen == "off" or finding.officer not in officers_for(settings, asked):
+    is_wanted = finding.officer in officers_for(settings, asked) or (chosen and asked is None)
+    if chosen == "off" or not is_wanted:
         return
     finding = replace(finding, severity=chosen) if chosen else finding
     is_minor = finding.rule in RULES and RULES[finding.rule].minor

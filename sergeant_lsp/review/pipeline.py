@@ -3,26 +3,31 @@
 import gc
 import os
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, keep_going
-from sergeant_lsp.core.findings import Officer
-from sergeant_lsp.core.report import AuditEvent, Gap, ManifestEntry, Report, Stats
+from sergeant_lsp.core.findings import Finding, Officer
+from sergeant_lsp.core.report import AuditEvent, Gap, Report, Stats
 from sergeant_lsp.languages.registry import language_name, unparsed_language
 from sergeant_lsp.review import cache
 from sergeant_lsp.review.callers import with_callers
-from sergeant_lsp.review.outcome import Outcome, is_within, officers_for
+from sergeant_lsp.review.conclusion import conclude
+from sergeant_lsp.review.manifest import manifest_of
+from sergeant_lsp.review.outcome import Outcome, is_within
 from sergeant_lsp.review.reviewer import Reviewer
+from sergeant_lsp.review.roster import width_of
 from sergeant_lsp.review.secrecy import secret_values
-from sergeant_lsp.review.verdict import verdict
 from sergeant_lsp.review.workers import Progress, review_all, settle
-from sergeant_lsp.rules.catalogue import RULES, custom_rule
 from sergeant_lsp.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from sergeant_lsp.workspace.changes.change import Change
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -31,11 +36,28 @@ class Request(Struct, frozen=True, kw_only=True):
     """The files and folders whose findings are wanted; None for all."""
     officers: tuple[Officer, ...] | None = None
     cached: bool = True
+    personal: bool = True
+    """Whether what this user has taught applies. Gates answer alike for everyone."""
+
+
+@dataclass
+class Reviewed:
+    """A report from the rules, with what later passes need in order to add to it."""
+
+    request: Request
+    report: Report
+    reviewer: Reviewer
+    """It stands on the files as they were reviewed."""
+    change: "Change | None" = None
+    pre_existing: Sequence[Finding] = ()
 
 
 @contextmanager
 def batch_reviewer(
-    snapshot: Snapshot, cached: bool, known: cache.Knowledge | None = None
+    snapshot: Snapshot,
+    cached: bool,
+    asked: Collection[Officer] | None = None,
+    known: cache.Knowledge | None = None,
 ) -> Iterator[Reviewer]:
     """A Reviewer for one piece of work, whose results are saved if that work finishes."""
     # Nearly all that is allocated stays in use, so collecting would only walk it again and again.
@@ -43,12 +65,16 @@ def batch_reviewer(
     gc.disable()
     try:
         reviewer = Reviewer(
-            snapshot, cached=cached, knowledge=known, kept_bytes=limits.MAX_PARSED_BYTES
+            snapshot,
+            asked=asked,
+            cached=cached,
+            knowledge=known,
+            kept_bytes=limits.MAX_PARSED_BYTES,
         )
         yield reviewer
         if cached and reviewer.has_learned:
             secrets = secret_values(snapshot, reviewer.candidates())
-            cache.save(snapshot.root, cache.without(reviewer.knowledge(), secrets))
+            cache.save(snapshot.root, cache.without(reviewer.knowledge(), secrets), width_of(asked))
     finally:
         if was_collecting:
             gc.freeze()
@@ -61,11 +87,11 @@ def review(
     *,
     checkpoint: Checkpoint = keep_going,
     progress: Progress | None = None,
-) -> Report:
+) -> Reviewed:
     started = time.perf_counter()
     wanted = None if request.paths is None else frozenset(request.paths)
     files = sorted(path for path in snapshot.versions if is_within(path, wanted))
-    with batch_reviewer(snapshot, request.cached) as reviewer:
+    with batch_reviewer(snapshot, request.cached, request.officers) as reviewer:
         if len(files) * 2 > len(snapshot.versions):
             settle(reviewer, checkpoint, progress)
             outcome = reviewer.outcome(wanted, request.officers)
@@ -73,7 +99,7 @@ def review(
             review_all(reviewer, files, checkpoint, progress)
             among = with_callers(reviewer, files, checkpoint)
             outcome = reviewer.outcome(wanted, request.officers, among)
-    return report(reviewer, request, outcome, files, started)
+    return Reviewed(request, report(reviewer, request, outcome, files, started), reviewer)
 
 
 def report(
@@ -90,42 +116,19 @@ def report(
     known_limits = [Gap(p, f"no parser for {name}: secrets only") for p, name in unparsed if name]
     stats = Stats(len(read), sum(reviews[path].lines for path in read))
     complete = not outcome.failures
-    result = verdict(outcome.findings, complete)
     stats.seconds = round(time.perf_counter() - started, 3)
-    return Report(
+    result = Report(
         id=f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}",
         mission=request.mission,
-        verdict=result,
+        verdict=None,
         complete=complete,
         findings=outcome.findings,
         hidden=outcome.hidden,
         skipped=sorted(outcome.skipped + known_limits),
         failures=outcome.failures,
-        manifest=_manifest(reviewer, request, outcome, compares),
-        audit=[
-            AuditEvent("scope", ", ".join(request.paths or ["the whole project"])),
-            AuditEvent("verdict", result or "none: the review is incomplete"),
-        ],
+        manifest=manifest_of(reviewer, request.officers, outcome.failed_rules, compares),
+        audit=[AuditEvent("scope", ", ".join(request.paths or ["the whole project"]))],
         stats=stats,
     )
-
-
-def _manifest(
-    reviewer: Reviewer, request: Request, outcome: Outcome, compares: bool
-) -> list[ManifestEntry]:
-    settings = reviewer.settings.for_path("")
-    officers = officers_for(settings, request.officers)
-    counts = Counter(finding.rule for finding in outcome.findings)
-    entries = []
-    for rule in (*RULES.values(), *map(custom_rule, settings.custom_rules)):
-        entry = ManifestEntry(rule.id, rule.officer, "ran", counts[rule.id])
-        if rule.id in outcome.failed_rules:
-            entry.status = "failed"
-        elif not entry.findings and (
-            rule.officer not in officers
-            or settings.rules.get(rule.id) == "off"
-            or (rule.compares and not compares)
-        ):
-            entry.status = "skipped"
-        entries.append(entry)
-    return entries
+    conclude(result)
+    return result

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterable
+from functools import partial
 
 from sergeant_lsp.analysis.memo import Answer, Table
 from sergeant_lsp.analysis.program import WORD, Program
@@ -14,6 +15,7 @@ from sergeant_lsp.review.cache import Knowledge
 from sergeant_lsp.review.file_review import FileReview, review_file
 from sergeant_lsp.review.inspection import Crash, inspect
 from sergeant_lsp.review.outcome import Outcome, collect, is_within
+from sergeant_lsp.review.roster import Roster, width_of
 from sergeant_lsp.review.sources import Sources, words_of
 from sergeant_lsp.review.suppressions import suppressing
 from sergeant_lsp.rules.catalogue import RULES
@@ -29,33 +31,39 @@ class Reviewer:
         self,
         snapshot: Snapshot,
         *,
+        asked: Collection[Officer] | None = None,
         cached: bool = True,
         knowledge: Knowledge | None = None,
         kept_bytes: int = limits.MAX_PARSED_BYTES_LIVE,
     ) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION_LIMIT))
-        self._kept_bytes = kept_bytes
+        self._kept_bytes, self.asked = kept_bytes, asked
         settings = ProjectSettings(snapshot, RULES)
-        self._start(
-            snapshot, settings, knowledge or (cache.load(snapshot.root) if cached else None)
-        )
+        saved = cache.load(snapshot.root, width_of(asked)) if cached and not knowledge else None
+        self._start(snapshot, settings, knowledge or saved)
 
     def _start(
         self, snapshot: Snapshot, settings: ProjectSettings, known: Knowledge | None
     ) -> None:
-        if known is None or known.settings != settings.digest:
-            known = Knowledge(settings.digest)
+        self.roster = roster = Roster(self.asked, settings.each())
+        self.standard = settings.digest + roster.width
+        """Reviewers with the same standard give the same answers."""
+        if known is None or known.settings != self.standard:
+            known = Knowledge(self.standard)
         self._known = known
         self._unread: dict[str, list[bytes]] = {}
         self.settings = settings
         self.sources = sources = Sources(snapshot, settings, self._kept_bytes)
         answers: dict[str, Answer] = {
-            "review": lambda path, _: (review_file(self.program, sources, path), None)
+            "review": lambda path, _: (review_file(self.program, sources, roster, path), None)
         }
         answers |= fact_answers(lambda: self.program)
-        self.program: Program = Program(sources, inspect, answers, known.stamps, self._load)
+        self.program: Program = Program(
+            sources, partial(inspect, roster), answers, known.stamps, self._load
+        )
         self._reviewed: set[str] = set()
         self._unsent: list[str] = []
+        self._told: dict[str, float] = {}
         self._inherited = set(known.tables)
         self._layered: set[str] = set()
         """The paths whose new answers lie over old ones, and are to be packed as one."""
@@ -217,7 +225,7 @@ class Reviewer:
         for path in (memo.fresh.keys() & memo.tables.keys()) | self._layered:
             known.tables[path] = [cache.encode_table(memo.table(path))]
         memo.fresh.clear()
-        self._unsent, self._layered = [], set()
+        self._unsent, self._layered, self._told = [], set(), dict(self.roster.seconds)
         return known
 
     def news(self) -> Knowledge:
@@ -230,7 +238,11 @@ class Reviewer:
             touched=known.touched.intersection(paths),
             consulted={path: known.consulted[path] for path in fresh if path in known.consulted},
             tables={path: [cache.encode_table(table)] for path, table in fresh.items()},
+            seconds={
+                it: spent - self._told.get(it, 0) for it, spent in self.roster.seconds.items()
+            },
         )
+        self._told = dict(self.roster.seconds)
         self._add_layers(news)
         fresh.clear()
         self._unsent = []
@@ -242,6 +254,9 @@ class Reviewer:
         known.pending.difference_update(news.reviews)
         known.touched |= news.touched
         self._reviewed.update(news.reviews)
+        for rule, seconds in news.seconds.items():
+            self.roster.seconds[rule] += seconds
+            self._told[rule] = self._told.get(rule, 0) + seconds
         for path, consulted in news.consulted.items():
             known.consulted.setdefault(path, set()).update(consulted)
         self._add_layers(news)

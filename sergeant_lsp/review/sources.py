@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sergeant_lsp.analysis.library import Library, shipped_library
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.core import limits
+from sergeant_lsp.core.settings import Settings
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.nodes import Function
@@ -174,6 +175,12 @@ class Sources:
         if unit not in source.functions and unit in module.units:
             source.functions[unit] = module.units[unit].lower()
         return source.functions.get(unit)
+
+    def settings_of(self, path: str) -> Settings:
+        return self.settings.for_path(path)
+
+    def settings_folder(self, path: str) -> str:
+        return self.settings.nearest(path)
 
     def library(self, path: str) -> Library:
         if path not in self._library_of:

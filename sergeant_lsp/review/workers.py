@@ -12,11 +12,12 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, MutableSequence
+from collections.abc import Callable, Collection, Iterator, MutableSequence
 from typing import TYPE_CHECKING
 
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, keep_going
+from sergeant_lsp.core.findings import Officer
 from sergeant_lsp.core.stack import with_room
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.review import cache
@@ -111,7 +112,7 @@ def _share(
     context = multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
     claims = context.RawArray("b", len(paths))
     knowledge = reviewer.knowledge()
-    start = reviewer if forks else (reviewer.snapshot, cache.encode(knowledge))
+    start = reviewer if forks else (reviewer.snapshot, reviewer.asked, cache.encode(knowledge))
     processes, exchange = [], Exchange()
 
     def report() -> None:
@@ -139,7 +140,7 @@ def _share(
 
 @with_room
 def _work(
-    start: Reviewer | tuple[Snapshot, bytes],
+    start: Reviewer | tuple[Snapshot, Collection[Officer] | None, bytes],
     paths: list[str],
     claims: MutableSequence[int],
     place: tuple[int, int],
@@ -164,5 +165,6 @@ def _work(
     exchange.wait(end_if_orphaned)
 
 
-def _copy(snapshot: Snapshot, knowledge: bytes) -> Reviewer:
-    return Reviewer(snapshot, knowledge=cache.decode(knowledge), kept_bytes=limits.MAX_PARSED_BYTES)
+def _copy(snapshot: Snapshot, asked: Collection[Officer] | None, knowledge: bytes) -> Reviewer:
+    known = cache.decode(knowledge)
+    return Reviewer(snapshot, asked=asked, knowledge=known, kept_bytes=limits.MAX_PARSED_BYTES)

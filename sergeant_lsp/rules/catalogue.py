@@ -1,56 +1,89 @@
-"""The armoury: every rule, by id."""
+"""The armoury: every rule, by id. A rule's module is imported when it is first needed."""
 
+from collections.abc import Collection, Iterator, Mapping
 from importlib import import_module
+from importlib.util import find_spec
 
+from sergeant_lsp.core.findings import Officer
 from sergeant_lsp.core.settings import CustomRule, Settings
 from sergeant_lsp.rules.rule import Example, Rule
 from sergeant_lsp.rules.security.flow_judging import judge
 
-_MODULES = (
-    "security.sql_injection",
-    "security.command_injection",
-    "security.code_injection",
-    "security.xss",
-    "security.ssrf",
-    "security.path_traversal",
-    "security.unsafe_deserialization",
-    "security.injections.nosql_injection",
-    "security.injections.template_injection",
-    "security.injections.xxe",
-    "security.injections.ldap_injection",
-    "security.injections.xpath_injection",
-    "security.injections.regex_injection",
-    "security.requests.open_redirect",
-    "security.requests.mass_assignment",
-    "security.requests.prototype_pollution",
-    "security.requests.trust_boundary",
-    "security.leaks.error_disclosure",
-    "security.leaks.sensitive_log",
-    "security.crypto.weak_crypto",
-    "security.crypto.weak_random",
-    "security.configuration.tls_unverified",
-    "security.configuration.jwt_unverified",
-    "security.configuration.cors_wildcard",
-    "security.configuration.insecure_cookie",
-    "security.configuration.csrf_disabled",
-    "security.configuration.debug_enabled",
-    "security.redos.rule",
-    "security.secrets.rule",
-    "security.github_actions.rule",
-    "security.access.authz",
-    "security.access.guard_removed",
-    "bugs.broken_caller.rule",
-    "security.review_weakened",
-    "bugs.merge_marker",
-    "tests.weakened",
-    "tests.untested_change",
-    "docs.doc_drift",
-    "errors.swallowed_error",
-)
-
-RULES: dict[str, Rule] = {
-    rule.id: rule for rule in (import_module(f"{__package__}.{name}").RULE for name in _MODULES)
+# A module or package is named after its rule, unless the id follows it.
+_MODULES: dict[Officer, str] = {
+    "security": """
+        sql_injection command_injection code_injection xss ssrf path_traversal
+        unsafe_deserialization injections.nosql_injection injections.template_injection
+        injections.xxe injections.ldap_injection injections.xpath_injection
+        injections.regex_injection requests.open_redirect requests.mass_assignment
+        requests.prototype_pollution requests.trust_boundary leaks.error_disclosure
+        leaks.sensitive_log crypto.weak_crypto crypto.weak_random configuration.tls_unverified
+        configuration.jwt_unverified configuration.cors_wildcard configuration.insecure_cookie
+        configuration.csrf_disabled configuration.debug_enabled redos.rule=redos
+        secrets.rule=secret-exposure github_actions.rule=github-actions-security access.authz
+        access.guard_removed review_weakened
+    """,
+    "bugs": """
+        npe.rule=npe race.rule=race missing_await resource_leak.rule=resource-leak mutable_default
+        loop_closure modified_while_iterating constant_condition duplicate_branch
+        broken_caller.rule=broken-caller merge_marker
+    """,
+    "errors": "swallowed_error unchecked_error return_in_finally broad_catch lost_cause",
+    "performance": "n_plus_1 blocking_in_async missing_timeout quadratic_loop",
+    "tests": """
+        asserts_nothing=test-asserts-nothing weakened=test-weakened focused=focused-test
+        untested_change
+    """,
+    "architecture": "layer_violation import_cycle",
+    "docs": "doc_drift",
+    "quality": """
+        long_function deep_nesting complex_condition duplication magic_number dead_code naming
+        missing_types missing_docstring global_state hardcoded_config debug_leftover
+    """,
+    "polish": "simplify",
 }
+
+
+def _exists(name: str) -> bool:  # WHILE-BUILDING
+    try:
+        return find_spec(name) is not None
+    except ImportError:
+        return False
+
+
+class _Armoury(Mapping[str, Rule]):
+    def __init__(self) -> None:
+        self.officers: dict[str, Officer] = {}
+        self._modules: dict[str, str] = {}
+        for officer, entries in _MODULES.items():
+            for module, _, name in (entry.partition("=") for entry in entries.split()):
+                name = name or module.rpartition(".")[2].replace("_", "-")
+                if not _exists(f"{__package__}.{officer}.{module}"):  # WHILE-BUILDING
+                    continue
+                self.officers[name] = officer
+                self._modules[name] = f"{__package__}.{officer}.{module}"
+        self.loaded: dict[str, Rule] = {}
+
+    def __getitem__(self, name: str) -> Rule:
+        if name not in self.loaded:
+            self.loaded[name] = import_module(self._modules[name]).RULE
+        return self.loaded[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._modules
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._modules)
+
+    def __len__(self) -> int:
+        return len(self._modules)
+
+
+RULES = _Armoury()
+
+
+def rules_of(officers: Collection[Officer]) -> list[Rule]:
+    return [RULES[name] for name, officer in RULES.officers.items() if officer in officers]
 
 
 def custom_rule(custom: CustomRule) -> Rule:

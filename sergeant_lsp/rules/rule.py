@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from sergeant_lsp.analysis.taints import Hop
 from sergeant_lsp.core.findings import Fix, Officer, Severity
 from sergeant_lsp.core.text import Text
 
@@ -30,6 +31,8 @@ class Hit(Struct, frozen=True, array_like=True):
     """The rule's own, unless given."""
     identity: str = ""
     """Whatever tells this hit from another with the same code."""
+    trace: tuple[Hop, ...] = ()
+    """The other places that are evidence for it, in the order to read them."""
 
 
 class Judgement(Struct, frozen=True):
@@ -75,6 +78,8 @@ class Rule(Struct, frozen=True, kw_only=True):
     """Weighs what a `misuse` row found. Without it, the row's own hit stands."""
     check_text: Callable[[str, Text], Iterable[Hit]] | None = None
     """Given the path and the masked text of any text file."""
+    check_document: "Callable[[Program, str], Iterable[Hit]] | None" = None
+    """Judges a page of the docs against the project."""
     check_file: "Callable[[Program, str], Iterable[tuple[str, Hit]]] | None" = None
     """Judges a parsed file by remembered facts. Each hit comes with the unit that it is in."""
     check_change: "Callable[[Comparison], Iterable[ChangeHit]] | None" = None

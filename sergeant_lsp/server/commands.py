@@ -1,27 +1,20 @@
 """`workspace/executeCommand`. Each command takes one object, and answers at once."""
 
 import asyncio
-import inspect
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 import msgspec
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
-from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.missions.definitions import MISSIONS, MissionRequest
-from sergeant_lsp.missions.gate import MissionRunning
 from sergeant_lsp.reports.summary import counted
 from sergeant_lsp.server.addresses import file_of
+from sergeant_lsp.server.command import command
 from sergeant_lsp.server.progress import status_of
 from sergeant_lsp.server.state import Server
 
 START_MISSION = "sergeant.mission.start"
 CANCEL_MISSION = "sergeant.mission.cancel"
 MARK_REVIEWED = "sergeant.changes.markReviewed"
-
-_Argument = TypeVar("_Argument")
 
 
 class _Nothing(msgspec.Struct, forbid_unknown_fields=True):
@@ -77,33 +70,13 @@ async def _mark_reviewed(server: Server, where: _Where) -> object:
     return {"files": files}
 
 
-def _command(
-    shape: type[_Argument], perform: Callable[[Server, _Argument], object]
-) -> Callable[..., object]:
-    # pygls would pass arguments by position, with no defaults.
-    async def handle(ls: Server, *arguments: Any) -> object:
-        if len(arguments) > 1:
-            raise JsonRpcInvalidParams("A command takes one object.")
-        given = arguments[0] if arguments else None
-        try:
-            # Lua cannot tell an empty object from an empty list.
-            result = perform(ls, msgspec.convert({} if given in (None, []) else given, shape))
-            return await result if inspect.isawaitable(result) else result
-        except MissionRunning as error:
-            raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
-        except (msgspec.ValidationError, SergeantError) as error:
-            raise JsonRpcInvalidParams(str(error)) from None
-
-    return handle
-
-
 COMMANDS = {
-    START_MISSION: _command(MissionRequest, _start),
-    "sergeant.mission.status": _command(_Which, _status),
-    CANCEL_MISSION: _command(_Which, _cancel),
-    "sergeant.mission.list": _command(_Nothing, _list),
-    "sergeant.report.get": _command(_WhichReport, _report),
-    MARK_REVIEWED: _command(_Where, _mark_reviewed),
+    START_MISSION: command(MissionRequest, _start),
+    "sergeant.mission.status": command(_Which, _status),
+    CANCEL_MISSION: command(_Which, _cancel),
+    "sergeant.mission.list": command(_Nothing, _list),
+    "sergeant.report.get": command(_WhichReport, _report),
+    MARK_REVIEWED: command(_Where, _mark_reviewed),
 }
 
 

@@ -12,7 +12,7 @@ def chosen_home() -> Path | None:
     return Path(chosen).expanduser().resolve() if chosen else None
 
 
-def _folder(kind: Literal["cache", "data"]) -> Path:
+def _folder(kind: Literal["cache", "config", "data"]) -> Path:
     if home := chosen_home():
         return home / kind
     from platformdirs import PlatformDirs
@@ -24,6 +24,10 @@ def _folder(kind: Literal["cache", "data"]) -> Path:
 def cache_folder() -> Path:
     """Holds what costs only time to lose. Like the other folders, it may not exist yet."""
     return _folder("cache")
+
+
+def config_folder() -> Path:
+    return _folder("config")
 
 
 def data_folder() -> Path:

@@ -80,13 +80,16 @@ class ProjectSettings:
             self._scopes[""] = inherited_scope(snapshot.root, known_rules)
 
     def for_path(self, path: str) -> Settings:
-        return self._scopes[self._nearest(path)].settings
+        return self._scopes[self.nearest(path)].settings
+
+    def each(self) -> list[Settings]:
+        return [scope.settings for scope in self._scopes.values()]
 
     def includes(self, path: str) -> bool:
         """Whether the file is to be reviewed even if it looks vendored, generated or minified."""
         if path in self._anyway:
             return True
-        prefix = self._nearest(path)
+        prefix = self.nearest(path)
         include = self._scopes[prefix].include
         return bool(include.patterns) and include.covers(path[len(prefix) :])
 
@@ -99,7 +102,7 @@ class ProjectSettings:
         encoded = msgspec.json.encode((effective, self._anyway), order="deterministic")
         return content_version(encoded)
 
-    def _nearest(self, path: str) -> str:
+    def nearest(self, path: str) -> str:
         prefix = path[: path.rfind("/") + 1] if len(self._scopes) > 1 else ""
         while prefix not in self._scopes:
             prefix = prefix[: prefix.rfind("/", 0, -1) + 1]

@@ -115,7 +115,7 @@ def test_the_earlier_side_is_not_reviewed_again(repo, monkeypatch):
 def test_a_crash_in_a_rule_costs_that_rule_and_never_passes(repo, monkeypatch, count):
     repo.commit({"a.py": HEAD})
     broken = replace(RULES["doc-drift"], check_change=lambda change: 1 / 0)
-    monkeypatch.setitem(RULES, "doc-drift", broken)
+    monkeypatch.setitem(RULES.loaded, "doc-drift", broken)
     repo.write({f"{number}.py": HEAD for number in range(count)})
     report, _ = review_scope(repo.root, Scope())
     assert (report.verdict, report.complete) == (None, False)

@@ -64,11 +64,14 @@ def _call(run: Run, node: ir.Call) -> Value:
         elif len(given) == 2 and given[0].const in settings:
             apis.configured(run, receiver, given[0].const, given[1], node)
     if run.library.own_calls and (api := _own_api(run, call, target)):
-        return apis.call(run, api, call)
-    if target is not None:
-        return invoke(run, target, call)
-    assert receiver is not None
-    return call_method(run, receiver, call)
+        result = apis.call(run, api, call)
+    elif target is not None:
+        result = invoke(run, target, call)
+    else:
+        assert receiver is not None
+        result = call_method(run, receiver, call)
+    call.result = result
+    return result
 
 
 def invocation(run: Run, node: ir.Call, label: str, receiver: Value | None) -> Invocation:
@@ -208,6 +211,8 @@ def each(run: Run, choices: list[tuple[Value | None, Value | None]], call: Invoc
             invoke(run, function, one) if function else call_method(run, receiver or UNKNOWN, one)
         )
         call.name, call.symbol = call.name or one.name, call.symbol or one.symbol
+        if one.summary and one.summary.notes and not (call.summary and call.summary.notes):
+            call.summary = one.summary
         results += [] if run.dead else [result]
         run.leave(mark, paths)
     run.merge(paths)
@@ -268,7 +273,7 @@ def _converted(run: Run, kind: Symbol, value: Value) -> Value:
 
 def _call_function(run: Run, symbol: Symbol, call: Invocation) -> Value:
     summary = run.program.summary(symbol)
-    call.exposures = summary.exposures if summary else ()
+    call.summary = summary
     receiver = call.receiver
     owner = receiver.symbol if receiver else None
     if summary is not None and summary.is_abstract and receiver and owner is not None:

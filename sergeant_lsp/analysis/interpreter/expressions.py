@@ -220,6 +220,7 @@ def _closure(run: Run, node: ir.Function) -> Value:
     closure = Closure(node, run.frame, run.scope, run.frame.home)
     if run.own:
         run.closures.append(closure)
+        run.seen.closures.append(node)
     return Value(closure=closure)
 
 

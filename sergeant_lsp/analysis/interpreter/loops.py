@@ -116,6 +116,8 @@ def _loop(run: Run, node: ir.Loop) -> Value:
         skips_test = node.test is None or (first and not node.tests_first)
         return constant(True) if skips_test or not node.test else run.evaluate(node.test)
 
+    if run.own:
+        run.seen.loops.append((node, None))
     _repeat(run, node, enter, node.step)
     return NOTHING
 
@@ -123,6 +125,8 @@ def _loop(run: Run, node: ir.Loop) -> Value:
 @evaluates(ir.ForEach)
 def _for_each(run: Run, node: ir.ForEach) -> Value:
     whole = run.evaluate(node.iterable)
+    if run.own:
+        run.seen.loops.append((node, whole))
 
     def bind(key: Value, item: Value) -> None:
         if node.key is not None:

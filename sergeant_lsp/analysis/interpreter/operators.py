@@ -87,6 +87,8 @@ def _unary(run: Run, node: ir.Unary) -> Value:
 
 @evaluates(ir.Conditional)
 def _conditional(run: Run, node: ir.Conditional) -> Value:
+    if run.own:
+        run.seen.branches.append(node)
     test = run.evaluate(node.test)
     holds = truth(test)
     if holds is not None:

@@ -31,6 +31,8 @@ _TELLING = re.compile(
 
 @evaluates(ir.If)
 def _if(run: Run, node: ir.If) -> Value:
+    if run.own:
+        run.seen.branches.append(node)
     test = run.evaluate(node.test)
     holds = truth(test)
     if holds is not None:
@@ -51,6 +53,8 @@ def _if(run: Run, node: ir.If) -> Value:
 
 @evaluates(ir.Switch)
 def _switch(run: Run, node: ir.Switch) -> Value:
+    if run.own:
+        run.seen.branches.append(node)
     subject = run.evaluate(node.subject)
     target = Target(node.label, run.mark())
     tests = [

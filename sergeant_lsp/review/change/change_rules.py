@@ -14,7 +14,6 @@ from sergeant_lsp.review.change.sides import ProjectSide
 from sergeant_lsp.review.file_review import Candidate, finding_of, fingerprint
 from sergeant_lsp.review.outcome import Outcome, merged, officers_for, sort_into
 from sergeant_lsp.review.suppressions import Suppression, is_suppressed, suppressions_in
-from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.rules.comparing import ChangeHit, Comparison
 from sergeant_lsp.rules.rule import Rule
 
@@ -31,7 +30,7 @@ def run_change_rules(
 ) -> Outcome:
     outcome = Outcome()
     resettled = any(file.path.endswith(SETTINGS_FILES) for file in comparison.files)
-    for rule in RULES.values():
+    for rule in after.reviewer.roster.rules:
         if rule.check_change is None:
             continue
         settings = before.own_settings if rule.id == _WATCHMAN and resettled else after.settings

@@ -67,14 +67,16 @@ def compare(
         return Comparison(edited, before, after, change.fragments, added, change.newly_excluded)
 
     def settle_before() -> Settled:
-        if (settled := earlier.recall(old_snapshot, settings.digest)) is None:
+        if (settled := earlier.recall(old_snapshot, reviewer.standard)) is None:
             settle(before.reviewer, checkpoint)
             settled = earlier.remember(
-                Settled(settings.digest, dict(old_snapshot.versions), dict(before.reviewer.reviews))
+                Settled(
+                    reviewer.standard, dict(old_snapshot.versions), dict(before.reviewer.reviews)
+                )
             )
         return settled
 
-    is_known = earlier.recall(old_snapshot, settings.digest) is not None
+    is_known = earlier.recall(old_snapshot, reviewer.standard) is not None
     pending = len(reviewer.pending)
 
     def work() -> None:

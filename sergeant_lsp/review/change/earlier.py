@@ -63,11 +63,13 @@ class Earlier:
 
     def reviewer(self, before: Snapshot, after: Reviewer) -> Reviewer:
         """It starts as a copy of the other side's, so only what the change touched is new to it."""
-        if self._reviewer and self._reviewer.settings.digest == after.settings.digest:
+        if self._reviewer and self._reviewer.standard == after.standard:
             self._reviewer.move_to(before)
         else:
             known = _copy(after.knowledge())
-            self._reviewer = Reviewer(before, knowledge=known, kept_bytes=self._kept_bytes)
+            self._reviewer = Reviewer(
+                before, asked=after.asked, knowledge=known, kept_bytes=self._kept_bytes
+            )
         return self._reviewer
 
 

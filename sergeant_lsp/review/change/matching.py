@@ -75,7 +75,7 @@ class View:
         flows: dict[tuple[object, str], list[Finding]] = {}
         for review in self._reviews.values():
             for candidate in review.candidates:
-                if (found := candidate.finding).trace and not candidate.suppressed:
+                if (found := candidate.finding).sources and not candidate.suppressed:
                     flows.setdefault((found.span, found.rule), []).append(found)
         return flows
 
@@ -105,7 +105,7 @@ def _source(view: View, it: Finding) -> Hashable:
 
 def _rewritten(view: View, it: Finding) -> Hashable:
     """The same data reaches the same call, however its arguments are now built."""
-    call = call_position(view.side.program, it) if it.trace else None
+    call = call_position(view.side.program, it) if it.sources else None
     return call and (_function(view, it), call, it.sources)
 
 
@@ -151,7 +151,7 @@ def _worsened(before: View, was: Finding, after: View, now: Finding) -> Finding 
     """The finding as the change made it, if it is more severe or a new source reaches it."""
     if not at_least(was.severity, now.severity):
         return now
-    if not now.trace:
+    if not now.sources:
         return None
     old, new = before.flows_into(was), after.flows_into(now)
     for flow in _pair_off(before, old, after, new, _SAME_SOURCE)[2]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, keep_going
 from sergeant_lsp.core.findings import SEVERITIES, Finding
-from sergeant_lsp.core.report import AuditEvent, Report
+from sergeant_lsp.core.report import AuditEvent
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.review import cache
 from sergeant_lsp.review.cache import Knowledge
@@ -16,8 +16,9 @@ from sergeant_lsp.review.change.comparison import compare
 from sergeant_lsp.review.change.earlier import Earlier, Settled, is_of
 from sergeant_lsp.review.change.risk import TIERS, Activity, assess
 from sergeant_lsp.review.file_review import fingerprint
-from sergeant_lsp.review.pipeline import Request, batch_reviewer, report
+from sergeant_lsp.review.pipeline import Request, Reviewed, batch_reviewer, report
 from sergeant_lsp.review.reviewer import Reviewer
+from sergeant_lsp.review.roster import width_of
 from sergeant_lsp.review.workers import Progress
 from sergeant_lsp.rules.security.secrets.scan import scan
 from sergeant_lsp.workspace.changes.change import Change
@@ -34,20 +35,20 @@ def review_change(
     *,
     checkpoint: Checkpoint = keep_going,
     progress: Progress | None = None,
-) -> Report:
+) -> Reviewed:
     """The change's own scope decides the files, so the request's `paths` are not used."""
     started = time.perf_counter()
     standard = None if change.standard is change.after else change.standard
     after = replace(change.after, standard=standard, reviewed_anyway=change.reviewed_anyway)
-    cached = request.cached
-    known = cache.load(after.root) if cached else None
-    saved = cache.read(after.root, Settled, _BEFORE) if cached else None
+    cached, width = request.cached, width_of(request.officers)
+    known = cache.load(after.root, width) if cached else None
+    saved = cache.read(after.root, Settled, width + _BEFORE) if cached else None
     earlier = Earlier(saved, Settled.of(known), kept_bytes=limits.MAX_PARSED_BYTES)
     after = _with_known_versions(after, change, known) if known else after
-    with batch_reviewer(after, cached, known) as reviewer:
+    with batch_reviewer(after, cached, request.officers, known) as reviewer:
         compared = compare(reviewer, change, earlier, request.officers, checkpoint, progress)
         if cached and earlier.settled and earlier.settled is not saved:
-            cache.save(after.root, earlier.settled, _BEFORE)
+            cache.save(after.root, earlier.settled, width + _BEFORE)
     outcome = compared.outcome
     consulted = reviewer.knowledge().consulted
     risk = assess(change.files, outcome.findings, consulted, _activity(change))
@@ -60,7 +61,7 @@ def review_change(
     result.suppressions_added = compared.suppressions
     result.newly_excluded = list(change.newly_excluded)
     result.audit[0] = AuditEvent("scope", f"{change.source.kind}: {change.source.ref}")
-    return result
+    return Reviewed(request, result, reviewer, change, compared.pre_existing)
 
 
 def _with_known_versions(after: Snapshot, change: Change, known: Knowledge) -> Snapshot:

@@ -8,7 +8,7 @@ from sergeant_lsp.ir.walk import walk
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.security.configuration.switches import is_for_development, lowered
 from sergeant_lsp.rules.security.context.misuses import DOUBTFUL, placed, spellings, weighed
-from sergeant_lsp.rules.security.context.surroundings import (
+from sergeant_lsp.rules.surroundings import (
     ancestors,
     arguments_of,
     conditions,
@@ -18,7 +18,7 @@ from sergeant_lsp.rules.security.context.surroundings import (
     scope_terms,
     statement_of,
 )
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
+from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
 _ANYTHING = ("*", ".*", "^.*$", "http://*", "https://*")
 _PUBLIC = vocabulary("""public static asset font image icon avatar badge cdn embed oembed widget

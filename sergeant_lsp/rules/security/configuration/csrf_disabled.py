@@ -9,8 +9,8 @@ from sergeant_lsp.rules.security.configuration.switches import (
     lowered,
 )
 from sergeant_lsp.rules.security.context.misuses import placed
-from sergeant_lsp.rules.security.context.surroundings import arguments_of, conditions, scope_terms
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
+from sergeant_lsp.rules.surroundings import arguments_of, conditions, scope_terms
+from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
 _NO_COOKIES = vocabulary("stateless resourceserver bearer jwt tokenfilter")
 _OWN_CREDENTIALS = vocabulary("""webhook hook callback signature hmac apikey bearer authorization

@@ -9,8 +9,8 @@ from sergeant_lsp.rules.security.configuration.switches import (
     spring_properties,
 )
 from sergeant_lsp.rules.security.context.misuses import placed
-from sergeant_lsp.rules.security.context.surroundings import conditions, scope_terms, statement_of
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
+from sergeant_lsp.rules.surroundings import conditions, scope_terms, statement_of
+from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
 _CONFIGURATION = vocabulary("config configuration conf setting prod production")
 _APPLICATION = vocabulary("app application config setting flask socketio bottle sanic")

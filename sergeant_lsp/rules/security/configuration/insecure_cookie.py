@@ -17,14 +17,14 @@ from sergeant_lsp.rules.security.configuration.switches import (
     spring_properties,
 )
 from sergeant_lsp.rules.security.context.misuses import placed, spellings
-from sergeant_lsp.rules.security.context.surroundings import (
+from sergeant_lsp.rules.surroundings import (
     definition,
     options_of,
     scope_terms,
     statement_of,
     uses,
 )
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
+from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
 _CREDENTIAL = vocabulary("""session sessionid jsessionid sess sid token jwt auth authorization
     remember rememberme login password secret apikey userid""")

@@ -5,7 +5,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.security.context.misuses import placed, spellings
-from sergeant_lsp.rules.security.context.surroundings import (
+from sergeant_lsp.rules.surroundings import (
     ancestors,
     conditions,
     contains,
@@ -13,7 +13,7 @@ from sergeant_lsp.rules.security.context.surroundings import (
     scope_terms,
     uses,
 )
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
+from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
 _VERIFIES = vocabulary("verify jwtVerify parseClaimsJws parseSignedClaims ParseWithClaims")
 _SAYS_SO = vocabulary("unverified unsafe peek inspect debug")

@@ -12,8 +12,8 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.rules.rule import Hit
 from sergeant_lsp.rules.security.context.properties import entries
-from sergeant_lsp.rules.security.context.surroundings import conditions, scope_names
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary, words_of
+from sergeant_lsp.rules.surroundings import conditions, scope_names
+from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary, words_of
 
 _DEVELOPMENT = vocabulary("dev develop development local localhost test testing ci")
 _SETTING_UP = vocabulary("""config conf configuration configure settings app application server run

@@ -12,14 +12,14 @@ from sergeant_lsp.rules.security.configuration.switches import (
     spring_properties,
 )
 from sergeant_lsp.rules.security.context.misuses import DOUBTFUL, placed, weighed
-from sergeant_lsp.rules.security.context.surroundings import (
+from sergeant_lsp.rules.surroundings import (
     ancestors,
     arguments_of,
     conditions,
     function_around,
     options_in,
 )
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
+from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
 _OPTED_IN = vocabulary("""insecure unsafe verify verification validate validation skip ignore trust
     selfsigned unauthorized strict check sslmode""")

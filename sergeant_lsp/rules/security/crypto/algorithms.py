@@ -10,7 +10,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.rules.security.context.misuses import Operand
 from sergeant_lsp.rules.security.context.properties import entries
-from sergeant_lsp.rules.security.context.surroundings import definition
+from sergeant_lsp.rules.surroundings import definition
 
 _SURE, _CONFIGURED, _BY_DEFAULT = 90, 85, 72
 _WEAK_HASHES = {

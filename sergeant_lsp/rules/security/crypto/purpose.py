@@ -5,7 +5,7 @@ from typing import Literal
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
-from sergeant_lsp.rules.security.context.surroundings import (
+from sergeant_lsp.rules.surroundings import (
     ancestors,
     arguments_of,
     definition,
@@ -13,7 +13,7 @@ from sergeant_lsp.rules.security.context.surroundings import (
     statement_of,
     uses,
 )
-from sergeant_lsp.rules.security.context.words import (
+from sergeant_lsp.rules.words import (
     PASSWORD,
     terms_in,
     terms_of,

@@ -10,7 +10,11 @@ from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.security.context.misuses import placed, spellings, weighed
-from sergeant_lsp.rules.security.context.surroundings import (
+from sergeant_lsp.rules.security.crypto.algorithms import algorithms, cipher_flaw, weak_hash
+from sergeant_lsp.rules.security.crypto.purpose import purpose_of
+from sergeant_lsp.rules.security.crypto.wrappers import hashed_passwords
+from sergeant_lsp.rules.security.flow_judging import judge
+from sergeant_lsp.rules.surroundings import (
     ancestors,
     contains,
     definition,
@@ -18,11 +22,7 @@ from sergeant_lsp.rules.security.context.surroundings import (
     statements,
     uses,
 )
-from sergeant_lsp.rules.security.context.words import terms_in, vocabulary
-from sergeant_lsp.rules.security.crypto.algorithms import algorithms, cipher_flaw, weak_hash
-from sergeant_lsp.rules.security.crypto.purpose import purpose_of
-from sergeant_lsp.rules.security.crypto.wrappers import hashed_passwords
-from sergeant_lsp.rules.security.flow_judging import judge
+from sergeant_lsp.rules.words import terms_in, vocabulary
 
 _TO_BYTES = vocabulary("""getBytes encode from fromhex bytes bytearray alloc make Uint8Array parse
     decode unhexlify b64decode DecodeString repeat""")

@@ -10,13 +10,13 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.security.context.surroundings import (
+from sergeant_lsp.rules.surroundings import (
     ancestors,
     arguments_of,
     scope_terms,
     statement_of,
 )
-from sergeant_lsp.rules.security.context.words import (
+from sergeant_lsp.rules.words import (
     PASSWORD,
     terms_in,
     terms_of,

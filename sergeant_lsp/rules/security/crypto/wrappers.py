@@ -10,9 +10,9 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.security.context.misuses import span_of
 from sergeant_lsp.rules.security.context.named_flows import named_flow, passing
-from sergeant_lsp.rules.security.context.words import terms_in
 from sergeant_lsp.rules.security.crypto.algorithms import weak_hash
 from sergeant_lsp.rules.security.crypto.purpose import STRETCHED, password_in, purpose_of
+from sergeant_lsp.rules.words import terms_in
 
 _may_hash = re.compile("[Mm]d[245]|MD5|[Ss]ha1|SHA|[Hh]ash|[Dd]igest|[Ss]um$|[Ee]ncrypt").search
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
-from sergeant_lsp.rules.security.context.surroundings import definition
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary, words_of
 from sergeant_lsp.rules.security.secrets.names import NAME_KEYWORDS, secret_name
+from sergeant_lsp.rules.surroundings import definition
+from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary, words_of
 
 _ALSO_SECRET = vocabulary("authorization jwt cvv cvc ssn cardnumber creditcard otp")
 _NOT_THE_VALUE = vocabulary("""masked redacted truncated hashed hash has is num max min count

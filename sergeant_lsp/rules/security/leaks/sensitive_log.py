@@ -12,10 +12,10 @@ from sergeant_lsp.rules.rule import Example, Judgement, Rule
 from sergeant_lsp.rules.security.configuration.switches import is_development_file
 from sergeant_lsp.rules.security.context.misuses import span_of
 from sergeant_lsp.rules.security.context.named_flows import named_flow, passing, site_of
-from sergeant_lsp.rules.security.context.surroundings import function_around, scope_terms
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary, words_of
 from sergeant_lsp.rules.security.flow_judging import judge
 from sergeant_lsp.rules.security.leaks.secret_names import hides, is_secret, secrets_in
+from sergeant_lsp.rules.surroundings import function_around, scope_terms
+from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary, words_of
 
 _ID = "sensitive-log"
 _ADVICE = "Leave it out, or log something that only identifies it."

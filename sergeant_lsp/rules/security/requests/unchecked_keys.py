@@ -6,8 +6,8 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.rule import Hit
-from sergeant_lsp.rules.security.context.surroundings import definition, mentions
-from sergeant_lsp.rules.security.context.words import terms_in, terms_of, vocabulary
+from sergeant_lsp.rules.surroundings import definition, mentions
+from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
 _PATHS = vocabulary("path key keys prop props property segments parts")
 _OWN = vocabulary("hasOwnProperty hasOwn")

@@ -8,7 +8,7 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
-from sergeant_lsp.rules.security.context.words import terms_of
+from sergeant_lsp.rules.words import terms_of
 
 _COMPOUND = (ir.If, ir.Switch, ir.Case, ir.Loop, ir.ForEach, ir.Try, ir.Handler, ir.With, ir.Do)
 _LEAVES = (ir.Name, ir.Const, ir.Attribute, ir.Import)
