@@ -1,0 +1,1 @@
+"""The performance officer: work that grows too fast, or waits too long."""
