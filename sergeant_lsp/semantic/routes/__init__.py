@@ -1,0 +1,1 @@
+"""Which model reviews, where its requests go, and how they travel."""
