@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 Severity = Literal["critical", "high", "medium", "low", "info"]
 Officer = Literal[
@@ -10,6 +10,7 @@ Officer = Literal[
     "polish",
 ]  # fmt: skip
 Origin = Literal["rule", "model", "external"]
+Standing = Literal["upheld", "refuted", "advisory"]
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 OFFICERS: tuple[Officer, ...] = get_args(Officer)
@@ -37,8 +38,25 @@ class Step(Location, frozen=True):
     note: str
 
 
+class Voice(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """What one source said of a finding. A voice that refutes is dissent."""
+
+    origin: Origin
+    source: str
+    """A model's name, or the id of the rule or of the outside check."""
+    stance: Literal["reports", "upholds", "refutes"]
+    message: str
+    severity: Severity | None = None
+    """As the source rated it, if it reports."""
+    quote: str = ""
+    """The masked code on which a challenger rests its answer."""
+
+
 class Finding(Location, frozen=True, kw_only=True):
-    """One problem at one place. A data-flow finding sits at its sink."""
+    """One problem at one place. A data-flow finding sits at its sink.
+
+    A field that is UNSET is false, and is left out of JSON.
+    """
 
     id: str
     """A fingerprint that survives moved lines and reformatting."""
@@ -59,6 +77,19 @@ class Finding(Location, frozen=True, kw_only=True):
     """What is wrong and with which code, wherever that code stands: the id without its place."""
     sources: tuple[str, ...] = ()
     """A fingerprint for each source that reaches this place."""
+    voices: tuple[Voice, ...] | UnsetType = UNSET
+    """Who said what, the leading source first. Set for a model's finding, and for a merged one."""
+    standing: Standing | UnsetType = UNSET
+    """Only for a model's finding: a challenger's answer, or that nobody chose its model."""
+    quote: str | UnsetType = UNSET
+    """The masked code at a model's finding, exactly as the file has it, with \\n line ends."""
+    draft: str | UnsetType = UNSET
+    """A model's replacement for the quote. It holds no mask, and the result parses."""
+
+    @property
+    def counts(self) -> bool:
+        """Whether it bears on the verdict. Those that do not are still listed."""
+        return self.standing not in ("refuted", "advisory")
 
 
 class Edit(Struct, frozen=True):

@@ -1,0 +1,77 @@
+"""Merging what several sources say of one place, so that no model outranks a rule or a test."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from sergeant_lsp.core.findings import SEVERITIES, Finding, Voice, at_least
+from sergeant_lsp.rules.catalogue import RULES
+
+_ORIGINS = ("rule", "external", "model")
+
+
+def merge(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each place and kind, in the given order, with every source's voice.
+
+    The strongest source leads and keeps its id. A model never removes, lowers or raises what a
+    rule or an outside check found.
+    """
+    groups: dict[int, list[Finding]] = {}
+    by_path: dict[str, list[list[Finding]]] = {}
+    for index, finding in sorted(enumerate(findings), key=lambda entry: _rank(entry[1])):
+        near = by_path.setdefault(finding.path, [])
+        # The rules have merged their own findings already.
+        alike = (it for it in near if finding.origin != "rule" and _is_same(it[0], finding))
+        if group := next(alike, None):
+            group.append(finding)
+        else:
+            groups[index] = [finding]
+            near.append(groups[index])
+    return [_joined(group) for _, group in sorted(groups.items())]
+
+
+def voices_of(finding: Finding) -> tuple[Voice, ...]:
+    """Its voices, or else the one that it speaks with itself."""
+    own = Voice(finding.origin, finding.rule, "reports", finding.message, finding.severity)
+    return finding.voices or (own,)
+
+
+def _rank(finding: Finding) -> tuple[object, ...]:
+    return (
+        _ORIGINS.index(finding.origin),
+        not finding.counts,
+        finding.standing != "upheld",
+        SEVERITIES.index(finding.severity),
+        -finding.confidence,
+    )
+
+
+def _is_same(lead: Finding, other: Finding) -> bool:
+    if lead.line > other.end_line or other.line > lead.end_line:
+        return False
+    if lead.origin == other.origin and voices_of(lead)[0].source == voices_of(other)[0].source:
+        # A source that speaks twice means two things, unless it repeats itself.
+        is_repeat = lead.span == other.span and lead.rule == other.rule
+        return is_repeat and (lead.origin == "model" or lead.message == other.message)
+    if lead.rule == other.rule and lead.rule in RULES:
+        return True
+    if set(lead.cwe) & set(other.cwe):
+        return True
+    if other.origin != "model" or lead.officer != other.officer:
+        return False
+    if lead.origin == "model":
+        return lead.rule not in RULES or other.rule not in RULES
+    # It named no class, so it may mean something else, which a milder finding must not swallow.
+    covers = at_least(lead.severity, "high") or at_least(lead.severity, other.severity)
+    return other.rule not in RULES and covers
+
+
+def _joined(group: list[Finding]) -> Finding:
+    lead = group[0]
+    if len(group) == 1:
+        return lead
+    proven = [it.severity for it in group if it.origin != "model"] or [lead.severity]
+    voices = tuple(dict.fromkeys(voice for it in group for voice in voices_of(it)))
+    if not lead.voices and len(voices) == 1:
+        return lead
+    return replace(lead, severity=min(proven, key=SEVERITIES.index), voices=voices)
