@@ -6,17 +6,14 @@ from collections.abc import Collection, Iterable, Mapping
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from sergeant_lsp.core.baseline import BASELINE_FILE
-from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.findings import SEVERITIES, Finding, Location, Officer
 from sergeant_lsp.core.report import Gap, Hidden
 from sergeant_lsp.core.settings import Settings
 from sergeant_lsp.core.strictness import THRESHOLDS, USUAL_OFFICERS, threshold
-from sergeant_lsp.review.baseline import accepted_ids
 from sergeant_lsp.review.file_review import Candidate, FileReview, fingerprint
+from sergeant_lsp.review.learning.learned import NOBODY, Personal
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.workspace.settings import ProjectSettings
-from sergeant_lsp.workspace.snapshot import Snapshot
 
 
 class Outcome(Struct):
@@ -28,6 +25,8 @@ class Outcome(Struct):
     minor: list[Finding] = []
     """The findings that were hidden only because nobody asked for them."""
     suppressed: list[Finding] = []
+    unwanted: list[Finding] = []
+    """Those that learning hid."""
 
 
 def is_within(path: str, wanted: Collection[str] | None) -> bool:
@@ -85,43 +84,37 @@ def merged(candidates: Iterable[Candidate]) -> list[Candidate]:
     return result
 
 
+def candidates_in(reviews: Mapping[str, FileReview]) -> list[Candidate]:
+    """Without flows from the parameters of functions that only a framework calls."""
+    candidates = [candidate for review in reviews.values() for candidate in review.candidates]
+    if not any(candidate.caller for candidate in candidates):
+        return candidates
+    handlers = {name for review in reviews.values() for name in review.handlers}
+    return [candidate for candidate in candidates if candidate.caller not in handlers]
+
+
 def collect(
     reviews: Mapping[str, FileReview],
     settings: ProjectSettings,
     wanted: Collection[str] | None,
     officers: Collection[Officer] | None,
-    snapshot: Snapshot | None = None,
+    personal: Personal = NOBODY,
 ) -> Outcome:
-    """Given the snapshot, it hides what the baseline accepts."""
-    outcome = Outcome()
-    candidates = [candidate for review in reviews.values() for candidate in review.candidates]
-    if any(candidate.caller for candidate in candidates):
-        handlers = {name for review in reviews.values() for name in review.handlers}
-        candidates = [candidate for candidate in candidates if candidate.caller not in handlers]
+    """The baseline and most of learning are yet to apply."""
+    outcome, candidates = Outcome(), candidates_in(reviews)
     if wanted is not None:
         files = {c.finding.path for c in candidates if _touches(c.finding, wanted)}
         candidates = [candidate for candidate in candidates if candidate.finding.path in files]
     for candidate in merged(candidates):
         if _touches(candidate.finding, wanted):
-            sort_into(outcome, candidate, settings.for_path(candidate.finding.path), officers)
+            local = settings.for_path(candidate.finding.path)
+            sort_into(outcome, candidate, local, officers, personal)
     for path, review in reviews.items():
         if (review.skipped or review.unparsed or review.crashes) and is_within(path, wanted):
             _gaps(path, review, settings.for_path(path), officers, outcome)
-    if snapshot is not None:
-        hide_accepted(outcome, snapshot)
     outcome.skipped.sort()
     outcome.failures = sorted(set(outcome.failures))
     return outcome
-
-
-def hide_accepted(outcome: Outcome, snapshot: Snapshot) -> None:
-    try:
-        accepted = accepted_ids(outcome.findings, snapshot)
-    except SergeantError as error:
-        outcome.failures.append(Gap(BASELINE_FILE, str(error)))
-    else:
-        outcome.findings = [found for found in outcome.findings if found.id not in accepted]
-        outcome.hidden.baseline += len(accepted)
 
 
 def _touches(finding: Finding, wanted: Collection[str] | None) -> bool:
@@ -129,7 +122,11 @@ def _touches(finding: Finding, wanted: Collection[str] | None) -> bool:
 
 
 def sort_into(
-    outcome: Outcome, candidate: Candidate, settings: Settings, asked: Collection[Officer] | None
+    outcome: Outcome,
+    candidate: Candidate,
+    settings: Settings,
+    asked: Collection[Officer] | None,
+    personal: Personal,
 ) -> None:
     finding, hidden = candidate.finding, outcome.hidden
     chosen = settings.rules.get(finding.rule)
@@ -138,16 +135,30 @@ def sort_into(
         return
     finding = replace(finding, severity=chosen) if chosen else finding
     is_minor = finding.rule in RULES and RULES[finding.rule].minor
-    if candidate.suppressed:
-        hidden.suppressed += 1
-        outcome.suppressed.append(finding)
-    elif finding.confidence < threshold(settings, finding.officer):
-        hidden.below_threshold += 1
-    elif is_minor and not chosen and asked is None and settings.officers is None:
+    if not screen(outcome, replace(candidate, finding=finding), settings, personal):
+        return
+    if is_minor and not chosen and asked is None and settings.officers is None:
         hidden.not_asked_for += 1
         outcome.minor.append(finding)
     else:
         outcome.findings.append(finding)
+
+
+def screen(outcome: Outcome, candidate: Candidate, settings: Settings, personal: Personal) -> bool:
+    """Whether it is neither suppressed nor too doubtful. If it is either, it is counted.
+
+    A threshold that has risen applies later, so that a dismissed finding counts as that.
+    """
+    finding = candidate.finding
+    if candidate.suppressed:
+        outcome.hidden.suppressed += 1
+        outcome.suppressed.append(finding)
+        return False
+    is_doubtful = finding.confidence < threshold(settings, finding.officer)
+    if is_doubtful and finding.confidence < personal.needed_by(finding, settings):
+        outcome.hidden.below_threshold += 1
+        return False
+    return True
 
 
 def _gaps(

@@ -94,11 +94,11 @@ def review(
     with batch_reviewer(snapshot, request.cached, request.officers) as reviewer:
         if len(files) * 2 > len(snapshot.versions):
             settle(reviewer, checkpoint, progress)
-            outcome = reviewer.outcome(wanted, request.officers)
+            outcome = reviewer.outcome(wanted, request.officers, personal=request.personal)
         else:
             review_all(reviewer, files, checkpoint, progress)
             among = with_callers(reviewer, files, checkpoint)
-            outcome = reviewer.outcome(wanted, request.officers, among)
+            outcome = reviewer.outcome(wanted, request.officers, among, request.personal)
     return Reviewed(request, report(reviewer, request, outcome, files, started), reviewer)
 
 

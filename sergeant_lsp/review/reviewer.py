@@ -14,6 +14,8 @@ from sergeant_lsp.review import cache, fixes
 from sergeant_lsp.review.cache import Knowledge
 from sergeant_lsp.review.file_review import FileReview, review_file
 from sergeant_lsp.review.inspection import Crash, inspect
+from sergeant_lsp.review.learning.hiding import hide_accepted, hide_learned
+from sergeant_lsp.review.learning.learned import learned_for
 from sergeant_lsp.review.outcome import Outcome, collect, is_within
 from sergeant_lsp.review.roster import Roster, width_of
 from sergeant_lsp.review.sources import Sources, words_of
@@ -185,10 +187,14 @@ class Reviewer:
         paths: Collection[str] | None = None,
         officers: Collection[Officer] | None = None,
         among: Iterable[str] | None = None,
+        personal: bool = True,
     ) -> Outcome:
         """The findings that sit in `paths` or have a call there, as caused by the files `among`."""
         reviews = self.reviews if among is None else {path: self.reviews[path] for path in among}
-        outcome = collect(reviews, self.settings, paths, officers, self.snapshot)
+        learned = learned_for(self.snapshot, personal)
+        outcome = collect(reviews, self.settings, paths, officers, learned.personal)
+        hide_accepted(outcome, self)
+        hide_learned(outcome, self, learned, reviews)
         for gaps, listed in (
             (outcome.skipped, self.snapshot.skipped),
             (outcome.failures, self.snapshot.failures),

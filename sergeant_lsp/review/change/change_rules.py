@@ -6,19 +6,18 @@ from collections.abc import Collection, Iterable
 from sergeant_lsp.core.change import ChangedFile
 from sergeant_lsp.core.errors import Checkpoint, describe
 from sergeant_lsp.core.findings import Location, Officer
+from sergeant_lsp.core.learning import WATCHMAN
 from sergeant_lsp.core.paths import is_document, is_test
 from sergeant_lsp.core.report import AddedSuppression, Gap
 from sergeant_lsp.core.settings import SETTINGS_FILES, Settings
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.review.change.sides import ProjectSide
 from sergeant_lsp.review.file_review import Candidate, finding_of, fingerprint
+from sergeant_lsp.review.learning.learned import Personal
 from sergeant_lsp.review.outcome import Outcome, merged, officers_for, sort_into
 from sergeant_lsp.review.suppressions import Suppression, is_suppressed, suppressions_in
 from sergeant_lsp.rules.comparing import ChangeHit, Comparison
 from sergeant_lsp.rules.rule import Rule
-
-_WATCHMAN = "review-weakened"
-"""The rule that a change must not be able to silence for itself."""
 
 
 def run_change_rules(
@@ -26,6 +25,7 @@ def run_change_rules(
     before: ProjectSide,
     after: ProjectSide,
     officers: Collection[Officer] | None,
+    personal: Personal,
     checkpoint: Checkpoint,
 ) -> Outcome:
     outcome = Outcome()
@@ -33,7 +33,7 @@ def run_change_rules(
     for rule in after.reviewer.roster.rules:
         if rule.check_change is None:
             continue
-        settings = before.own_settings if rule.id == _WATCHMAN and resettled else after.settings
+        settings = before.own_settings if rule.id == WATCHMAN and resettled else after.settings
         if not any(_is_on(rule, settings(file.path), officers) for file in comparison.files):
             continue
         checkpoint()
@@ -45,7 +45,7 @@ def run_change_rules(
             continue
         for candidate in merged(found):
             if rule.in_tests or not is_test(candidate.finding.path):
-                sort_into(outcome, candidate, settings(candidate.finding.path), officers)
+                sort_into(outcome, candidate, settings(candidate.finding.path), officers, personal)
     return outcome
 
 
@@ -62,7 +62,7 @@ def _candidate(rule: Rule, found: ChangeHit, before: ProjectSide, after: Project
         place = source.text.locate(path, hit.start, hit.end)
         units = source.outline.module.units.values() if source.outline else ()
         scope = next((unit.name for unit in units if unit.start <= hit.start < unit.end), scope)
-        if not is_gone and rule.id != _WATCHMAN:
+        if not is_gone and rule.id != WATCHMAN:
             suppressed = is_suppressed(source, suppressions_in(source), rule.id, hit.start, hit.end)
     signature = fingerprint(rule.id, hit.identity or hit.message)
     return Candidate(finding_of(rule, hit, place, scope, signature), suppressed)

@@ -18,7 +18,9 @@ from sergeant_lsp.review.change.lines import Lines
 from sergeant_lsp.review.change.matching import View, match
 from sergeant_lsp.review.change.sides import ProjectSide
 from sergeant_lsp.review.file_review import FileReview
-from sergeant_lsp.review.outcome import Outcome, collect, hide_accepted
+from sergeant_lsp.review.learning.hiding import hide_accepted, hide_learned
+from sergeant_lsp.review.learning.learned import Learned, learned_for
+from sergeant_lsp.review.outcome import Outcome, collect
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.review.workers import Progress, settle
 from sergeant_lsp.rules.comparing import Comparison
@@ -49,9 +51,11 @@ def compare(
     officers: Collection[Officer] | None = None,
     checkpoint: Checkpoint = keep_going,
     progress: Progress | None = None,
+    personal: bool = True,
 ) -> Compared:
     """`reviewer` stands on the content of `change.after`. It is settled here, and never moved."""
     settings, snapshot = reviewer.settings, reviewer.snapshot
+    learned = learned_for(snapshot, personal)
     standard, anyway = snapshot.standard or snapshot, snapshot.reviewed_anyway
     old_snapshot = replace(change.before, standard=standard, reviewed_anyway=anyway)
     before = ProjectSide(
@@ -85,7 +89,7 @@ def compare(
             settle_before()
 
     def errand() -> _Aside:
-        own = run_change_rules(comparison(), before, after, officers, checkpoint)
+        own = run_change_rules(comparison(), before, after, officers, learned.personal, checkpoint)
         return _Aside(own, settle_before() if pending and not is_known else None)
 
     # Much pending work is shared among workers, and the earlier side then starts from its results.
@@ -96,7 +100,7 @@ def compare(
         work()
         aside = errand()
     settled = earlier.remember(aside.settled) if aside.settled else settle_before()
-    return _weigh(change, comparison(), settled.reviews, reviewer, aside.own, officers)
+    return _weigh(change, comparison(), settled.reviews, reviewer, aside.own, officers, learned)
 
 
 def _weigh(
@@ -106,11 +110,12 @@ def _weigh(
     reviewer: Reviewer,
     own: Outcome,
     officers: Collection[Officer] | None,
+    learned: Learned,
 ) -> Compared:
     """`own` is what the rules that compare found."""
-    settings, snapshot = reviewer.settings, reviewer.snapshot
-    old = collect(old_reviews, settings, None, officers)
-    new = collect(reviewer.reviews, settings, None, officers)
+    settings = reviewer.settings
+    old = collect(old_reviews, settings, None, officers, learned.personal)
+    new = collect(reviewer.reviews, settings, None, officers, learned.personal)
     lines = Lines(change.files)
     was = View(comparison, old_reviews, lines, is_before=True)
     now = View(comparison, reviewer.reviews, lines, is_before=False)
@@ -125,14 +130,18 @@ def _weigh(
     standing = [found for found in matched.pre_existing if found.id not in minor]
     # The old findings claim their entries first, so that none is left over for a look-alike.
     outcome = Outcome(standing + introduced, new.hidden, failed_rules=own.failed_rules)
-    hide_accepted(outcome, snapshot)
+    hide_accepted(outcome, reviewer)
     kept = _ids(outcome.findings)
     standing = [found for found in standing if found.id in kept]
     # A route that lost its guard is one flaw, although it now lacks its siblings' guard too.
     unguarded = {found.span for found in own.findings if found.rule == "guard-removed"}
     introduced = [it for it in introduced if it.rule != "authz" or it.span not in unguarded]
     shown = [found for found in introduced if found.id in kept] + own.findings + own.minor
-    outcome.findings = sorted(shown, key=_by_place)
+    outcome.findings = standing + shown
+    hide_learned(outcome, reviewer, learned, introduced=_ids(shown))
+    unwanted = _ids(outcome.unwanted)
+    standing = [found for found in standing if found.id not in unwanted]
+    outcome.findings = sorted((it for it in shown if it.id not in unwanted), key=_by_place)
     outcome.hidden.pre_existing = len(standing)
     outcome.hidden.not_asked_for = len(minor - _ids(introduced))
     outcome.hidden.suppressed += own.hidden.suppressed

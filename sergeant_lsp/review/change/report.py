@@ -46,7 +46,9 @@ def review_change(
     earlier = Earlier(saved, Settled.of(known), kept_bytes=limits.MAX_PARSED_BYTES)
     after = _with_known_versions(after, change, known) if known else after
     with batch_reviewer(after, cached, request.officers, known) as reviewer:
-        compared = compare(reviewer, change, earlier, request.officers, checkpoint, progress)
+        compared = compare(
+            reviewer, change, earlier, request.officers, checkpoint, progress, request.personal
+        )
         if cached and earlier.settled and earlier.settled is not saved:
             cache.save(after.root, earlier.settled, width + _BEFORE)
     outcome = compared.outcome
