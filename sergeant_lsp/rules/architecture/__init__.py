@@ -1,0 +1,1 @@
+"""The architecture officer's rules."""

@@ -1,0 +1,1 @@
+"""The polish officer's rules."""
