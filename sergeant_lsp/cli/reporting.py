@@ -7,6 +7,7 @@ from sergeant_lsp.cli.terminal import show, wants_colour
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.findings import OFFICERS, Officer
 from sergeant_lsp.core.report import Report
+from sergeant_lsp.operations.reports import write_report
 from sergeant_lsp.reports.frames import ReadText
 from sergeant_lsp.reports.render import FORMATS, render
 from sergeant_lsp.rules.catalogue import RULES
@@ -16,16 +17,21 @@ _FAILING = {"needs-work": ("NEEDS WORK", "BLOCK"), "block": ("BLOCK",), "never":
 
 def add_review_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--format", choices=FORMATS, default="text", help="default: text")
-    add("--output", type=_output, metavar="FILE", help="write the report here, not to stdout")
     add("--officers", type=_officers, metavar="A,B", help=f"any of {', '.join(OFFICERS)}")
+    add("--no-cache", dest="cached", action="store_false", help="neither read nor write the cache")
+    add_output_options(parser)
+
+
+def add_output_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--format", choices=FORMATS, default="text", help="default: text")
+    add("--output", type=output_file, metavar="FILE", help="write the report here, not to stdout")
     add(
         "--fail-on",
         choices=_FAILING,
         default="needs-work",
         help="the least verdict that exits with status 1 (default: needs-work)",
     )
-    add("--no-cache", dest="cached", action="store_false", help="neither read nor write the cache")
 
 
 def _officers(names: str) -> tuple[Officer, ...]:
@@ -36,7 +42,7 @@ def _officers(names: str) -> tuple[Officer, ...]:
     return tuple(officer for officer in OFFICERS if officer in asked)
 
 
-def _output(name: str) -> Path | None:
+def output_file(name: str) -> Path | None:
     if name != "-" and Path(name).is_dir():
         raise ArgumentTypeError(f"{name} is a folder")
     return None if name == "-" else Path(name)
@@ -49,11 +55,7 @@ def deliver(report: Report, read_text: ReadText, arguments: Namespace) -> int:
     if output is None:
         show(rendered)
     else:
-        try:
-            output.parent.mkdir(parents=True, exist_ok=True)
-            output.write_bytes(rendered.encode())
-        except OSError as error:
-            raise SergeantError(f"cannot write {output}: {error.strerror or error}") from None
+        write_report(rendered, output)
     if report.verdict in _FAILING[arguments.fail_on]:
         return 1
     if report.complete:

@@ -20,6 +20,13 @@ def add_scope_options(parser: ArgumentParser) -> None:
     add("--pr", metavar="PR", help="review a GitHub pull request: its URL, or owner/repo#N")
 
 
+def add_evidence_option(parser: ArgumentParser) -> None:
+    about = "JUnit XML, Cobertura, LCOV or SARIF from your own runs; may be repeated"
+    parser.add_argument(
+        "--evidence", action="append", default=[], type=Path, metavar="FILE", help=about
+    )
+
+
 def chosen_scope(arguments: Namespace) -> tuple[Path, Scope]:
     """The workspace root, and the change in it. A PATH below the root narrows the change."""
     path: Path | None = arguments.path

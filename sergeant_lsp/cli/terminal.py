@@ -6,6 +6,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sergeant_lsp.missions.jobs import Progress
 
 _REDRAW_SECONDS = 0.1
 
@@ -30,17 +34,17 @@ def wants_colour() -> bool:
 
 
 @contextmanager
-def progress_line() -> Iterator[Callable[[int, int], None] | None]:
+def progress_line() -> Iterator[Callable[..., None] | None]:
     """Counts on one line of a terminal's stderr, and wipes it afterwards."""
     if not (sys.stderr and sys.stderr.isatty()):
         yield None
         return
     shown, drawn_at = "", 0.0
 
-    def draw(done: int, total: int) -> None:
+    def draw(done: int, total: int, doing: str = "Reviewing") -> None:
         nonlocal shown, drawn_at
         if monotonic() - drawn_at >= _REDRAW_SECONDS:
-            shown, drawn_at = f"Reviewing: {done:,} of {total:,}".ljust(len(shown)), monotonic()
+            shown, drawn_at = f"{doing}: {done:,} of {total:,}".ljust(len(shown)), monotonic()
             print(f"\r{shown}", end="", file=sys.stderr, flush=True)
 
     try:
@@ -48,3 +52,9 @@ def progress_line() -> Iterator[Callable[[int, int], None] | None]:
     finally:
         if shown:
             print(f"\r{' ' * len(shown)}\r", end="", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def mission_progress() -> Iterator["Callable[[Progress], None] | None"]:
+    with progress_line() as draw:
+        yield (lambda step: draw(step.done, step.total, step.doing)) if draw else None

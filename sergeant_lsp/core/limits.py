@@ -125,3 +125,8 @@ MAX_CHOSEN_FUNCTIONS = 64
 
 MAX_FILES_FOR_A_NAME = 60
 """Callers of a name as common as `get` are sought only where its class or module is named too."""
+
+# Evidence from outside
+MAX_EVIDENCE_BYTES = 200_000_000
+MAX_EVIDENCE_CHARACTERS = 400
+"""Of a test's or a tool's message."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from sergeant_lsp.core.findings import Officer, Severity
+from sergeant_lsp.core.missions import Mission, Standard
 from sergeant_lsp.core.models import Models, Strict
 from sergeant_lsp.core.notes import PathNote
 from sergeant_lsp.core.structure import Layer, StyleLimits
@@ -38,3 +39,8 @@ class Settings(Strict):
     limits: StyleLimits = field(default_factory=StyleLimits)
     layers: tuple[Layer, ...] = ()
     notes: tuple[PathNote, ...] = ()
+    standard: Standard = field(default_factory=Standard)
+    missions: dict[str, Mission] = field(default_factory=dict)
+    evidence: tuple[str, ...] = ()
+    """Globs, from the root, of the test results, coverage and SARIF that missions read."""
+    keep_reports: int = 200

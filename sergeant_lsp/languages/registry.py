@@ -47,6 +47,10 @@ def unparsed_language(path: str) -> str | None:
     return _UNPARSED.get(path.rpartition(".")[2].lower())
 
 
+def is_code(path: str) -> bool:
+    return bool(language_name(path) or unparsed_language(path))
+
+
 @cache
 def language_named(name: str) -> "Language":
     language: Language = import_module(f"{__package__}.{name}.language").LANGUAGE

@@ -1,32 +1,31 @@
 """Starting, following and cancelling an editor's missions, and reading their reports."""
 
-import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.limits import MAX_KEPT_MISSIONS
-from sergeant_lsp.core.text import Text
-from sergeant_lsp.missions.definitions import Mission, MissionRequest, mission_for
+from sergeant_lsp.core.report import new_id
+from sergeant_lsp.missions.definitions import mission_named
 from sergeant_lsp.missions.gate import MissionRunning, describe_holder, take_gate
-from sergeant_lsp.missions.jobs import ChangeScope, Job, Progress, Result, perform
+from sergeant_lsp.missions.jobs import Caller, Job, Progress, Result, perform
+from sergeant_lsp.missions.locker import Filed, Locker
+from sergeant_lsp.missions.request import MissionRequest
 from sergeant_lsp.missions.runner import Run
+from sergeant_lsp.operations.commands import State
 from sergeant_lsp.operations.documents import Desk, Place
+from sergeant_lsp.operations.jobs import job_for
 from sergeant_lsp.operations.session import Session
-from sergeant_lsp.reports.render import render
-from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.workspace.roots import is_project
-
-State = Literal["running", "done", "cancelled", "failed"]
 
 
 @dataclass(eq=False)
 class MissionRecord:
     id: str
     mission: str
+    root: Path
     state: State = "running"
     progress: Progress | None = None
     result: Result | None = None
@@ -55,13 +54,12 @@ class MissionControl:
     def running(self) -> MissionRecord | None:
         return self.latest if self._underway else None
 
-    def start(self, request: MissionRequest, file: Path | None) -> MissionRecord:
+    def start(self, request: MissionRequest, file: Path | None, caller: Caller) -> MissionRecord:
         """`file` is what the request's `uri` names on disk."""
-        mission = mission_for(request)
+        job = replace(self._job(request, file), caller=caller)
         if running := self.running:
             raise MissionRunning(describe_holder(running.mission, running.id))
-        job = self._job(mission, request, file)
-        record = MissionRecord(os.urandom(6).hex(), mission.name)
+        record = MissionRecord(job.id or "", job.name, job.root)
         release = take_gate(job.root, describe_holder(record.mission, record.id))
         run = Run(
             partial(perform, job),
@@ -91,15 +89,25 @@ class MissionControl:
             self._end(record, "cancelled")
         return record
 
-    def report(self, mission_id: str | None, format: str) -> str:
-        """That of the latest mission that has one, unless an id is given."""
-        records = self._records if mission_id is None else [self.find(mission_id)]
-        for record in reversed(records):
-            if result := record.result:
-                return render(result.report, format, result.sources.get, RULES)
-        if mission_id is None:
-            raise SergeantError("There is no report yet: no mission has finished.")
-        raise SergeantError(f"Mission {mission_id} has no report: its state is {records[0].state}.")
+    def report(
+        self, name: str | None, uri: str | None, file: Path | None
+    ) -> tuple[Locker, Callable[[], Filed]]:
+        """The locker that is meant, and what reads the report from it, on any thread."""
+        records = [it for it in self._records if it.id == name]
+        if records and not records[0].result:
+            raise SergeantError(f"Mission {name} has no report: its state is {records[0].state}.")
+        done = [it for it in self._records if it.result and name in (None, it.id)]
+        record = done[-1] if done and (name or uri is None) else None
+        locker = Locker(record.root if record else self.root_for(uri, file))
+
+        def read() -> Filed:
+            result = record and record.result
+            # A report that the locker could not take is still this window's latest.
+            if record and result and record.id not in locker.ids():
+                return Filed.of(result.report, result.sources.get)
+            return locker.open(name)
+
+        return locker, read
 
     def root_for(self, uri: str | None, file: Path | None) -> Path:
         """The workspace that a command is about."""
@@ -119,7 +127,10 @@ class MissionControl:
             record.error = str(ending)
             self._end(record, "failed")
             return
-        ending.report.id = record.id
+        if job.mission.scope == "installation":
+            self._end(record, "done", ending)
+            return
+        job = job if ending.report.source else replace(job, scope=None)
         # A mission is done only once its findings are showing.
         shown = self._session.adopt(job, ending)
         shown.add_done_callback(lambda _: self._soon(lambda: self._end(record, "done", ending)))
@@ -131,30 +142,27 @@ class MissionControl:
             record.state, record.result = state, result
             self._on_change(record)
 
-    def _job(self, mission: Mission, request: MissionRequest, file: Path | None) -> Job:
-        desk = self._desk
+    def _job(self, request: MissionRequest, file: Path | None) -> Job:
         subject = self._subject(request.uri, file)
-        paths: tuple[str, ...] | None
-        if mission.scope == "file" and not request.files:
-            if subject is None:
-                raise SergeantError("The file mission needs a `uri`, or an open file.")
-            root, paths = subject.root, (subject.path,)
+        # A file can be reviewed wherever it is, and the installation with nothing open.
+        if request.mission == "file" and subject and not request.files:
+            root = subject.root
+        elif request.mission == "ide":
+            root = next(iter(self._desk.roots), subject.root if subject else Path.cwd())
+        elif request.mission == "file" and not request.files:
+            raise SergeantError("The file mission needs a `uri`, or an open file.")
         else:
             root = self._root(subject, named=request.uri is not None)
-            paths = tuple(_inside(root, name) for name in request.files or ()) or None
-        if paths and "." in paths and mission.scope != "change":
-            raise SergeantError(f"{root} is the whole workspace: use the repository mission alone.")
+        path = subject.path if subject and subject.root == root else None
+        job = job_for(root, request, mission_named(request.mission, root), path)
         buffers = {
             document.place.path: document.text
-            for document in desk.documents.values()
+            for document in self._desk.documents.values()
             if document.place.root == root
-            and (document.file or document.place.path in (paths or ()))
+            and (document.file or document.place.path in (job.paths or ()))
         }
-        lines = request.range.lines if request.range else None
-        scope = _change_scope(root, request) if mission.scope == "change" else None
-        buffers = self._session.unsaved(root, buffers) if scope else buffers
-        officers = request.officers or mission.officers
-        return Job(root, mission.name, paths, lines, officers, buffers, scope)
+        buffers = self._session.unsaved(root, buffers) if job.scope else buffers
+        return replace(job, buffers=buffers, id=new_id())
 
     def _subject(self, uri: str | None, file: Path | None) -> Place | None:
         desk = self._desk
@@ -176,25 +184,3 @@ class MissionControl:
         if not is_project(roots[0]):
             raise SergeantError(f"{roots[0]} is not a project. Open the project's own folder.")
         return roots[0]
-
-
-def _change_scope(root: Path, request: MissionRequest) -> ChangeScope:
-    pr = None if request.pr is None else str(request.pr)
-    if pr is not None:
-        from sergeant_lsp.workspace.github.address import parse_address
-
-        parse_address(pr)
-    diff: bytes | Path | None = None
-    if request.diff is not None:
-        is_text = "\n" in request.diff or not request.diff.strip()
-        diff = Text.of(request.diff).data if is_text else root / request.diff
-        if isinstance(diff, Path) and not os.path.isfile(diff):  # noqa: PTH113 - never raises
-            raise SergeantError("`diff` is neither a patch nor the path of a file.")
-    return ChangeScope(bool(request.staged), request.base, pr, diff)
-
-
-def _inside(root: Path, name: str) -> str:
-    file = (root / name).resolve()
-    if not file.is_relative_to(root):
-        raise SergeantError(f"{name} is outside the workspace {root}.")
-    return file.relative_to(root).as_posix()

@@ -2,7 +2,7 @@
 
 from sergeant_lsp.core.findings import Finding
 from sergeant_lsp.core.report import Report
-from sergeant_lsp.reports import summary
+from sergeant_lsp.reports import sections, summary
 from sergeant_lsp.reports.printable import printable
 
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning"}
@@ -14,8 +14,18 @@ def as_annotations(report: Report) -> str:
     risks += [others] if others else []
     lines = [_command("notice", {"title": "Sergeant: risk"}, risks)] if risks else []
     lines += [
-        _command("notice", {"title": f"Sergeant: {heading.lower()}"}, [*map(": ".join, items)])
-        for heading, items in summary.change_lists(report)
+        _command(
+            "notice",
+            {"title": f"Sergeant: {heading.lower()}"},
+            [": ".join(filter(None, item)) for item in items],
+        )
+        for listed in (sections.change_lists, sections.other_sources, sections.gate)
+        for heading, items in listed(report)
+    ]
+    lines += [
+        _command("error", {"title": "Sergeant: unmet"}, [f"{it.title}: {it.evidence}", it.remedy])
+        for it in report.gate
+        if it.status == "unmet"
     ]
     lines += map(_annotation, report.findings)
     lines += [
@@ -40,7 +50,8 @@ def _annotation(finding: Finding) -> str:
         properties |= {"col": finding.column, "endColumn": finding.end_column}
     properties["title"] = f"{finding.rule} ({finding.severity})"
     steps = (f"{n}. {s.path}:{s.line}: {s.note}" for n, s in enumerate(finding.trace, 1))
-    return _command(_LEVELS.get(finding.severity, "notice"), properties, [finding.message, *steps])
+    level = _LEVELS.get(finding.severity, "notice") if finding.counts else "notice"
+    return _command(level, properties, [finding.message, *steps, *summary.voices(finding)])
 
 
 def _command(level: str, properties: dict[str, object], lines: list[str]) -> str:

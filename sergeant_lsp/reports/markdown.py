@@ -6,7 +6,7 @@ from itertools import groupby
 
 from sergeant_lsp.core.findings import Finding, Location
 from sergeant_lsp.core.report import Report
-from sergeant_lsp.reports import summary
+from sergeant_lsp.reports import sections, summary
 from sergeant_lsp.reports.frames import ReadText, excerpt, frame
 from sergeant_lsp.reports.printable import printable
 
@@ -21,13 +21,16 @@ def as_markdown(report: Report, read_text: ReadText) -> str:
         f"## Sergeant: {summary.verdict_of(report)}",
         f"{summary.tally(report).capitalize()}.",
     ]
+    if report.title:
+        blocks.append(
+            f"{prose(report.title)}: the {code(report.mission)} mission {code(report.id)}."
+        )
+    blocks += _listed([*sections.overview(report), *sections.gate(report)])
     named, others = summary.riskiest(report)
     risks = [f"- **{it.tier}** {code(it.path)} {prose(summary.why_risky(it))}" for it in named]
     risks += [f"- {others}"] if others else []
     blocks += ["**Risk**", "\n".join(risks)] if risks else []
-    for heading, listed in summary.change_lists(report):
-        blocks.append(f"**{heading}**")
-        blocks.append("\n".join(f"- {code(where)}: {prose(what)}" for where, what in listed))
+    blocks += _listed([*sections.change_lists(report), *sections.other_sources(report)])
     for heading, gaps in (("Failed to review", report.failures), ("Not checked", report.skipped)):
         items = [
             f"- {prose(reason)}"
@@ -40,8 +43,19 @@ def as_markdown(report: Report, read_text: ReadText) -> str:
         blocks.append(f"**Hidden:** {hidden}.")
     if note := summary.model_note(report):
         blocks.append(f"**Model review:** {prose(note)}")
+    if scores := summary.scores(report):
+        blocks.append(f"**Scores:** {scores}.")
     blocks += [block for finding in report.findings for block in _finding(finding, read_text)]
+    blocks += _listed([*sections.record(report), *sections.to_do(report)], "### {}")
     return "\n\n".join(blocks) + "\n"
+
+
+def _listed(listed: list[sections.Section], heading_form: str = "**{}**") -> Iterator[str]:
+    for heading, items in listed:
+        yield heading_form.format(heading)
+        yield "\n".join(
+            f"- {f'{code(it.label)}: ' * bool(it.label)}{prose(it.words)}" for it in items
+        )
 
 
 def _finding(finding: Finding, read_text: ReadText) -> Iterator[str]:
@@ -51,6 +65,7 @@ def _finding(finding: Finding, read_text: ReadText) -> Iterator[str]:
         yield fenced(excerpt(rows), finding.path)
     if steps := list(enumerate(finding.trace, 1)):
         yield "\n".join(f"{number}. {_place(step)}: {prose(step.note)}" for number, step in steps)
+    yield from map(prose, summary.voices(finding))
     yield f"_{prose(summary.evidence(finding))}_"
 
 

@@ -10,7 +10,11 @@ from sergeant_lsp.core.report import Report
 from sergeant_lsp.reports.frames import ReadText
 from sergeant_lsp.rules.rule import Rule
 
-FORMATS = ("text", "json", "sarif", "markdown", "github")
+ENDINGS = {
+    "text": ".txt", "json": ".json", "sarif": ".sarif", "markdown": ".md", "html": ".html",
+    "github": ".log",
+}  # fmt: skip
+FORMATS = tuple(ENDINGS)
 
 
 def render(
@@ -36,6 +40,10 @@ def render(
             from sergeant_lsp.reports.markdown import as_markdown
 
             return as_markdown(report, cache(read_text))
+        case "html":
+            from sergeant_lsp.reports.html import as_html
+
+            return as_html(report, cache(read_text))
         case "github":
             from sergeant_lsp.reports.github import as_annotations
 

@@ -21,7 +21,9 @@ _SCORES = {"critical": "9.5", "high": "8.0", "medium": "5.5", "low": "2.0", "inf
 
 
 def sarif_log(report: Report, rules: Mapping[str, Rule]) -> Json:
-    found: dict[str, list[Finding]] = {rule: [] for rule in rules}
+    # Describing a rule loads it, so those that were skipped are left out.
+    skipped = {entry.rule for entry in report.manifest if entry.status == "skipped"}
+    found: dict[str, list[Finding]] = {rule: [] for rule in rules if rule not in skipped}
     for finding in report.findings:
         found.setdefault(finding.rule, []).append(finding)
     indexes = {rule: index for index, rule in enumerate(found)}
@@ -43,6 +45,10 @@ def sarif_log(report: Report, rules: Mapping[str, Rule]) -> Json:
             "verdict": report.verdict,
             "complete": report.complete,
             "hidden": report.hidden,
+            "mission": report.mission,
+            "gate": report.gate,
+            "semantic": report.semantic,
+            "evidence": report.evidence,
         },
     }
     if report.source:
@@ -90,7 +96,7 @@ def _result(finding: Finding, rule_index: int) -> Json:
     result = {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
-        "level": _LEVELS[finding.severity],
+        "level": _LEVELS[finding.severity] if finding.counts else "note",
         "message": _message(finding.message),
         "locations": [_location(finding)],
         "partialFingerprints": {"sergeant/v1": finding.id},
@@ -99,6 +105,8 @@ def _result(finding: Finding, rule_index: int) -> Json:
             "severity": finding.severity,
             "confidence": finding.confidence,
             "origin": finding.origin,
+            **({"voices": finding.voices} if finding.voices else {}),
+            **({"standing": finding.standing} if finding.standing else {}),
         },
     }
     if finding.trace:

@@ -5,13 +5,10 @@ from collections.abc import Iterable
 
 from sergeant_lsp.core.findings import SEVERITIES, Finding
 from sergeant_lsp.core.report import Gap, Report, Risk
+from sergeant_lsp.core.wording import EXAMPLES
+from sergeant_lsp.core.wording import counted as counted
 
-EXAMPLES = 3
 RISKS_SHOWN = 15
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def verdict_of(report: Report) -> str:
@@ -21,9 +18,18 @@ def verdict_of(report: Report) -> str:
 
 
 def tally(report: Report) -> str:
-    counts = Counter(finding.severity for finding in report.findings)
+    unmet = sum(clause.status == "unmet" for clause in report.gate)
+    if not report.manifest:
+        return f"{unmet:,} of {counted(len(report.gate), 'check')} failed"
+    return _findings_tally(report) + (f", {counted(unmet, 'clause')} unmet" if unmet else "")
+
+
+def _findings_tally(report: Report) -> str:
+    counts = Counter(finding.severity for finding in report.findings if finding.counts)
     by_severity = ", ".join(f"{counts[level]} {level}" for level in SEVERITIES if counts[level])
     found = f"{counted(counts.total(), 'finding')} ({by_severity})" if counts else "no findings"
+    if uncounted := len(report.findings) - counts.total():
+        found += f" and {uncounted:,} not counted"
     reviewed = f"{counted(report.stats.files, 'file')} reviewed"
     if report.source is None:
         return f"{found}, {reviewed}"
@@ -45,18 +51,9 @@ def why_risky(file: Risk) -> str:
     return f"({status}+{file.additions} -{file.deletions}) {'; '.join(file.reasons)}"
 
 
-def change_lists(report: Report) -> list[tuple[str, list[tuple[str, str]]]]:
-    """Under each heading, places and what to say of them. Nothing in these is left out."""
-    suppressions = [
-        (f"{it.path}:{it.line}", f"{', '.join(it.rules)}: {it.reason or 'no reason given'}")
-        for it in report.suppressions_added
-    ]
-    lists = (
-        ("Fixed", [(f"{it.path}:{it.line}", f"{it.rule} ({it.severity})") for it in report.fixed]),
-        ("Suppressions added", suppressions),
-        ("Newly excluded", [(gap.path, gap.reason) for gap in report.newly_excluded]),
-    )
-    return [(heading, items) for heading, items in lists if items]
+def scores(report: Report) -> str:
+    scored = (it for it in report.officers if it.score is not None)
+    return ", ".join(f"{it.officer} {it.score:g}" for it in scored)
 
 
 def hidden(report: Report) -> str:
@@ -91,10 +88,25 @@ def listed(paths: list[str], rest: str) -> str:
 
 def model_note(report: Report) -> str:
     semantic = report.semantic
-    return "" if semantic.status == "disabled" else f"{semantic.status}. {semantic.detail}"
+    note = "" if semantic.status == "disabled" else f"{semantic.status}. {semantic.detail}"
+    if usage := semantic.usage:
+        tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+        cached = f" and {usage.cached:,} from the cache" if usage.cached else ""
+        note += f" {counted(usage.requests, 'request')}{cached}, {tokens}, {usage.seconds:.1f} s."
+    return note
 
 
 def evidence(finding: Finding) -> str:
-    weaknesses = (f"CWE-{number}" for number in finding.cwe)
-    origin = () if finding.origin == "rule" else (f"origin {finding.origin}",)
-    return ", ".join((f"confidence {finding.confidence}", *weaknesses, *origin, f"id {finding.id}"))
+    parts = [f"confidence {finding.confidence}", *(f"CWE-{number}" for number in finding.cwe)]
+    parts += [f"origin {finding.origin}"] * (finding.origin != "rule")
+    if finding.standing:
+        parts.append(finding.standing + ("" if finding.counts else " and not counted"))
+    return ", ".join((*parts, f"id {finding.id}"))
+
+
+def voices(finding: Finding) -> list[str]:
+    """What each source said, without repeating the finding's own message."""
+    return [
+        f"{it.source} {it.stance} it" + ("" if it.message in finding.message else f": {it.message}")
+        for it in finding.voices or ()
+    ]

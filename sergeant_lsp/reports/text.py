@@ -4,16 +4,27 @@ from collections.abc import Iterator
 
 from sergeant_lsp.core.findings import Finding, Location
 from sergeant_lsp.core.report import Report
-from sergeant_lsp.reports import summary
+from sergeant_lsp.reports import sections, summary
 from sergeant_lsp.reports.colours import Paint, painter
 from sergeant_lsp.reports.frames import ReadText, Row, frame
 from sergeant_lsp.reports.printable import printable
+
+_TONES = {"met": "PASS", "unmet": "BLOCK"}
 
 
 def as_text(report: Report, read_text: ReadText, colour: bool) -> str:
     paint = painter(colour)
     lines = [line for found in report.findings for line in _finding(found, read_text, paint)]
-    return "\n".join([*_risk(report, paint), *lines, *_closing(report, paint), ""])
+    opening = [*_listed(sections.overview(report), paint), *[""] * bool(report.overview)]
+    return "\n".join([*opening, *_risk(report, paint), *lines, *_closing(report, paint), ""])
+
+
+def _listed(listed: list[sections.Section], paint: Paint) -> Iterator[str]:
+    for heading, items in listed:
+        yield paint(f"{heading}:", "bold")
+        for label, words in items:
+            lead = paint(label, _TONES[label]) if label in _TONES else printable(label)
+            yield f"  - {lead}{': ' * bool(label)}{printable(words)}"
 
 
 def _risk(report: Report, paint: Paint) -> Iterator[str]:
@@ -50,6 +61,8 @@ def _finding(finding: Finding, read_text: ReadText, paint: Paint) -> Iterator[st
         if (step.path, step.line) not in quoted:
             quoted.add((step.path, step.line))
             yield from _rows(frame(step, read_text, most=1), width, "gutter", paint)
+    for voice in summary.voices(finding):
+        yield f"{margin} {paint('=', 'gutter')} {printable(voice)}"
     yield f"{margin} {paint('=', 'gutter')} {paint(printable(summary.evidence(finding)), 'dim')}"
     yield ""
 
@@ -63,9 +76,7 @@ def _rows(rows: list[Row], width: int, style: str, paint: Paint) -> Iterator[str
 
 
 def _closing(report: Report, paint: Paint) -> Iterator[str]:
-    for heading, items in summary.change_lists(report):
-        yield paint(f"{heading}:", "bold")
-        yield from (printable(f"  - {where}: {what}") for where, what in items)
+    yield from _listed([*sections.change_lists(report), *sections.other_sources(report)], paint)
     if hidden := summary.hidden(report):
         yield f"{paint('Hidden:', 'bold')} {hidden}"
     if note := summary.model_note(report):
@@ -78,5 +89,9 @@ def _closing(report: Report, paint: Paint) -> Iterator[str]:
             yield paint(heading, style)
         for reason, paths, rest in summary.by_reason(gaps):
             yield printable(f"  - {reason}{summary.listed(paths, rest)}")
+    yield from _listed([*sections.record(report), *sections.gate(report)], paint)
+    if scores := summary.scores(report):
+        yield f"{paint('Scores:', 'bold')} {scores}"
     verdict = paint(summary.verdict_of(report), report.verdict or "BLOCK")
     yield f"{verdict}: {summary.tally(report)}"
+    yield from _listed(sections.to_do(report), paint)

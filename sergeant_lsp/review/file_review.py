@@ -90,6 +90,7 @@ class _Collector:
 
     def collect(self) -> None:
         source, path = self.source, self.source.path
+        self.roster.seconds["secret-exposure"] += source.search_seconds
         for hit in source.secrets:
             self._hit(RULES["secret-exposure"], path, TOP_LEVEL, hit)
         for rule in self.roster.rules:
@@ -179,8 +180,10 @@ class _Collector:
         self.review.candidates.append(Candidate(finding, self._is_suppressed(rule, site)))
 
     def _flow(self, rule: Rule, flow: Flow) -> None:
+        started = perf_counter()
         try:
             judgement = rule.judge_flow(flow) if rule.judge_flow else None
+            self.roster.seconds[rule.id] += perf_counter() - started
         except Exception as crash:
             self.review.crashes.append(Crash(rule.id, describe(crash)))
             return

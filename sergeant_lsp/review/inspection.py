@@ -53,6 +53,7 @@ def inspect(roster: Roster, seen: Observed | Exception) -> Inspection | None:
             hits += [(row.rule, hit) for hit in _judged(seen, row, call, in_test)]
         except Exception as crash:
             crashes.append(Crash(row.rule, describe(crash)))
+        seconds[row.rule] -= now - (now := perf_counter())
     if not (hits or crashes or seen.flows or seen.entries):
         return None
     flows, entries = dict.fromkeys(seen.flows), dict.fromkeys(seen.entries)

@@ -20,14 +20,16 @@ def manifest_of(
         *RULES.officers.items(),
         *((c.id, c.officer) for c in settings.custom_rules),
     ):
-        entry = ManifestEntry(rule, officer, "ran", 0)
-        if rule in failed:
-            entry.status = "failed"
-        elif (
-            officer not in officers
-            or settings.rules.get(rule) == "off"
-            or (rule in RULES and RULES[rule].compares and not compares)
-        ):
-            entry.status = "skipped"
+        chosen, reason = settings.rules.get(rule), ""
+        if officer not in officers and not (chosen and asked is None):
+            reason = "its officer was not asked for"
+        elif chosen == "off":
+            reason = "the settings turn it off"
+        elif not compares and rule in RULES and RULES[rule].compares:
+            reason = "it needs a change to compare"
+        entry = ManifestEntry(rule, officer, "skipped", reason=reason)
+        if not reason or rule in failed:
+            entry.status = "failed" if rule in failed else "ran"
+            entry.seconds = round(reviewer.roster.seconds[rule], 6)
         entries.append(entry)
     return entries

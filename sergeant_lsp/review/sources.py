@@ -3,6 +3,7 @@
 from collections import OrderedDict, deque
 from collections.abc import Container, Sequence
 from functools import cached_property, partial
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from sergeant_lsp.analysis.library import Library, shipped_library
@@ -41,6 +42,7 @@ class Source:
         self.version = snapshot.versions[path]
         self.text = Text(b"")
         self.secrets: tuple[Hit, ...] = ()
+        self.search_seconds = 0.0
         self.skipped: str | None = None
         self.failure: str | None = None
         self.digest = ""
@@ -51,7 +53,9 @@ class Source:
             text = snapshot.text(path)
             self.skipped = passed_over(path, text, settings.includes(path))
             if not self.skipped:
+                started = perf_counter()
                 scanned = scan(path, text)
+                self.search_seconds = perf_counter() - started
                 self.text, self.secrets = scanned.masked, scanned.hits
             if self.skipped or self.text.data == text.data:
                 self.digest = content_version(text.data)

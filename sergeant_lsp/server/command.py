@@ -26,7 +26,7 @@ def command(
         try:
             # Lua cannot tell an empty object from an empty list.
             result = perform(ls, msgspec.convert({} if given in (None, []) else given, shape))
-            return await result if inspect.isawaitable(result) else result
+            return msgspec.to_builtins(await result if inspect.isawaitable(result) else result)
         except MissionRunning as error:
             raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
         except (msgspec.ValidationError, SergeantError) as error:

@@ -1,82 +1,91 @@
-"""`workspace/executeCommand`. Each command takes one object, and answers at once."""
+"""The commands that start, follow and cancel missions."""
 
 import asyncio
 
 import msgspec
 from lsprotocol import types
 
-from sergeant_lsp.missions.definitions import MISSIONS, MissionRequest
-from sergeant_lsp.reports.summary import counted
+from sergeant_lsp.core.errors import SergeantError
+from sergeant_lsp.core.wording import counted
+from sergeant_lsp.missions.definitions import MISSIONS, missions_of
+from sergeant_lsp.missions.request import MissionRequest
+from sergeant_lsp.operations.commands import Listed, Marked, Started, Where, WhichMission
+from sergeant_lsp.server import report_commands
 from sergeant_lsp.server.addresses import file_of
+from sergeant_lsp.server.caller import caller_of, pick
 from sergeant_lsp.server.command import command
 from sergeant_lsp.server.progress import status_of
 from sergeant_lsp.server.state import Server
 
 START_MISSION = "sergeant.mission.start"
+PICK_MISSION = "sergeant.mission.pick"
 CANCEL_MISSION = "sergeant.mission.cancel"
 MARK_REVIEWED = "sergeant.changes.markReviewed"
 
 
-class _Nothing(msgspec.Struct, forbid_unknown_fields=True):
-    pass
-
-
-class _Which(_Nothing):
-    id: str | None = None
-
-
-class _WhichReport(_Which):
-    format: str | None = None
-
-
-class _Where(_Nothing):
-    uri: str | None = None
-
-
-def _start(server: Server, request: MissionRequest) -> object:
+def _start(server: Server, request: MissionRequest) -> Started:
     file = file_of(request.uri) if request.uri else None
-    if request.files:
-        files = tuple(str(file_of(name) or name) for name in request.files)
-        request = msgspec.structs.replace(request, files=files)
-    if request.diff and "\n" not in request.diff and request.diff.startswith("file:"):
-        request = msgspec.structs.replace(request, diff=str(file_of(request.diff)))
-    return {"id": server.missions.start(request, file).id}
+
+    def path(name: str) -> str:
+        return str(file_of(name) or name) if name.startswith("file:") and "\n" not in name else name
+
+    request = msgspec.structs.replace(
+        request,
+        files=request.files and tuple(map(path, request.files)),
+        evidence=request.evidence and tuple(map(path, request.evidence)),
+        diff=request.diff and path(request.diff),
+    )
+    return Started(server.missions.start(request, file, caller_of(server)).id)
 
 
-def _status(server: Server, which: _Which) -> object:
+def _status(server: Server, which: WhichMission) -> object:
     return status_of(server.missions.find(which.id))
 
 
-def _cancel(server: Server, which: _Which) -> object:
+def _cancel(server: Server, which: WhichMission) -> object:
     return status_of(server.missions.cancel(which.id))
 
 
-def _list(server: Server, _: _Nothing) -> object:
-    return msgspec.to_builtins(list(MISSIONS.values()))
+def missions_in(server: Server, uri: str | None) -> list[Listed]:
+    """With no workspace, or while its settings are bad, the built-in ones."""
+    try:
+        missions = missions_of(server.root_for(uri))
+    except SergeantError:
+        missions = MISSIONS
+    return [Listed.of(name, mission) for name, mission in missions.items()]
 
 
-def _report(server: Server, which: _WhichReport) -> object:
-    format = which.format or "json"
-    rendered = server.missions.report(which.id, format)
-    return msgspec.json.decode(rendered) if format == "json" else rendered
+def _list(server: Server, where: Where) -> list[Listed]:
+    return missions_in(server, where.uri)
 
 
-async def _mark_reviewed(server: Server, where: _Where) -> object:
-    root = server.missions.root_for(where.uri, file_of(where.uri) if where.uri else None)
-    marking = await asyncio.wrap_future(server.session.mark_reviewed(root))
+def _pick(server: Server, where: Where) -> None:
+    """For editors with no palette for a server's commands."""
+    listed = missions_in(server, where.uri)
+    names = {f"{it.name}: {it.title}": it.name for it in listed if it.name != "pull-request"}
+
+    def start(title: str) -> None:
+        _start(server, MissionRequest(names[title], where.uri))
+
+    pick(server, "Which mission?", names, start)
+
+
+async def _mark_reviewed(server: Server, where: Where) -> Marked:
+    marking = await asyncio.wrap_future(server.session.mark_reviewed(server.root_for(where.uri)))
     files = await asyncio.wrap_future(marking)
     message = f"Sergeant marked {counted(files, 'file')} as reviewed."
     server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
-    return {"files": files}
+    return Marked(files)
 
 
 COMMANDS = {
+    **report_commands.COMMANDS,
     START_MISSION: command(MissionRequest, _start),
-    "sergeant.mission.status": command(_Which, _status),
-    CANCEL_MISSION: command(_Which, _cancel),
-    "sergeant.mission.list": command(_Nothing, _list),
-    "sergeant.report.get": command(_WhichReport, _report),
-    MARK_REVIEWED: command(_Where, _mark_reviewed),
+    PICK_MISSION: command(Where, _pick),
+    "sergeant.mission.status": command(WhichMission, _status),
+    CANCEL_MISSION: command(WhichMission, _cancel),
+    "sergeant.mission.list": command(Where, _list),
+    MARK_REVIEWED: command(Where, _mark_reviewed),
 }
 
 

@@ -7,7 +7,8 @@ from lsprotocol import types
 
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.missions.definitions import MISSIONS
-from sergeant_lsp.server.commands import CANCEL_MISSION, MARK_REVIEWED, START_MISSION
+from sergeant_lsp.server.commands import CANCEL_MISSION, MARK_REVIEWED, PICK_MISSION, START_MISSION
+from sergeant_lsp.server.report_commands import PICK_REPORT
 from sergeant_lsp.server.state import Server
 from sergeant_lsp.workspace.github.address import parse_address
 from sergeant_lsp.workspace.roots import is_repository
@@ -20,7 +21,7 @@ def mission_actions(ls: Server, uri: str, line: int) -> list[types.CodeAction]:
     def start(title: str, mission: str, **scope: object) -> types.CodeAction:
         return _source_action(title, START_MISSION, {"mission": mission, "uri": uri, **scope})
 
-    actions = [start(it.title, it.name) for it in MISSIONS.values() if it.name != "pull-request"]
+    actions = [start(MISSIONS[name].title, name) for name in ("file", "changes", "repository")]
     document = ls.desk.documents.get(uri)
     if document and is_repository(document.place.root):
         actions.append(start("Review the staged changes", "changes", staged=True))
@@ -29,6 +30,8 @@ def mission_actions(ls: Server, uri: str, line: int) -> list[types.CodeAction]:
     # The protocol cannot ask for text, so the pull request is the one that the line names.
     if document and (pr := _pull_request_in(document.text.line(line + 1))):
         actions.append(start(f"Review pull request {pr}", "pull-request", pr=pr))
+    actions.append(_source_action("Launch a mission…", PICK_MISSION, {"uri": uri}))
+    actions.append(_source_action("Open a report…", PICK_REPORT, {"uri": uri}))
     if running := ls.missions.running:
         title = f"Cancel the {running.mission} mission"
         actions.append(_source_action(title, CANCEL_MISSION, {"id": running.id}))

@@ -1,24 +1,21 @@
 """A mission as the editor follows it: its progress bar, its status and its closing message."""
 
 from concurrent.futures import Future
-from typing import Any
 
 from lsprotocol import types
+from msgspec import UNSET
 from pygls.lsp.server import LanguageServer
 
+from sergeant_lsp.operations.commands import MissionStatus, Steps
 from sergeant_lsp.operations.missions import MissionRecord
 from sergeant_lsp.reports.summary import tally, verdict_of
 
 
-def status_of(record: MissionRecord) -> dict[str, Any]:
-    status: dict[str, Any] = {"id": record.id, "mission": record.mission, "state": record.state}
-    if record.progress:
-        status["progress"] = {"done": record.progress.done, "total": record.progress.total}
-    if record.result:
-        status["verdict"] = record.result.report.verdict
-    if record.error:
-        status["error"] = record.error
-    return status
+def status_of(record: MissionRecord) -> MissionStatus:
+    step, result = record.progress, record.result
+    steps = Steps(step.done, step.total, step.stage) if step else None
+    verdict = result.report.verdict if result else UNSET
+    return MissionStatus(record.id, record.mission, record.state, steps, verdict, record.error)
 
 
 class MissionProgress:
@@ -50,7 +47,9 @@ class MissionProgress:
             self._server.window_show_message(types.ShowMessageParams(type=kind, message=message))
         elif self._begun and (step := record.progress):
             report = types.WorkDoneProgressReport(
-                cancellable=True, message=f"{step.done} of {step.total}", percentage=step.percent
+                cancellable=True,
+                message=f"{step.doing}: {step.done} of {step.total}",
+                percentage=step.percent,
             )
             bar.report(record.id, report)
 

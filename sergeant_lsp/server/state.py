@@ -3,22 +3,29 @@
 import asyncio
 import logging
 import traceback
+from collections.abc import Awaitable
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
+from msgspec import to_builtins
 from pygls.capabilities import get_capability  # type: ignore[attr-defined]
 from pygls.lsp.server import LanguageServer
 
 from sergeant_lsp import __version__
+from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.text import Encoding
 from sergeant_lsp.operations.documents import Desk, Position
 from sergeant_lsp.operations.marks import Counting, Mark, Sheet
 from sergeant_lsp.operations.missions import MissionControl, MissionRecord
 from sergeant_lsp.operations.session import Session, Standing
+from sergeant_lsp.server.addresses import file_of
 from sergeant_lsp.server.diagnostics import Board
+from sergeant_lsp.server.opening import open_finished
 from sergeant_lsp.server.progress import MissionProgress, status_of
 from sergeant_lsp.server.transport import Connection
+from sergeant_lsp.server.user_settings import UserSettings
 
 STATUS = "sergeant/status"
 _LOGGED_FRAMES = 12
@@ -35,7 +42,11 @@ class Server(LanguageServer):
             "sergeant", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Connection
         )
         self.desk = Desk()
-        self.editor_name = ""
+        self.editor_name = self.editor_version = ""
+        self.has_own_client = False
+        """Whether one of Sergeant's clients started it, which shows reports in its own way."""
+        self.user_settings = UserSettings()
+        self._tasks: set[asyncio.Task[None]] = set()
         self.editor_reports_changes = False
         self._board = Board(self.desk)
         self._standing = Standing.of([], complete=False)
@@ -56,6 +67,21 @@ class Server(LanguageServer):
 
     def client_supports(self, capability: str) -> Any:
         return get_capability(self.client_capabilities, capability)
+
+    def root_for(self, uri: str | None) -> Path:
+        return self.missions.root_for(uri, file_of(uri) if uri else None)
+
+    def begin(self, work: Awaitable[object]) -> None:
+        """Starts work that no request waits for. The user is told if it is refused."""
+
+        async def attempt() -> None:
+            try:
+                await work
+            except SergeantError as error:
+                self.warn(str(error))
+
+        self._tasks.add(task := asyncio.ensure_future(attempt()))
+        task.add_done_callback(self._tasks.discard)
 
     async def marks_at(self, uri: str, start: Position, end: Position) -> list[Mark]:
         """In the document's latest version, whose review may have to be waited for."""
@@ -112,12 +138,14 @@ class Server(LanguageServer):
         self._progress.update()
         if record.state != "running":
             self._progress = None
+        if record.state == "done" and not self.has_own_client:
+            self.begin(open_finished(self, record))
         if started or record.state != "running":
             self._send_status(self._standing)
 
     def _send_status(self, standing: Standing) -> None:
         self._standing, latest = standing, self.missions.latest
-        mission = status_of(latest) if latest else None
+        mission = to_builtins(status_of(latest)) if latest else None
         self.protocol.notify(
             STATUS,
             {

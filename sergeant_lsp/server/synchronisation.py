@@ -12,7 +12,11 @@ from sergeant_lsp.server.state import Server
 
 
 def initialize(ls: Server, params: types.InitializeParams) -> None:
-    ls.editor_name = params.client_info.name if params.client_info else ""
+    if editor := params.client_info:
+        ls.editor_name, ls.editor_version = editor.name, editor.version or ""
+    options = params.initialization_options
+    ls.has_own_client = isinstance(options, dict) and bool(options.get("client"))
+    ls.user_settings.start_with(options)
     if params.process_id:
         ls.protocol.end_with_process(params.process_id)
     ls.editor_reports_changes = bool(
@@ -28,6 +32,7 @@ def initialized(ls: Server, _: types.InitializedParams) -> None:
             ls.editor_reports_changes = False
             _tell_session_of_folders(ls)
 
+    _ask_for_settings(ls)
     if ls.editor_reports_changes:
         registration = types.Registration(
             id="files",
@@ -78,9 +83,16 @@ def did_change_watched_files(ls: Server, params: types.DidChangeWatchedFilesPara
     ls.session.note_changed([file.parent.resolve() / file.name for file in files])
 
 
-def did_change_configuration(ls: Server, _: types.DidChangeConfigurationParams) -> None:
-    """A project's settings come from its files alone, as on the command line: read them again."""
+def did_change_configuration(ls: Server, params: types.DidChangeConfigurationParams) -> None:
+    ls.user_settings.take(params.settings)
+    _ask_for_settings(ls)
+    # A project's settings come from its files alone, as on the command line: read them again.
     ls.session.note_changed()
+
+
+def _ask_for_settings(ls: Server) -> None:
+    if ls.client_supports("workspace.configuration"):
+        ls.user_settings.ask(ls)
 
 
 def did_change_folders(ls: Server, params: types.DidChangeWorkspaceFoldersParams) -> None:

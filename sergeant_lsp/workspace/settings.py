@@ -72,10 +72,13 @@ class ProjectSettings:
         listed = (path for path in snapshot.versions if path.endswith(SETTINGS_FILES))
         present = {*listed, *snapshot.unlisted_settings}
         self._scopes: dict[str, Scope] = {}
+        self.files: list[str] = []
+        """The settings files of each folder that has settings."""
         for prefix in sorted({path[: path.rfind("/") + 1] for path in present}):
             paths = [prefix + name for name in SETTINGS_FILES if prefix + name in present]
             if settings := folder_settings(paths, lambda p: str(snapshot.text(p)), known_rules):
                 self._scopes[prefix] = scope_of(settings)
+                self.files += paths
         if "" not in self._scopes:
             self._scopes[""] = inherited_scope(snapshot.root, known_rules)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
 from itertools import product
+from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Any, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -22,6 +23,7 @@ Key = tuple[str | int, ...]
 _SERGEANT_TABLE = re.compile(
     r"""(?m)^[ \t\[]*(?:["']?tool["']?\s*\.\s*["']?sergeant["']?(?![\w-]))"""
 )
+_PLAIN_NAME = re.compile(r"[a-z][a-z0-9-]*")
 _USER_LEVEL_WORDS = frozenset(
     {"llm", "endpoint", "url", "host", "proxy", "provider", "key", "apikey", "token", "command",
      "program", "executable", "interpreter", "plugin", "plugins"}
@@ -157,17 +159,25 @@ def _check(settings: Settings, known_rules: Collection[str] | None) -> None:
     for officer, threshold in settings.thresholds.items():
         if not 0 <= threshold <= 100:
             raise _BadKey(("thresholds", officer), "should be a confidence from 0 to 100")
+    if settings.keep_reports < 1:
+        raise _BadKey(("keep-reports",), "should be 1 or more")
+    for name in settings.missions:
+        if not _PLAIN_NAME.fullmatch(name):
+            raise _BadKey(("missions", name), "should be in lower-case letters, digits and dashes")
+    for pattern in settings.evidence:
+        if not pattern or PureWindowsPath(pattern).anchor or ".." in PureWindowsPath(pattern).parts:
+            raise _BadKey(("evidence",), f"{pattern!r} should be a path inside the project")
     for key, expression in _in_rows(settings, "receiver", "typed"):
         try:
             re.compile(expression)
         except re.error as error:
             raise _BadKey(key, f"is not a regular expression: {error}") from None
-    switched = ((("rules", rule), rule) for rule in settings.rules)
+    switched: list[tuple[Key, str]] = [(("rules", rule), rule) for rule in settings.rules]
+    for name, mission in settings.missions.items():
+        switched += ((("missions", name, "rules"), rule) for rule in mission.rules)
     own = [custom.id for custom in settings.custom_rules]
     for index, name in enumerate(own):
-        if name in (*(known_rules or ()), *own[:index]) or not re.fullmatch(
-            r"[a-z][a-z0-9-]*", name
-        ):
+        if name in (*(known_rules or ()), *own[:index]) or not _PLAIN_NAME.fullmatch(name):
             problem = "should be a new rule id, in lower-case letters, digits and dashes"
             raise _BadKey(("custom-rules", index, "id"), problem)
     for key, rule in (*switched, *_in_rows(settings, "rule", "rules", "harmless")):

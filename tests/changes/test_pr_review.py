@@ -5,7 +5,7 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from sergeant_lsp.operations.changes import review_scope
+from sergeant_lsp.operations.batch import review_change
 from sergeant_lsp.review.change import comparison
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.workspace.changes.scope import Scope
@@ -103,11 +103,11 @@ def test_cached_reviews_equal_cold_ones(repo, review, sergeant):
 def test_the_earlier_side_is_not_reviewed_again(repo, monkeypatch):
     repo.commit({"a.py": HEAD + PING, "b.py": HEAD})
     repo.write({"a.py": HEAD})
-    review_scope(repo.root, Scope())
+    review_change(repo.root, Scope())
     settled, settle = [], comparison.settle
     monkeypatch.setattr(comparison, "settle", lambda *it: settled.append(it) or settle(*it))
     repo.write({"a.py": HEAD + "\n", "b.py": HEAD + LIST})
-    report, _ = review_scope(repo.root, Scope())
+    report = review_change(repo.root, Scope()).report
     assert (len(settled), len(report.findings), len(report.fixed)) == (1, 1, 1)
 
 
@@ -117,11 +117,11 @@ def test_a_crash_in_a_rule_costs_that_rule_and_never_passes(repo, monkeypatch, c
     broken = replace(RULES["doc-drift"], check_change=lambda change: 1 / 0)
     monkeypatch.setitem(RULES.loaded, "doc-drift", broken)
     repo.write({f"{number}.py": HEAD for number in range(count)})
-    report, _ = review_scope(repo.root, Scope())
+    report = review_change(repo.root, Scope()).report
     assert (report.verdict, report.complete) == (None, False)
     assert [it.rule for it in report.manifest if it.status == "failed"] == ["doc-drift"]
     repo.write({"a.py": HEAD + PING})
-    assert review_scope(repo.root, Scope())[0].verdict == "BLOCK"
+    assert review_change(repo.root, Scope()).report.verdict == "BLOCK"
 
 
 def test_source_that_cannot_be_read_matters_only_if_the_change_touches_it(repo, review):

@@ -1,6 +1,7 @@
 """How closely each changed file deserves to be read, and why."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import get_args
 
@@ -9,7 +10,8 @@ from msgspec import Struct
 from sergeant_lsp.core.change import ChangedFile
 from sergeant_lsp.core.findings import SEVERITIES, Finding
 from sergeant_lsp.core.paths import is_document, is_test
-from sergeant_lsp.core.report import Risk, Tier
+from sergeant_lsp.core.report import Remark, Risk, Tier
+from sergeant_lsp.core.wording import counted
 from sergeant_lsp.languages.registry import language_name
 
 TIERS: tuple[Tier, ...] = get_args(Tier)
@@ -47,7 +49,7 @@ _DEPENDENCIES = re.compile(
     r"(?:^|/)(?:requirements[^/]*\.txt|package\.json|go\.mod|pom\.xml|build\.gradle(?:\.kts)?)$"
 )
 _CONTRACT = re.compile(r"(?:^|/)(?:openapi|swagger)\.(?:json|ya?ml)$|\.(?:proto|graphql|d\.ts)$")
-_ROUTE = re.compile(
+ROUTE = re.compile(
     r"""\.(?:route|get|post|put|patch|delete|HandleFunc|GET|POST|PUT|DELETE)\(\s*["'`]/
       | @(?:Get|Post|Put|Patch|Delete|Request)Mapping\b""",
     re.VERBOSE,
@@ -74,11 +76,7 @@ def assess(
     activity: Activity,
 ) -> list[Risk]:
     """The riskiest first. `consulted` holds, for each file, the others that it rests on."""
-    dependents = dict.fromkeys((file.path for file in files), 0)
-    for path, others in consulted.items():
-        if language_name(path) and not is_test(path):
-            for other in others & dependents.keys():
-                dependents[other] += 1
+    dependents = _dependents([file.path for file in files], consulted)
     worst: dict[str, tuple[int, str]] = {}
     for finding in sorted(findings, key=lambda it: -SEVERITIES.index(it.severity)):
         worst |= _blame(finding, dependents.keys(), consulted)
@@ -92,6 +90,39 @@ def assess(
         scored.append((sum(points for points, _ in reasons), file, reasons))
     scored.sort(key=lambda entry: (-entry[0], entry[1].path))
     return [_risk(*entry) for entry in scored]
+
+
+def standing_risks(
+    paths: Sequence[str], findings: Sequence[Finding], consulted: Mapping[str, set[str]]
+) -> list[Remark]:
+    """The same for files as they stand, leaving out those with nothing against them."""
+    dependents = _dependents(paths, consulted)
+    held: Counter[tuple[str, str]] = Counter(
+        (finding.path, finding.severity) for finding in findings
+    )
+    scored = []
+    for path in paths:
+        file = ChangedFile(path, "modified")
+        reasons = [
+            (points * count, f"has {counted(count, f'{severity} finding')}")
+            for severity, points in _FINDING_POINTS.items()
+            if (count := held[path, severity])
+        ]
+        # Unchanged, a sensitive file ranks below one that is known to be flawed.
+        reasons += ((1, why) for _, why in (*_subjects(file), *_exposure(file, dependents[path])))
+        if reasons:
+            rank = -sum(points for points, _ in reasons), -dependents[path], path
+            scored.append((rank, Remark(path, "; ".join(why for _, why in reasons))))
+    return [remark for _, remark in sorted(scored, key=lambda entry: entry[0])]
+
+
+def _dependents(paths: Sequence[str], consulted: Mapping[str, set[str]]) -> dict[str, int]:
+    dependents = dict.fromkeys(paths, 0)
+    for path, others in consulted.items():
+        if language_name(path) and not is_test(path):
+            for other in others & dependents.keys():
+                dependents[other] += 1
+    return dependents
 
 
 def _blame(
@@ -142,7 +173,7 @@ def _subjects(file: ChangedFile) -> Iterator[tuple[int, str]]:
 
 def _exposure(file: ChangedFile, dependents: int) -> Iterator[tuple[int, str]]:
     is_code = language_name(file.path) is not None
-    routes = is_code and any(_ROUTE.search(it.content) for it in (*file.added, *file.removed))
+    routes = is_code and any(ROUTE.search(it.content) for it in (*file.added, *file.removed))
     if routes or _CONTRACT.search(file.path) or (is_code and _alters_declaration(file)):
         yield 1, "changes a public API"
     if dependents >= 5:

@@ -16,6 +16,10 @@ from sergeant_lsp.workspace.roots import located
 from sergeant_lsp.workspace.snapshot import Snapshot
 
 
+class NothingToCompare(SergeantError):
+    """The default change cannot be told."""
+
+
 @dataclass(frozen=True)
 class Scope:
     """With nothing set: the branch's work, or in a plain folder its edits."""
@@ -66,7 +70,7 @@ def resolve_change(
     sides = branch_sides(repository, working, base, scope.staged)
     change = assemble(sides, working, named, checkpoint)
     if base.blind and not change.files:
-        raise SergeantError(
+        raise NothingToCompare(
             "This shallow clone lacks the default branch, so there is nothing to compare with. "
             "Fetch that branch, or name a base."
         )

@@ -1,0 +1,1 @@
+"""Evidence from outside: what the user's own runs of tests and tools produced."""

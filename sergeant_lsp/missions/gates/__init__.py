@@ -1,0 +1,1 @@
+"""The clauses that a mission's gate can ask for."""

@@ -1,0 +1,1 @@
+"""What a release gate looks for in code."""

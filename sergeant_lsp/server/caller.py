@@ -1,0 +1,50 @@
+"""What the editor can do, and asking its user to choose."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING
+
+from lsprotocol import types
+
+from sergeant_lsp.core.errors import SergeantError
+from sergeant_lsp.missions.jobs import Caller
+
+if TYPE_CHECKING:
+    from sergeant_lsp.server.state import Server
+
+_FEATURES = {
+    "traces beside diagnostics": "text_document.publish_diagnostics.related_information",
+    "code actions": "text_document.code_action.code_action_literal_support",
+    "progress": "window.work_done_progress",
+    "pickers": "window.show_message",
+    "opening documents": "window.show_document.support",
+    "file events": "workspace.did_change_watched_files.dynamic_registration",
+    "user settings": "workspace.configuration",
+}
+
+
+def caller_of(server: "Server") -> Caller:
+    features = {name: bool(server.client_supports(key)) for name, key in _FEATURES.items()}
+    name = " ".join(filter(None, (server.editor_name, server.editor_version)))
+    return Caller(name, features, server.user_settings.section)
+
+
+def pick(
+    server: "Server", question: str, titles: Iterable[str], then: Callable[[str], None]
+) -> None:
+    """`then` is given the title that the user chose, if any."""
+    offered = list(titles)
+
+    def answered(answer: Future[types.MessageActionItem | None]) -> None:
+        choice = None if answer.cancelled() or answer.exception() else answer.result()
+        try:
+            if choice and choice.title in offered:
+                then(choice.title)
+        except SergeantError as error:
+            server.warn(str(error))
+
+    actions = [types.MessageActionItem(title) for title in offered]
+    params = types.ShowMessageRequestParams(
+        types.MessageType.Info, f"Sergeant: {question}", actions
+    )
+    server.window_show_message_request(params).add_done_callback(answered)

@@ -1,0 +1,1 @@
+"""Reading the result files of test runners and other tools."""
