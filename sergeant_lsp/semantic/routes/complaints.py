@@ -21,6 +21,7 @@ MAX_COMPLAINT_CHARACTERS = 200
 
 _OVERFLOW = re.compile(
     r"exceed_context_size|context_length_exceeded|maximum context length|n_keep"
+    r"|loaded with context length"
     r"|(?:exceed|overflow|greater than|longer than)[^.]{0,60}context"
     r"|context(?! deadline)[^.]{0,30}(?:exceeded|overflow)|(?:prompt|input) (?:is )?too long"
 )
