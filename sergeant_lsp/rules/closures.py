@@ -1,0 +1,169 @@
+"""The functions inside a unit: whose variables they use, and when they run."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.tree import Tree
+from sergeant_lsp.ir.walk import dotted_name, last_name, walk
+from sergeant_lsp.rules.words import vocabulary, words_of
+
+LOOPS = (ir.Loop, ir.ForEach)
+ITERATORS = vocabulary(
+    "forEach forEachOrdered map flatMap filter some every find findIndex reduce mapToObj"
+)
+"""Methods that call a function for each item, before they return."""
+_WAITS = vocabulary("Wait wait join result await awaitTermination shutdown gather <receive>")
+_HANDLER_PARAMETERS = (
+    ["req", "res"],
+    ["request", "response"],
+    ["request", "reply"],
+    ["ctx", "next"],
+)
+_BODIES = ("body", "then", "otherwise", "final", "step")
+
+
+def function_of(tree: Tree, node: ir.Node) -> ir.Function:
+    return next(outer for outer in tree.around(node) if type(outer) is ir.Function)
+
+
+def is_inside(node: ir.Node, outer: ir.Node) -> bool:
+    return outer.start <= node.start and node.end <= outer.end
+
+
+def block_of(tree: Tree, node: ir.Node) -> ir.Body:
+    """The statements that a node is one of; none if it is part of an expression."""
+    parent = tree.parent(node)
+    blocks = [] if type(parent) is ir.Conditional else [getattr(parent, n, ()) for n in _BODIES]
+    return next((block for block in blocks if any(it is node for it in block)), ())
+
+
+def receiving_call(tree: Tree, node: ir.Node) -> ir.Call | None:
+    """The call that a node is an argument of."""
+    parent = tree.parent(node)
+    return parent if type(parent) is ir.Call and parent.callee is not node else None
+
+
+def running_function(tree: Tree, node: ir.Node) -> ir.Function:
+    """The function around a node, or further out while that one is called on the spot."""
+    function = function_of(tree, node)
+    call = tree.parent(function)
+    if type(call) is not ir.Call or function.is_async:
+        return function
+    is_at_once = call.callee is function or last_name(call) in ITERATORS
+    return running_function(tree, call) if is_at_once else function
+
+
+def named_closures(seen: Observed) -> dict[str, ir.Function]:
+    """The closures that a variable or a property stands for throughout the unit."""
+    given = defaultdict(list)
+    for node in seen.tree.all(ir.Assign):
+        if node.value is not None:
+            given[dotted_name(node.target)].append(node.value)
+    hidden = {"", *(parameter.name for parameter in seen.tree.all(ir.Parameter))}
+    return {
+        name: values[0]
+        for name, values in given.items()
+        if len(values) == 1 and type(values[0]) is ir.Function and name not in hidden
+    }
+
+
+def bound_names(target: ir.Node | None) -> Iterator[ir.Name]:
+    match target:
+        case ir.Name():
+            yield target
+        case ir.Spread():
+            yield from bound_names(target.value)
+        case ir.Items():
+            for item in target.items:
+                yield from bound_names(item)
+
+
+def names_in(code: object) -> set[str]:
+    return {node.id for node in walk(code) if type(node) is ir.Name}
+
+
+def waits(tree: Tree, after: ir.Node, before: int) -> bool:
+    """Whether a node's function goes on to wait for other work, before an offset."""
+    function = function_of(tree, after)
+    return any(
+        after.end <= call.end <= before and _is_wait(call) and function_of(tree, call) is function
+        for call in tree.all(ir.Call)
+    )
+
+
+def _is_wait(call: ir.Call) -> bool:
+    name = last_name(call)
+    if name == "join":
+        # Text is joined too, and always with an argument.
+        return all(type(it) is ir.Const and type(it.value) is not str for it in call.arguments)
+    is_future = type(call.callee) is ir.Attribute and name == "get" and not call.arguments
+    return name in _WAITS or is_future
+
+
+def is_pool_block(node: ir.Node) -> bool:
+    """A `with` block that waits, as it ends, for the work that was started in it."""
+    resources = node.resources if type(node) is ir.With else ()
+    pools = ("Executor", "Pool", "TaskGroup", "task_group", "nursery")
+    return any(last_name(value).endswith(pools) for value, _ in resources)
+
+
+def registered_functions(seen: Observed) -> Iterator[ir.Function]:
+    """The unit's own functions that it makes a framework's handlers."""
+    for made in seen.registrations:
+        functions = (seen.function, *seen.closures)
+        marked = [it for it in functions if any(mark is made.call.node for mark in it.decorators)]
+        for handler in made.handlers:
+            if handler.closure is not None:
+                yield from (it for it in seen.closures if it is handler.closure.function)
+            elif handler.symbol is not None and handler.symbol.name == seen.unit:
+                yield from marked or [it for it in functions if it is made.call.node]
+
+
+def is_node_handler(function: ir.Function) -> bool:
+    """By its parameters, as the router that calls it is often in another file."""
+    return [it.name.lstrip("_") for it in function.parameters[:2]] in _HANDLER_PARAMETERS
+
+
+def decorator_words(function: ir.Function) -> set[str]:
+    return {word for mark in function.decorators for word in words_of(last_name(mark))}
+
+
+class Variables:
+    """Finds where each local variable is declared."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._declared: dict[str, list[ir.Node]] = defaultdict(list)
+        for parameter in tree.all(ir.Parameter):
+            self._declared[parameter.name].append(parameter)
+        for assign in tree.all(ir.Assign):
+            self._add(assign.target if assign.declares else None, assign)
+        for loop in tree.all(ir.ForEach):
+            self._add(loop.target, loop)
+            self._add(loop.key, loop)
+        for block in tree.all(ir.With):
+            for _, target in block.resources:
+                self._add(target, block)
+        for handler in tree.all(ir.Handler):
+            self._declared[handler.name or ""].append(handler)
+
+    def _add(self, target: ir.Node | None, declaration: ir.Node) -> None:
+        for name in bound_names(target):
+            self._declared[name.id].append(declaration)
+
+    def declaration(self, use: ir.Name) -> ir.Node | None:
+        """In the nearest function that has one: the last before the use, or else the first."""
+        tree, found = self._tree, self._declared.get(use.id)
+        for function in tree.around(use) if found else ():
+            if type(function) is ir.Function:
+                own = [node for node in found or () if function_of(tree, node) is function]
+                if own:
+                    own.sort(key=lambda node: node.start)
+                    return next((node for node in own[::-1] if node.start <= use.start), own[0])
+        return None
+
+    def owner(self, use: ir.Name) -> ir.Function | None:
+        declared = self.declaration(use)
+        return function_of(self._tree, declared) if declared else None
