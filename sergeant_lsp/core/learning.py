@@ -29,6 +29,8 @@ class Dismissal(Accepted, frozen=True, kw_only=True, omit_defaults=True):
     reason: str = ""
     routes: tuple[str, ...] = ()
     """For each way that data reached it, what was read and the literals on the way."""
+    signs: str = ""
+    """Its operators and punctuation, which the signature leaves out."""
     shape: str = ""
     """Its statement, whatever the variables are called."""
     neighbours: tuple[str, ...] = ()
@@ -37,6 +39,10 @@ class Dismissal(Accepted, frozen=True, kw_only=True, omit_defaults=True):
     """How many such findings its function had."""
     twins: tuple[str, ...] = ()
     """The look-alikes that stood elsewhere, to which it never passes."""
+
+    @property
+    def finding_id(self) -> str:
+        return self.id.partition("~")[0]
 
 
 class Note(Struct, frozen=True, omit_defaults=True):

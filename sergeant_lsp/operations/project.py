@@ -10,6 +10,7 @@ from typing import Protocol
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, SergeantError, keep_going
 from sergeant_lsp.core.findings import Finding, Fix
+from sergeant_lsp.core.learning import WATCHMAN
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.missions.jobs import Job, Result, perform
 from sergeant_lsp.missions.runner import Run
@@ -22,6 +23,7 @@ from sergeant_lsp.operations.live_change import LiveChange
 from sergeant_lsp.operations.marks import Counting, Mark, Remedy, Ruler, Sheet
 from sergeant_lsp.operations.showing import Showing
 from sergeant_lsp.operations.tree import SavedTree
+from sergeant_lsp.review.learning.learned import NOBODY, personal_learning
 from sergeant_lsp.review.reviewer import Reviewer
 
 # These decide when things show. None changes what a settled review finds.
@@ -34,7 +36,6 @@ _SWEEP_STEP_FILES = 8
 _BULK_FILES = 50
 _REASONS = ("false positive", "accepted risk")
 _TOO_LARGE = "This project has too many files to follow its change: use the changes mission."
-_UNSILENCEABLE = "review-weakened"
 
 
 class Audience(Protocol):
@@ -80,6 +81,8 @@ class LiveProject:
         self._typing_needs: set[str] = set()
         """The files that answers to typing had to parse."""
         self._fixes: dict[str, list[tuple[Fix, bool]]] = {}
+        self._personal = NOBODY
+        self.relearn()
 
     def put(self, document: Document) -> None:
         path = document.place.path
@@ -114,6 +117,22 @@ class LiveProject:
             self.change.show_all()
         self._update()
         self._tell(everywhere=True)
+
+    def relearn(self) -> None:
+        """What the user has taught may have changed, in this process or another."""
+        before, now = self._personal, personal_learning(self.root, afresh=True)
+        self._personal = now
+        if now.problem:
+            self._explain(now.problem, now.problem)
+        if now != before and self._engine:
+            self.showing.relearn(before, now, self._engine.reviewer.settings)
+            self._moved, self._settled = True, False
+            self.owed |= dict.fromkeys(self.documents)
+
+    def present(self) -> tuple[Reviewer, list[Finding]]:
+        """The Reviewer, and the findings that the user may name."""
+        reviewer = self._current().reviewer
+        return reviewer, [*self.showing.findings(reviewer.snapshot.buffers), *self.showing.unwanted]
 
     def mark_reviewed(self) -> Future[int]:
         self.tree.current.wait()
@@ -262,7 +281,7 @@ class LiveProject:
     def remedies(self, marks: Sequence[Mark]) -> list[Remedy]:
         ruler = Ruler(self._current().reviewer.snapshot, self._counting)
         shown = self.showing.findings(self._current().reviewer.snapshot.buffers)
-        showing = {it.id: it for it in shown if it.origin == "rule" and it.rule != _UNSILENCEABLE}
+        showing = {it.id: it for it in shown if it.origin == "rule" and it.rule != WATCHMAN}
         remedies = []
         for mark in {mark.finding.id: mark for mark in marks}.values():
             finding = showing.get(mark.finding.id)
@@ -372,9 +391,12 @@ class LiveProject:
         failures += [gap for gap in reviewer.snapshot.failures if gap.path in unread]
         self._sound = not failures
         for gap in failures:
-            if gap.reason not in self._explained:
-                self._explained.add(gap.reason)
-                self._audience.warn(f"{gap.path} was not fully reviewed: {gap.reason}")
+            self._explain(gap.reason, f"{gap.path} was not fully reviewed: {gap.reason}")
+
+    def _explain(self, cause: str, message: str) -> None:
+        if cause not in self._explained:
+            self._explained.add(cause)
+            self._audience.warn(message)
 
     def _tell(self, owed: Collection[str] = (), everywhere: bool = False) -> None:
         snapshot = self._current().reviewer.snapshot

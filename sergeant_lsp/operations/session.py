@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -25,8 +25,13 @@ from sergeant_lsp.operations.documents import Document, Place
 from sergeant_lsp.operations.garbage import Garbage
 from sergeant_lsp.operations.marks import Counting, Mark, Remedy
 from sergeant_lsp.operations.project import Audience, LiveProject
+from sergeant_lsp.operations.watching import FolderWatch
+from sergeant_lsp.review.learning.learned import learning_folder
 from sergeant_lsp.review.verdict import verdict
 from sergeant_lsp.workspace.roots import is_project
+
+if TYPE_CHECKING:
+    from sergeant_lsp.operations.sightings import Sighting
 
 _STACK_BYTES = 128 * 2**20
 _Answer = TypeVar("_Answer")
@@ -66,6 +71,7 @@ class Session:
         self._crashed: set[Path] = set()
         self._standing = Standing.of([], complete=False)
         self._garbage = Garbage()
+        self._learning: FolderWatch | None = None
         usual = threading.stack_size(_STACK_BYTES)
         threading.Thread(target=self._run, name="analysis", daemon=True).start()
         threading.stack_size(usual)
@@ -98,6 +104,26 @@ class Session:
                 project.tree.refresh([root] if wholly else inside)
 
         self._post(refresh)
+
+    def note_taught(self) -> None:
+        """What the user has taught about any project may have changed."""
+
+        def relearn() -> None:
+            for project in self._projects.values():
+                project.relearn()
+
+        self._post(relearn)
+
+    def sighting(self, name: str, likeliest: Path | None) -> "Future[Sighting]":
+        """The finding with this id, in the likeliest root if it has one."""
+
+        def find() -> "Sighting":
+            from sergeant_lsp.operations.sightings import live_sighting
+
+            projects = sorted(self._projects.values(), key=lambda it: it.root != likeliest)
+            return live_sighting(name, (project.present() for project in projects))
+
+        return self._ask(find)
 
     def set_workspace(self, roots: Collection[Path], watched_by_editor: Collection[Path]) -> None:
         """The roots to keep warm with no file open, and the folders whose changes get reported."""
@@ -227,6 +253,7 @@ class Session:
             raise Cancelled
 
     def _start_watching(self) -> None:
+        self._learning = self._learning or FolderWatch(learning_folder(), self.note_taught)
         root = self._unwatched.pop()
         reported = any(root.is_relative_to(folder) for folder in self._watched_by_editor)
         if root in self._projects and not reported:

@@ -12,7 +12,9 @@ from sergeant_lsp.operations.carrying import carried, paths_of
 from sergeant_lsp.operations.documents import Document, Place
 from sergeant_lsp.operations.marks import Counting, Look, Mark, Ruler, Sheet
 from sergeant_lsp.operations.reported import Reported
+from sergeant_lsp.review.learning.learned import Personal
 from sergeant_lsp.review.reviewer import Reviewer
+from sergeant_lsp.workspace.settings import ProjectSettings
 from sergeant_lsp.workspace.snapshot import Snapshot
 
 
@@ -25,6 +27,11 @@ class Showing:
         """The ids of live findings that are carried over, since their code is in doubt."""
         self.causes: dict[str, set[str]] = {}
         """For each file that took part in a live finding, all those that did so with it."""
+        self.unwanted: list[Finding] = []
+        """Those of the open files that learning hides."""
+        self._dismissed: set[str] = set()
+        self._doubtful: set[str] = set()
+        """The ids that learning has hidden since a comparison or a mission gave them."""
         self._counting = counting
         self._ages = Ages()
         self._reported: Reported | None = None
@@ -33,10 +40,8 @@ class Showing:
 
     def findings(self, reviewed: Collection[str]) -> list[Finding]:
         """In an open file that is under review, nothing of a mission's outlasts a keystroke."""
-        candidates = [*self.live, *self._ages.introduced(reviewed)]
-        if reported := self._reported:
-            candidates += reported.pinned
-            candidates += (it for it in reported.checked if it.path not in reviewed)
+        muted = self._dismissed | self._doubtful
+        candidates = [*self.live, *(it for it in self._carried(reviewed) if it.id not in muted)]
         # A route that lost its guard is one flaw, although it now lacks its siblings' guard too.
         taken = {("authz", it.span) for it in candidates if it.rule == "guard-removed"}
         shown: dict[str, Finding] = {}
@@ -47,6 +52,23 @@ class Showing:
                 if not needs_comparing(finding):
                     taken.add(place)
         return list(shown.values())
+
+    def _carried(self, reviewed: Collection[str]) -> Iterator[Finding]:
+        yield from self._ages.introduced(reviewed)
+        if reported := self._reported:
+            yield from reported.pinned
+            yield from (it for it in reported.checked if it.path not in reviewed)
+
+    def relearn(self, before: Personal, now: Personal, settings: ProjectSettings) -> None:
+        """Hides, or shows again, the findings that no keystroke gives afresh."""
+        added = set(now.dismissals) - set(before.dismissals)
+        self._dismissed.update(it.finding_id for it in added)
+        self._dismissed.intersection_update(it.finding_id for it in now.dismissals)
+        self._doubtful = {
+            it.id
+            for it in self._carried(())
+            if it.confidence < now.needed_by(it, settings.for_path(it.path))
+        }
 
     def follow(self, old: Snapshot, new: Snapshot) -> None:
         """Moves the findings with the text."""
@@ -66,30 +88,33 @@ class Showing:
     ) -> list[Gap]:
         """Takes the findings of the open files, and gives what failed in them."""
         if not paths:
-            self.live, self.held, self.causes = [], set(), {}
+            self.live, self.unwanted, self.held, self.causes = [], [], set(), {}
             return []
         outcome = reviewer.outcome(paths)
         fresh = {finding.id: finding for finding in outcome.findings}
         if self._reported and self._reported.job.officers:
             fresh |= {it.id: it for it in self._reported.still_found(reviewer, paths)}
-        taken = {(finding.rule, finding.path, finding.line) for finding in fresh.values()}
+        self.unwanted = outcome.unwanted
+        found = {it.id: it for it in self.unwanted} | fresh
+        taken = {(finding.rule, finding.path, finding.line) for finding in found.values()}
         held = [
             finding
             for finding in self.live
-            if finding.id not in fresh
+            if finding.id not in found
             and (finding.rule, finding.path, finding.line) not in taken
             and any(at.path in paths for at in (finding, *finding.calls))
             and in_doubt(finding)
         ]
         self.live, self.held = [*fresh.values(), *held], {finding.id for finding in held}
         self.causes = {}
-        for involved in map(paths_of, self.live):
+        for involved in map(paths_of, (*self.live, *self.unwanted)):
             for path in involved:
                 self.causes.setdefault(path, set()).update(involved)
         return outcome.failures
 
     def adopt(self, job: Job, result: Result, now: Snapshot) -> None:
         self._reported = Reported(job, result, now)
+        self._dismissed, self._doubtful = set(), set()
 
     def recheck(self, reviewer: Reviewer) -> None:
         if self._reported:
@@ -100,6 +125,8 @@ class Showing:
         self._ages = ages or Ages()
         if ages and self._reported and self._reported.job.is_live_change:
             self._reported = None
+        for muted in (self._dismissed, self._doubtful):
+            muted.intersection_update(self._reported.ids if self._reported else ())
 
     def _look(self, finding: Finding, is_old: bool) -> Look:
         """What a mission reports was asked for, and is new if that mission compared."""

@@ -97,3 +97,31 @@ def _folders(listing: Snapshot) -> set[Path]:
             if path in listed or not why_unlisted(root, f"{path}/module.py")
         ]
     return found
+
+
+class FolderWatch:
+    """Watches a folder that may not exist, by way of the nearest above it that does."""
+
+    def __init__(self, folder: Path, on_change: Callable[[], None]) -> None:
+        """`on_change` also comes once watching has begun, since something may have been missed."""
+        self._folder, self._on_change = folder, on_change
+        self._lock = threading.Lock()
+        self._watch: Watch | None = None
+        self._watched: Path | None = None
+        threading.Thread(target=self._hear, args=([folder],), daemon=True).start()
+
+    def _nearest(self) -> Path | None:
+        return next(filter(os.path.isdir, (self._folder, *self._folder.parents)), None)
+
+    def _hear(self, changed: Collection[Path]) -> None:
+        on_the_way = {self._folder, *self._folder.parents}.intersection(changed)
+        with self._lock:
+            # A folder that was deleted and made again has lost its watch.
+            if self._watched in on_the_way:
+                self._watched = None
+            while on_the_way and (nearest := self._nearest()) and nearest != self._watched:
+                if self._watch:
+                    self._watch.stop()
+                self._watch, self._watched = Watch({nearest}, False, self._hear), nearest
+        if on_the_way or any(path.parent == self._folder for path in changed):
+            self._on_change()

@@ -18,6 +18,8 @@ from sergeant_lsp.languages.registry import language_name, unparsed_language
 from sergeant_lsp.review import cache
 from sergeant_lsp.review.callers import with_callers
 from sergeant_lsp.review.conclusion import conclude
+from sergeant_lsp.review.learning.learned import learned_for
+from sergeant_lsp.review.learning.shown import note_shown
 from sergeant_lsp.review.manifest import manifest_of
 from sergeant_lsp.review.outcome import Outcome, is_within
 from sergeant_lsp.review.reviewer import Reviewer
@@ -38,6 +40,11 @@ class Request(Struct, frozen=True, kw_only=True):
     cached: bool = True
     personal: bool = True
     """Whether what this user has taught applies. Gates answer alike for everyone."""
+
+    def note_shown(self, snapshot: Snapshot, findings: Sequence[Finding]) -> None:
+        """So that the user can name them afterwards."""
+        if self.cached and self.personal:
+            note_shown(snapshot.root, findings)
 
 
 @dataclass
@@ -98,6 +105,10 @@ def review(
         else:
             review_all(reviewer, files, checkpoint, progress)
             among = with_callers(reviewer, files, checkpoint)
+            if dismissals := learned_for(snapshot, request.personal).dismissals:
+                from sergeant_lsp.review.learning.rivals import with_rivals
+
+                among = with_rivals(reviewer, among, wanted, dismissals, checkpoint)
             outcome = reviewer.outcome(wanted, request.officers, among, request.personal)
     return Reviewed(request, report(reviewer, request, outcome, files, started), reviewer)
 
@@ -131,4 +142,5 @@ def report(
         stats=stats,
     )
     conclude(result)
+    request.note_shown(reviewer.snapshot, result.findings)
     return result

@@ -1,12 +1,13 @@
-"""Code actions: fixes, suppressions, and starting a mission."""
+"""Code actions: fixes, suppressions, feedback, and starting a mission."""
 
 import asyncio
 
 from lsprotocol import types
 
-from sergeant_lsp.operations.marks import Remedy
+from sergeant_lsp.operations.marks import Mark, Remedy
 from sergeant_lsp.server.addresses import position_of, range_of, uri_of
 from sergeant_lsp.server.diagnostics import diagnostic_of
+from sergeant_lsp.server.feedback_commands import dismissing, showing_more, votes_on
 from sergeant_lsp.server.mission_actions import mission_actions
 from sergeant_lsp.server.state import Server
 
@@ -14,35 +15,56 @@ KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Source]
 
 # LSP4IJ shows no more actions than this.
 _MOST_ACTIONS = 20
+_ACTIONS_FOR_A_FINDING = 8
 
 
 async def code_actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
     uri, wanted = params.text_document.uri, params.context.only or KINDS
-    missions = (
-        mission_actions(ls, uri, params.range.start.line)
-        if types.CodeActionKind.Source in wanted
-        else []
-    )
+    general = []
+    if types.CodeActionKind.Source in wanted:
+        more = showing_more(uri)
+        general = mission_actions(ls, uri, params.range.start.line)
+        general.append(types.CodeAction(more.title, types.CodeActionKind.Source, command=more))
     if types.CodeActionKind.QuickFix not in wanted:
-        return missions
+        return general
     # Editors ask at every move of the cursor: away from a finding, this costs the engine nothing.
     marks = await ls.marks_at(uri, position_of(params.range.start), position_of(params.range.end))
     if not marks:
-        return missions
-    room = _MOST_ACTIONS - len(missions)
-    remedies = await asyncio.wrap_future(ls.session.remedies(marks[:room]))
+        return general
+    room = max(_MOST_ACTIONS - len(general), _ACTIONS_FOR_A_FINDING)
+    marks = list({mark.finding.id: mark for mark in marks}.values())[:room]
+    remedies = await asyncio.wrap_future(ls.session.remedies(marks))
     # An edit to a file that has changed since would land in the wrong place.
     fresh = [each for each in remedies if each.document is ls.desk.document_at(each.place)]
-    fresh.sort(key=lambda remedy: not remedy.is_fix)
-    return [*(_quick_fix(ls, remedy) for remedy in fresh[:room]), *missions]
+    votes = {it.title: (mark, it) for mark in marks for it in votes_on(mark, uri)}
+    actions = [
+        *(_quick_fix(ls, remedy) for remedy in fresh if remedy.is_fix),
+        *(_teaching(ls, mark, dismissing(mark, uri)) for mark in marks),
+        *(_quick_fix(ls, remedy) for remedy in fresh if not remedy.is_fix),
+        *(_teaching(ls, mark, vote) for mark, vote in votes.values()),
+    ]
+    return [*actions[:room], *general][:_MOST_ACTIONS]
+
+
+def _diagnostics(ls: Server, mark: Mark) -> list[types.Diagnostic]:
+    marked = ls.desk.document_at(mark.span.place)
+    return [diagnostic_of(ls.desk, mark, marked.version if marked else None)]
+
+
+def _teaching(ls: Server, mark: Mark, command: types.Command) -> types.CodeAction:
+    return types.CodeAction(
+        title=command.title,
+        kind=types.CodeActionKind.QuickFix,
+        diagnostics=_diagnostics(ls, mark),
+        command=command,
+    )
 
 
 def _quick_fix(ls: Server, remedy: Remedy) -> types.CodeAction:
-    marked = ls.desk.document_at(remedy.mark.span.place)
     return types.CodeAction(
         title=remedy.title,
         kind=types.CodeActionKind.QuickFix,
-        diagnostics=[diagnostic_of(ls.desk, remedy.mark, marked.version if marked else None)],
+        diagnostics=_diagnostics(ls, remedy.mark),
         is_preferred=remedy.is_fix or None,
         edit=_workspace_edit(ls, remedy),
     )

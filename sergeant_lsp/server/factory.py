@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lsprotocol import types
 
-from sergeant_lsp.server import actions, commands, hover, synchronisation
+from sergeant_lsp.server import actions, commands, feedback_commands, hover, synchronisation
 from sergeant_lsp.server.state import Server
 
 _FEATURES: dict[str, Callable[..., object]] = {
@@ -31,6 +31,6 @@ def create_server() -> Server:
     server = Server()
     for method, handler in _FEATURES.items():
         server.feature(method, _OPTIONS.get(method))(handler)
-    for name, handler in commands.COMMANDS.items():
+    for name, handler in (commands.COMMANDS | feedback_commands.COMMANDS).items():
         server.command(name)(handler)
     return server

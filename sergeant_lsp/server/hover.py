@@ -12,6 +12,7 @@ from sergeant_lsp.server.state import Server
 
 # Text between a pair of single backticks is shown as it stands; elsewhere markup must be escaped.
 _CODE_OR_MARKUP = re.compile(r"((?<!`)`[^`\n]+`(?!`))|[\\`*_\[\]<>&|~$]")
+_TITLES = {"rule": "Project rule", "model": "Model finding", "external": "Outside evidence"}
 
 
 async def hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
@@ -36,7 +37,8 @@ def _explanation(mark: Mark, markdown: bool) -> str:
     quote = _escaped if markdown else str
     facts = [quote(f"`{finding.rule}`"), finding.severity, f"confidence {finding.confidence}"]
     facts += [f"CWE-{number}" for number in finding.cwe]
-    other = "Project rule" if finding.origin == "rule" else "Outside evidence"
+    facts.append(quote(f"id `{finding.id}`"))
+    other = _TITLES[finding.origin]
     title, explanation = (rule.title, rule.explanation) if rule else (other, "")
     title = f"**{title}**" if markdown else title
     steps = "\n".join(

@@ -16,6 +16,8 @@ from sergeant_lsp.review.change.comparison import compare
 from sergeant_lsp.review.change.earlier import Earlier, Settled, is_of
 from sergeant_lsp.review.change.risk import TIERS, Activity, assess
 from sergeant_lsp.review.file_review import fingerprint
+from sergeant_lsp.review.learning.shown import COMMENT
+from sergeant_lsp.review.learning.sifting import sifted
 from sergeant_lsp.review.pipeline import Request, Reviewed, batch_reviewer, report
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.review.roster import width_of
@@ -55,7 +57,7 @@ def review_change(
     consulted = reviewer.knowledge().consulted
     risk = assess(change.files, outcome.findings, consulted, _activity(change))
     tiers = {file.path: TIERS.index(file.tier) for file in risk}
-    outcome.findings += _comments(change, reviewer)
+    outcome.findings += sifted(_comments(change, reviewer), reviewer, request, outcome.hidden)
     outcome.findings.sort(key=lambda it: (SEVERITIES.index(it.severity), tiers.get(it.path, 0)))
     files = [file.path for file in change.files if file.new_path in after.versions]
     result = report(reviewer, request, outcome, files, started, compares=True)
@@ -99,7 +101,7 @@ def _comments(change: Change, reviewer: Reviewer) -> Iterator[Finding]:
         yield Finding(
             *(comment.path, line, 1, last, len(text.line(last)) + 1 if text else 1),
             id=fingerprint(comment.path, signature, alike[signature]),
-            rule="review-comment",
+            rule=COMMENT,
             officer="bugs",
             origin="external",
             severity="info",

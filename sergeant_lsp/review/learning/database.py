@@ -66,7 +66,7 @@ def _connect(file: Path, mode: str, patience: float) -> closing[sqlite3.Connecti
 
 def _is_blank(connection: sqlite3.Connection, file: Path) -> bool:
     """Raises unless it is blank or of this version."""
-    [version] = connection.execute("PRAGMA user_version").fetchone()
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > SCHEMA_VERSION:
         advice = "it is left as it is (upgrade to use it)"
         raise SergeantError(f"a newer Sergeant wrote the learning database {file}, and {advice}")
@@ -147,8 +147,10 @@ class Ledger:
         """The dismissal stays, and no longer raises a threshold."""
         self._run("UPDATE dismissals SET counts = 0 WHERE id = ?", (name,))
 
-    def put_vote(self, kind: Kind, officer: Officer, rule: str, finding: str) -> None:
-        self._run("INSERT INTO votes VALUES (NULL, ?, ?, ?, ?)", (kind, officer, rule, finding))
+    def put_vote(self, kind: Kind, officer: Officer, rule: str, finding: str) -> int:
+        """Returns its number."""
+        row = kind, officer, rule, finding
+        return self._run("INSERT INTO votes VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
 
     def drop_vote(self, number: int) -> None:
         self._run("DELETE FROM votes WHERE number = ?", (number,))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from sergeant_lsp.core.baseline import Accepted
 from sergeant_lsp.core.findings import Finding, Location
@@ -14,7 +14,7 @@ from sergeant_lsp.core.learning import Dismissal
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.review.baseline import Rank, is_no_worse, pair_off
 from sergeant_lsp.review.change.shapes import statement_shape
-from sergeant_lsp.review.file_review import FileReview, fingerprint
+from sergeant_lsp.review.file_review import Candidate, FileReview, fingerprint
 from sergeant_lsp.review.outcome import candidates_in, merged
 from sergeant_lsp.rules.catalogue import RULES
 
@@ -26,10 +26,22 @@ MAX_BLANK_LINES_TO_A_NEIGHBOUR = 10
 _WORD = re.compile(r"\w+")
 _ATTRIBUTE = re.compile(r"\.\s*(\w+)")
 _LITERAL = re.compile(r"""(["'`])((?:\\.|(?!\1)[^\\])*+)\1""", re.DOTALL)
+_CLASS = re.compile(r"<class '[\w.]*\.(\w+)'>")
+# Formatters add and remove quotes, brackets and separators.
+_SIGN = re.compile(r"""[^\w\s"'`,;(){}\\]""")
 _HOLE = re.compile(r"\{[^{}]*\}")
 _REMARK = re.compile(r"\s*(?:#|//|/\*|\*)")
 _home = attrgetter("path", "scope", "signature")
 _function = attrgetter("rule", "path", "scope")
+
+
+def kin_of(subjects: Sequence[Finding], reviews: Mapping[str, FileReview]) -> list[Candidate]:
+    """All that their rules found in their files, and in the files of their look-alikes."""
+    rules, homes = {it.rule for it in subjects}, {it.path for it in subjects}
+    signatures = {it.signature for it in subjects}
+    kin = [it for it in candidates_in(reviews) if it.finding.rule in rules]
+    homes.update(it.finding.path for it in kin if it.finding.signature in signatures)
+    return [it for it in kin if it.finding.path in homes]
 
 
 class Scene:
@@ -43,11 +55,7 @@ class Scene:
     ) -> None:
         """Those that no review shows take part too, so that an entry stays with its own."""
         self._reviewer, self._reviews = reviewer, reviews
-        rules, homes = {it.rule for it in subjects}, {it.path for it in subjects}
-        signatures = {it.signature for it in subjects}
-        kin = [it for it in candidates_in(reviews) if it.finding.rule in rules]
-        homes.update(it.finding.path for it in kin if it.finding.signature in signatures)
-        kin = [it for it in kin if it.finding.path in homes]
+        kin = kin_of(subjects, reviews)
         found = {it.finding.id: it.finding for it in merged(kin)} | {it.id: it for it in subjects}
         self.findings = list(found.values())
         self._crowds = Counter(map(_home, self.findings))
@@ -57,21 +65,29 @@ class Scene:
 
     def dismissal_of(self, finding: Finding, is_present: bool = True) -> Dismissal:
         """Unless `is_present`, the files may hold other code than the finding is about."""
-        bare = {"id": finding.id, "officer": finding.officer, "origin": finding.origin}
         twins = {
             _twin(finding, it)
             for it in self.findings
             if _home(it) != _home(finding)
             and (it.signature == finding.signature or _function(it) == _function(finding))
         }
-        around = {
-            "routes": self._routes(finding),
-            "shape": self._shape(finding),
-            "neighbours": self._neighbours(finding),
-            "crowd": self._crowds[_home(finding)],
-        }
-        known = bare | around if is_present else bare
-        return Dismissal(*astuple(Accepted.of(finding)), twins=tuple(sorted(twins)), **known)  # type: ignore[arg-type]
+        bare = Dismissal(
+            *astuple(Accepted.of(finding)),
+            id=finding.id,
+            officer=finding.officer,
+            origin=finding.origin,
+            twins=tuple(sorted(twins)),
+        )
+        if not is_present:
+            return bare
+        return replace(
+            bare,
+            routes=self._routes(finding),
+            signs=self._signs(finding),
+            shape=self._shape(finding),
+            neighbours=self._neighbours(finding),
+            crowd=self._crowds[_home(finding)],
+        )
 
     def claims(
         self, entries: Sequence[Dismissal], introduced: Collection[str] = ()
@@ -87,7 +103,7 @@ class Scene:
             # One of several has gone. Unless all were dismissed, it may have been this entry's.
             if max(crowd, dismissed[_home(entry)]) < entry.crowd and kept < 2:
                 return None
-            is_other = finding.id != entry.id.partition("~")[0]
+            is_other = finding.id != entry.finding_id
             is_newcomer = crowd > entry.crowd and finding.id in introduced
             return is_newcomer, kept < 2, is_other and crowd == entry.crowd, -kept, is_other
 
@@ -100,7 +116,7 @@ class Scene:
         return pair_off(self.findings, entries, rank, renamed)
 
     def _covers(self, entry: Dismissal, finding: Finding) -> bool:
-        if not is_no_worse(entry, finding):
+        if not is_no_worse(entry, finding) or entry.signs not in ("", self._signs(finding)):
             return False
         return not entry.routes or Counter(self._routes(finding)) <= Counter(entry.routes)
 
@@ -132,6 +148,11 @@ class Scene:
         text = self._reviewer.sources.text(place.path)
         return text.slice(*text.span(place)) if text else ""
 
+    def _signs(self, finding: Finding) -> str:
+        """A model may quote more or less of the same code another time."""
+        is_exact = finding.origin == "rule" and finding.rule != "secret-exposure"
+        return fingerprint(_SIGN.findall(self._code(finding)))[:4] if is_exact else ""
+
     def _routes(self, finding: Finding) -> tuple[str, ...]:
         flows = self._flows.get((finding.rule, finding.span), ())
         routes = {(it.trace[0].span, self._route(it.trace)) for it in flows if it.trace}
@@ -147,7 +168,7 @@ class Scene:
     def _shape(self, finding: Finding) -> str:
         is_listed = finding.origin == "rule" and finding.path in self._reviewer.snapshot.versions
         shape = statement_shape(self._reviewer.program, finding) if is_listed else ()
-        return fingerprint(shape)[:8] if shape else ""
+        return fingerprint(_CLASS.sub(r"\1", repr(shape)))[:8] if shape else ""
 
     def _neighbours(self, finding: Finding) -> tuple[str, ...]:
         text = self._reviewer.sources.text(finding.path)

@@ -1,11 +1,10 @@
 """The last filters of every review: the baseline, dismissals, and thresholds that have risen."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from sergeant_lsp.core.baseline import BASELINE_FILE
 from sergeant_lsp.core.errors import SergeantError
-from sergeant_lsp.core.findings import Finding
 from sergeant_lsp.core.report import Gap
 from sergeant_lsp.review.baseline import accepted_ids
 from sergeant_lsp.review.file_review import FileReview
@@ -59,10 +58,3 @@ def _take(outcome: Outcome, ids: Collection[str]) -> int:
     outcome.findings = [finding for finding in outcome.findings if finding.id not in ids]
     outcome.unwanted += taken
     return len(taken)
-
-
-def unwanted_among(findings: Sequence[Finding], reviewer: "Reviewer", learned: Learned) -> set[str]:
-    """The ids that learning now hides, of findings that an earlier review showed."""
-    outcome = Outcome(list(findings))
-    hide_learned(outcome, reviewer, learned)
-    return {finding.id for finding in outcome.unwanted}

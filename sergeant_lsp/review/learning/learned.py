@@ -1,5 +1,6 @@
 """All that applies to one review: the user's database, and the team's file."""
 
+import time
 from pathlib import Path
 
 from msgspec import Struct
@@ -25,6 +26,7 @@ from sergeant_lsp.workspace.snapshot import Snapshot
 
 DISMISSALS_FOR_A_STEP = 3
 RAISED_RULES_FOR_A_STEP = 3
+_RETRY_SECONDS = 30
 
 
 class Personal(Struct, frozen=True):
@@ -86,7 +88,13 @@ def database_file(root: Path) -> Path:
     return learning_folder() / f"{project_key(root)}.db"
 
 
-_read: dict[Path, tuple[object, Personal]] = {}
+class _Reading(Struct):
+    stamp: object
+    personal: Personal
+    expires: float = float("inf")
+
+
+_readings: dict[Path, _Reading] = {}
 
 
 def personal_learning(root: Path, afresh: bool = False) -> Personal:
@@ -97,15 +105,18 @@ def personal_learning(root: Path, afresh: bool = False) -> Personal:
     except OSError:
         return NOBODY
     stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    if afresh or file not in _read or _read[file][0] != stamp:
+    known = None if afresh else _readings.get(file)
+    if known is None or known.stamp != stamp or known.expires < time.monotonic():
         from sergeant_lsp.review.learning.database import read
 
         try:
-            _read[file] = stamp, read(file)
+            known = _Reading(stamp, read(file))
         except SergeantError as error:
-            problem = f"{error}; what you taught does not apply"
-            _read[file] = stamp, Personal(problem=problem)
-    return _read[file][1]
+            # A lock can end without a change to the file.
+            unread = Personal(problem=f"{error}; what you taught does not apply")
+            known = _Reading(stamp, unread, time.monotonic() + _RETRY_SECONDS)
+        _readings[file] = known
+    return known.personal
 
 
 def read_team(snapshot: Snapshot) -> Team:

@@ -12,7 +12,7 @@ from sergeant_lsp.review.file_review import Candidate, fingerprint
 from sergeant_lsp.review.learning.hiding import hide_accepted, hide_learned
 from sergeant_lsp.review.learning.learned import learned_for
 from sergeant_lsp.review.outcome import Outcome, screen
-from sergeant_lsp.review.pipeline import Reviewed
+from sergeant_lsp.review.pipeline import Request, Reviewed
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.review.suppressions import Suppression, is_suppressed, suppressions_in
 
@@ -23,8 +23,16 @@ def sift(findings: Iterable[Finding], reviewed: Reviewed, hidden: Hidden) -> lis
     Each needs an id of its own. A dismissal goes by `rule`, `path`, `scope` and `signature`, so
     none of these should hold a model's wording. An empty signature is made from the code.
     """
-    reviewer, outcome = reviewed.reviewer, Outcome(hidden=hidden)
-    learned = learned_for(reviewer.snapshot, reviewed.request.personal)
+    kept = sifted(findings, reviewed.reviewer, reviewed.request, hidden)
+    reviewed.request.note_shown(reviewed.reviewer.snapshot, kept)
+    return kept
+
+
+def sifted(
+    findings: Iterable[Finding], reviewer: Reviewer, request: Request, hidden: Hidden
+) -> list[Finding]:
+    """The same, before there is a report."""
+    outcome, learned = Outcome(hidden=hidden), learned_for(reviewer.snapshot, request.personal)
 
     @cache
     def comments(path: str) -> list[Suppression]:

@@ -3,12 +3,16 @@ from collections import Counter
 from collections.abc import Iterator
 from posixpath import basename
 
+from msgspec.structs import replace
+
 from sergeant_lsp.core.baseline import BASELINE_FILE
 from sergeant_lsp.core.change import ChangedFile
+from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.findings import OFFICERS, at_least
+from sergeant_lsp.core.learning import TEAM_FILE, Dismissal, parse_team
 from sergeant_lsp.core.settings import SETTINGS_FILES, Settings
 from sergeant_lsp.core.strictness import USUAL_OFFICERS, threshold
-from sergeant_lsp.rules.comparing import ChangeHit, Comparison
+from sergeant_lsp.rules.comparing import ChangeHit, Comparison, Side
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 
 _ADVICE = "That hides findings from later reviews, so have someone agree to it."
@@ -56,11 +60,25 @@ def _loosenings(change: Comparison, file: ChangedFile) -> Iterator[tuple[str, st
         )
         if count := (new - old).total():
             yield "signature", f"adds {count} finding{'s' * (count > 1)} to the baseline"
+    if file.path == TEAM_FILE and file.new_path:
+        if file.skipped:
+            yield "", "alters the team's dismissals, in a file that is not reviewed"
+        elif count := (_dismissals(change.after) - _dismissals(change.before)).total():
+            yield "signature", f"adds {count} dismissal{'s' * (count > 1)} for the whole team"
     for path in dict.fromkeys(filter(None, (file.old_path, file.new_path))):
         if basename(path) in SETTINGS_FILES:
             was, now = change.before.own_settings(path), change.after.own_settings(path)
             yield from _in_scope(was, now)
             yield from _in_rules(was, now)
+
+
+def _dismissals(side: Side) -> Counter[Dismissal]:
+    """Any edit to an entry, but for its reason, can make it hide another finding."""
+    text = side.program.text(TEAM_FILE) if TEAM_FILE in side.paths else None
+    try:
+        return Counter(replace(it, reason="") for it in parse_team(str(text or "")).dismissals)
+    except SergeantError:
+        return Counter()
 
 
 def _in_scope(was: Settings, now: Settings) -> Iterator[tuple[str, str]]:
@@ -107,9 +125,10 @@ RULE = Rule(
 A finding can be fixed, or it can be hidden. Hiding is sometimes right, and a second person should
 see that it happened.
 
-The rule reports a new suppression that gives no reason, entries added to the baseline, and settings
-that turn off or lower a rule, drop an officer, raise a threshold, exclude files or mark code as
-safe. The settings from before the change decide whether it runs, and no comment silences it.
+The rule reports a new suppression that gives no reason, entries added to the baseline or to the
+team's dismissals, and settings that turn off or lower a rule, drop an officer, raise a threshold,
+exclude files or mark code as safe. The settings from before the change decide whether it runs, and
+no comment silences it.
 
 Give each suppression a reason. Loosen settings in a change of their own.
 """,
