@@ -1,6 +1,6 @@
+import posixpath
 from collections.abc import Iterator
 from heapq import heappop, heappush
-from os.path import commonprefix
 
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.taints import Hop, Site
@@ -59,7 +59,7 @@ def cycle_from(program: Program, path: str, language: str) -> list[str]:
         for module in loaded:
             if module not in met:
                 met.add(module)
-                nearness = commonprefix([home, module]).count("/")
+                nearness = posixpath.commonprefix([home, module]).count("/")
                 heappush(queue, (True, -nearness, length + 1, (*route, module)))
     return []
 

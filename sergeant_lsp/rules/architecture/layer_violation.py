@@ -111,12 +111,12 @@ Move the shared code down, or let the upper layer pass in what the lower one nee
 """,
     example=Example(
         path="store/orders.py",
-        bad="from web.session import current_user\n\n\ndef owner():\n    return current_user().id\n",
+        bad="from web.session import viewer\n\n\ndef owner():\n    return viewer().id\n",
         good="def owner(user):\n    return user.id\n",
         others={
             "sergeant.toml": '[[layers]]\nname = "web"\npaths = ["web/"]\n\n'
             '[[layers]]\nname = "store"\npaths = ["store/"]\n',
-            "web/session.py": "def current_user(): ...\n",
+            "web/session.py": "def viewer(): ...\n",
         },
     ),
     check_file=_check,
