@@ -18,8 +18,8 @@ _SKIP_CALLS = re.compile(
     r"(?:pytest|this|self|t|ctx|context)\.(?:skip|xfail|skipTest|Skip|Skipf|SkipNow)|pending"
     r"|(?:unittest\.)?SkipTest"
 )
-_SUITES = frozenset({"describe", "context", "suite"})
-_CASES = frozenset({"it", "test", "specify"})
+SUITES = frozenset({"describe", "context", "suite"})
+CASES = frozenset({"it", "test", "specify"})
 _SKIPPING = frozenset({"skip", "todo", "fixme", "failing", "fails"})
 _ASSERTING = re.compile(
     r"""(?:\w*\.)*_?(?: (?:assert|expect|verify|should|check|must)(?:[A-Z_]\w*)? | fail
@@ -51,14 +51,14 @@ def tests_in(program: Program, path: str) -> list[Test]:
         return []
     marks = [it.value for it in outline.assignments.get("pytestmark", ()) if it.value]
     marks = [m for it in marks for m in (it.items if type(it) is ir.Items else [it])]
-    found = list(_registered(program, path, outline.module.body, 0, "", None))
+    found = list(registered_tests(program, path, outline.module.body))
     for name, unit in outline.module.units.items():
         lowered = program.function(path, name)
         if lowered is None:
             continue
         function = lowered[0]
         title = name.partition("#")[0].rpartition(".")[2]
-        if _TEST_NAME.match(title) or _TEST_MARKS & set(map(last_name, function.decorators)):
+        if is_declared_test(title, function):
             owner = outline.classes.get(unit.owner or "")
             skip = _skip_mark([*marks, *(owner.decorators if owner else ())], 0)
             skip = skip or _skip_mark(function.decorators, unit.start)
@@ -67,8 +67,18 @@ def tests_in(program: Program, path: str) -> list[Test]:
     return found
 
 
-def _registered(
-    program: Program, path: str, code: object, base: int, suite: str, skip: Span | None
+def is_declared_test(title: str, function: ir.Function) -> bool:
+    marks = map(last_name, function.decorators)
+    return bool(_TEST_NAME.match(title)) or not _TEST_MARKS.isdisjoint(marks)
+
+
+def registered_tests(
+    program: Program,
+    path: str,
+    code: object,
+    base: int = 0,
+    suite: str = "",
+    skip: Span | None = None,
 ) -> Iterator[Test]:
     """Tests that are callbacks, as in `it("adds", () => ...)`."""
     for call in walk(code, skip=(ir.Call,)):
@@ -78,8 +88,10 @@ def _registered(
         words = dotted_name(callee).split(".")
         kind = words[0].removeprefix("x")
         body = call.arguments and _callback(program, path, call, base)
-        if not body or kind not in _SUITES | _CASES:
-            yield from _registered(program, path, [call.callee, call.arguments], base, suite, skip)
+        if not body or kind not in SUITES | CASES:
+            yield from registered_tests(
+                program, path, [call.callee, call.arguments], base, suite, skip
+            )
             continue
         function, offset = body
         first = call.arguments[0]
@@ -87,8 +99,10 @@ def _registered(
         title = "" if type(first) is ir.Function else title
         is_off = kind != words[0] or _SKIPPING & set(words) or any(map(_says_skip, call.arguments))
         own = skip or ((base + callee.start, base + callee.end) if is_off else None)
-        if kind in _SUITES or _SUITES & set(words):
-            yield from _registered(program, path, function.body, offset, f"{suite}{title} ", own)
+        if kind in SUITES or SUITES & set(words):
+            yield from registered_tests(
+                program, path, function.body, offset, f"{suite}{title} ", own
+            )
         else:
             span = base + call.start, base + call.end
             yield Test(suite + title, title, span, function, own or _stop(function, offset))
@@ -146,14 +160,14 @@ def assertions_in(code: object) -> list[ir.Node]:
     found: list[ir.Node] = []
     caught: set[int] = set()
     for node in walk(code):
-        if type(node) is ir.Try and any(map(_forgives, node.handlers)):
+        if type(node) is ir.Try and any(map(forgives, node.handlers)):
             caught.update(map(id, walk(node.body)))
-        elif (type(node) is ir.Assert or _is_asserting(node)) and id(node) not in caught:
-            found += [] if _is_vacuous(node) else [node]
+        elif (type(node) is ir.Assert or is_asserting(node)) and id(node) not in caught:
+            found += [] if is_vacuous(node) else [node]
     return found
 
 
-def _forgives(handler: ir.Handler) -> bool:
+def forgives(handler: ir.Handler) -> bool:
     """Whether it catches a failed assertion and does nothing about it."""
     kinds = {last_name(node) for node in walk(handler.types)}
     acts = any(
@@ -176,7 +190,7 @@ def _asks_presence(node: ir.Node) -> bool:
     return False
 
 
-def _is_asserting(node: ir.Node) -> bool:
+def is_asserting(node: ir.Node) -> bool:
     if type(node) is not ir.Call:
         return False
     callee = node.callee
@@ -187,7 +201,7 @@ def _is_asserting(node: ir.Node) -> bool:
     return not is_matcher and bool(_ASSERTING.fullmatch(spelled))
 
 
-def _is_vacuous(node: ir.Node) -> bool:
+def is_vacuous(node: ir.Node) -> bool:
     """`assert True`, and the like."""
     if type(node) is ir.Assert:
         return all(isinstance(part, ir.Const | ir.Binary) for part in walk(node.test)) and not (
