@@ -181,6 +181,12 @@ def test_requests_fit_a_known_window(talk, kind):
     assert reply.input_tokens + (body.get("max_tokens") or body["options"]["num_predict"]) < 2000
 
 
+def test_a_prompt_that_fits_is_sent_again_with_less_room_for_the_reply(talk):
+    full = error(400, "This model's maximum context length is 4096 tokens.")
+    model = talk(lambda sent: full if sent.body["max_tokens"] > 4096 else ANSWER)
+    assert model.ask().data == ANSWER and 4096 < model.room < 4096 * 3
+
+
 def test_max_input_chars_bounds_the_room(talk):
     assert talk(max_input_chars=500).room == 500
 

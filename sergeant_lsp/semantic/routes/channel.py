@@ -89,7 +89,8 @@ class Channel:
         """How many characters the messages of one request may hold, all told. It allows for the
         reply and `max_input_chars`, and shrinks after an Overflow."""
         room = min(self._prompt_tokens(model) * _BYTES_PER_TOKEN, self._settings.max_input_chars)
-        return min(room, self._of(model).room or room)
+        learned = self._of(model).room
+        return room if learned is None else min(room, learned)
 
     def ask(
         self,
@@ -113,11 +114,15 @@ class Channel:
         with self._turn(watch):
             if characters > self.room(model):
                 raise Overflow(f"the request is too long for {model.name}", self._window(model))
-            try:
-                return self._ask(model, messages, schema, watch)
-            except Overflow as overflow:
-                self._shrink(model, characters, overflow.window)
-                raise
+            while True:
+                window = self._window(model)
+                try:
+                    return self._ask(model, messages, schema, watch)
+                except Overflow as overflow:
+                    self._learn_from(overflow, model, characters, window)
+                    # It may fit a window that is only now known, with less room for the reply.
+                    if characters > self.room(model) or self._window(model) >= window:
+                        raise
 
     def _ask(
         self,
@@ -199,12 +204,12 @@ class Channel:
         reply = min(self._settings.max_output_tokens, window // 3)
         return max(window - reply - _TEMPLATE_TOKENS, 0)
 
-    def _shrink(self, model: Model, characters: int, window: int | None) -> None:
+    def _learn_from(self, overflow: Overflow, model: Model, characters: int, window: int) -> None:
         learned = self._of(model)
-        if window and window < self._window(model):
-            learned.window = window
-        if characters <= self.room(model):
-            learned.room = max(int(characters * _SHRINK), 1)
+        if overflow.window and overflow.window < window:
+            learned.window = min(overflow.window, self._window(model))
+        elif characters <= self.room(model):
+            learned.room = int(characters * _SHRINK)
 
     @contextmanager
     def _turn(self, watch: Checkpoint) -> Iterator[None]:

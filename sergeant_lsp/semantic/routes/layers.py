@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +20,11 @@ _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
 )
 
 
-@dataclass(frozen=True, repr=False)
 class Layer:
-    values: dict[str, Any]
-    spellings: dict[str, str]
-    """Each setting as the user wrote it, and where."""
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}
+        self.spellings: dict[str, str] = {}
+        """Each setting as the user wrote it, and where."""
 
 
 def user_layers(editor_section: Mapping[str, object] | None) -> list[Layer]:
@@ -65,7 +64,7 @@ def _table_layer(section: Mapping[str, object], place: str) -> Layer:
 
 
 def _layer(entries: Iterable[tuple[str, str, object]]) -> Layer:
-    layer = Layer({}, {})
+    layer = Layer()
     for spelling, written, value in entries:
         name = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", written).lower()
         value = value.strip() if isinstance(value, str) else value

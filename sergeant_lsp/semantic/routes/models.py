@@ -1,7 +1,6 @@
 """What is known of a route and its models."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Literal
 
 from msgspec import Struct
@@ -21,8 +20,7 @@ TITLES = {
 }
 
 
-@dataclass(frozen=True)
-class Server:
+class Server(Struct, frozen=True):
     provider: str
     """The setting that led to it."""
     base_url: str
@@ -35,8 +33,7 @@ class Server:
         return f"{TITLES[self.kind]} at {self.base_url}"
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Struct, frozen=True):
     name: str
     window: int
     """Tokens, for the prompt and the reply together. `Channel.room` gives the prompt's share."""
@@ -47,12 +44,11 @@ class Model:
     window_assumed: bool = False
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(Struct, frozen=True):
     primary: Model
     challenger: Model | None = None
     """A different model, if there is one that may be used and the council is not `single`."""
-    officers: Mapping[Officer, Model] = field(default_factory=dict)
+    officers: Mapping[Officer, Model] = {}
     """The officers that have a model of their own."""
     parallel: int = 1
     """How many requests may run at once. A `Channel` makes the others wait."""
@@ -85,8 +81,7 @@ class Offer(Struct, frozen=True, rename="camel", omit_defaults=True):
     detail: str = ""
 
 
-@dataclass(frozen=True)
-class Routing:
+class Routing(Struct, frozen=True):
     status: Literal["ready", "unavailable", "disabled"]
     detail: str
     """One or two sentences: which route and why, or why there is none."""

@@ -9,7 +9,13 @@ from sergeant_lsp.semantic.routes.failures import ModelFailure, Unauthorised
 from sergeant_lsp.semantic.routes.models import Model, Offer, Route, Routing, Server
 from sergeant_lsp.semantic.routes.names import identity, is_cloud, is_spelling, rank
 from sergeant_lsp.semantic.routes.settings import ModelSettings
-from sergeant_lsp.semantic.routes.survey import Listed, Survey, described, leaves_machine
+from sergeant_lsp.semantic.routes.survey import (
+    USUAL_WINDOW,
+    Listed,
+    Survey,
+    described,
+    leaves_machine,
+)
 
 MAX_PARALLEL_REQUESTS = 4
 MAX_MODELS_DESCRIBED = 20
@@ -65,7 +71,7 @@ class _Shelf:
             fcc = Server("fcc", server.base_url, "fcc")
             self.offer(fcc, None, True, "may pass code to remote models, and is not used")
         elif found.failure:
-            self.problems.append(_sentence(str(found.failure)))
+            self.problems.append(f"{_capitalised(found.failure)}.")
         elif server.kind == "fcc" and server.provider != "fcc" and not settings.base_url:
             self.problems.append(f"{server} is not used until it is set as the base URL.")
         elif not chosen and server.kind == "other":
@@ -85,9 +91,9 @@ class _Shelf:
                     )
 
     def offer(self, server: Server, model: str | None, leaves: bool, state: str) -> None:
-        subject = f"{model} on {server}" if model else str(server)
+        subject = f"{model} on {server}" if model else _capitalised(server)
         setting = f"MODEL={model}" if model else f"PROVIDER={server.provider}"
-        detail = _sentence(f"{subject} {state} until you choose it: SERGEANT_LLM_{setting}", model)
+        detail = f"{subject} {state} until you choose it (SERGEANT_LLM_{setting})."
         self.offers.append(Offer(server.provider, server.base_url, model, leaves, detail))
 
     def named(self, name: str) -> Model | None:
@@ -104,9 +110,7 @@ class _Shelf:
         for server in self.servers:
             own = [listed for holder, listed in self.models if holder == server]
             if server.kind == "other":  # Its list may be partial, or missing.
-                assumed = min(
-                    (listed.assumed_window for listed in own), default=Listed.assumed_window
-                )
+                assumed = min((listed.assumed_window for listed in own), default=USUAL_WINDOW)
                 return self._model(server, Listed(name, None, assumed, is_cloud(name)), chosen=True)
             if server.kind == "llama-server" and len(own) == 1 and self.settings.base_url:
                 # It serves its one model under any name.
@@ -153,7 +157,7 @@ class _Shelf:
             there = f"; it has {', '.join(names)}" if names else ""
             reason = f"No usable chat model is called {name} on {places}{there}."
         elif self.servers[0].kind == "other" and not self.models:
-            reason = _sentence(f"{places} lists no models; set SERGEANT_LLM_MODEL")
+            reason = f"{_capitalised(places)} lists no models; set SERGEANT_LLM_MODEL."
         else:
             reason = f"No chat model that may be used was found on {places}."
         return " ".join([reason, *self.problems, *(offer.detail for offer in self.offers[:1])])
@@ -223,5 +227,6 @@ def _caveats(route: Route, settings: ModelSettings) -> Iterator[str]:
             yield "Ollama's own API is used, as its other protocols drop what does not fit."
 
 
-def _sentence(text: str, starts_with_name: object = False) -> str:
-    return f"{text}." if starts_with_name else f"{text[0].upper()}{text[1:]}."
+def _capitalised(subject: object) -> str:
+    text = str(subject)
+    return text if text.startswith("llama-server") else text[0].upper() + text[1:]

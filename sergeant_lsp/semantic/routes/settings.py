@@ -98,7 +98,7 @@ def accepting(settings: ModelSettings, offer: Offer) -> ModelSettings:
 
 def _merged(layers: Sequence[Layer]) -> Layer:
     """What a weaker layer says of its own endpoint does not apply to a stronger layer's."""
-    merged = Layer({}, {})
+    merged = Layer()
     for layer in layers:
         elsewhere = _another_endpoint(merged.values, layer.values)
         for name, value in layer.values.items():

@@ -1,9 +1,11 @@
 """Asks a server what it is and which models it has. No code is sent."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
 from time import monotonic
 from urllib.parse import urlsplit
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from sergeant_lsp.core.errors import Checkpoint
 from sergeant_lsp.semantic.routes.addresses import Key, is_loopback, root_of
@@ -31,17 +33,16 @@ _OWNERS: dict[str, Kind] = {"free-claude-code": "fcc", "llamacpp": "llama-server
 _WINDOW_FIELDS = ("context_length", "context_window", "max_model_len", "max_context_length")
 _SMALL_WINDOW = 4096
 """What Ollama's `/v1` allows on most machines, and what LM Studio loads a model with."""
-_LARGE_WINDOW = 128_000
+USUAL_WINDOW = 128_000
 _OLLAMA_WINDOW = 24_576
 """Holds a whole bundle, its brief and the reply. A model's maximum would exhaust the memory."""
 
 
-@dataclass(frozen=True)
-class Listed:
+class Listed(Struct, frozen=True):
     name: str
     window: int | None = None
     """As it is loaded now."""
-    assumed_window: int = _LARGE_WINDOW
+    assumed_window: int = USUAL_WINDOW
     remote: bool = False
     """Ollama may pass its requests to another host."""
     ready: bool = False
@@ -50,8 +51,7 @@ class Listed:
     chats: bool = True
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(Struct, frozen=True):
     server: Server
     models: Sequence[Listed] = ()
     failure: ModelFailure | None = None
@@ -85,7 +85,7 @@ def described(
     )
     remote = listed.remote or bool(shown.get("remote_host"))
     # Asking for the window that is loaded spares a reload.
-    wanted = _LARGE_WINDOW if remote else max(_OLLAMA_WINDOW, listed.window or 0)
+    wanted = USUAL_WINDOW if remote else max(_OLLAMA_WINDOW, listed.window or 0)
     wanted = settings.context_tokens or wanted
     capabilities = at(shown, list, "capabilities")
     chats = "completion" in capabilities if capabilities else may_chat(listed.name)
@@ -163,7 +163,7 @@ def _entry(entry: object, default: object = None) -> Listed:
     return Listed(
         name,
         window=next((window for window in windows if window > 0), None),
-        assumed_window=_SMALL_WINDOW if proxied_ollama else _LARGE_WINDOW,
+        assumed_window=_SMALL_WINDOW if proxied_ollama else USUAL_WINDOW,
         remote=proxied_ollama or is_cloud(name),
         ready=name == default,
         chats=may_chat(name),

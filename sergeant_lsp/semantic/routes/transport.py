@@ -3,7 +3,6 @@
 import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from threading import Event, Thread
 from time import monotonic
@@ -34,8 +33,7 @@ POLL_SECONDS = 0.1
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(msgspec.Struct, frozen=True):
     status: int
     headers: Mapping[str, str]
     body: Iterator[bytes]
