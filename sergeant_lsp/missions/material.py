@@ -14,6 +14,7 @@ from sergeant_lsp.semantic.disclosure import Disclosure
 from sergeant_lsp.semantic.material import Material, whole_file
 from sergeant_lsp.semantic.packet.hints import PROGRAMS, language_of
 
+_RISKY = ("critical", "high")
 _NOT_CODE = (None, "markdown", "json", "css")
 
 
@@ -44,6 +45,7 @@ def material_of(
     return Material(
         source,
         [by_path[risk.path] for risk in risks],
+        frozenset(risk.path for risk in risks if risk.tier in _RISKY),
         findings,
         left_out,
         reviewer.snapshot,
@@ -57,7 +59,7 @@ def material_of(
 
 def _aside(risk: Risk) -> tuple[bool, bool]:
     """Of whole files, a long test or a long page is not risky for its length."""
-    is_ordinary = risk.tier not in ("critical", "high")
+    is_ordinary = risk.tier not in _RISKY
     return is_test(risk.path), is_ordinary and language_of(risk.path) not in PROGRAMS
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from sergeant_lsp.core.findings import SEVERITIES, Finding, Voice, at_least
-from sergeant_lsp.rules.catalogue import RULES
+from sergeant_lsp.semantic.likeness import may_agree, overlap, same_class
 
 _ORIGINS = ("rule", "external", "model")
 
@@ -21,7 +21,7 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
     for index, finding in sorted(enumerate(findings), key=lambda entry: _rank(entry[1])):
         near = by_path.setdefault(finding.path, [])
         # The rules have merged their own findings already.
-        alike = (it for it in near if finding.origin != "rule" and _is_same(it[0], finding))
+        alike = (it for it in near if finding.origin != "rule" and are_one(it[0], finding))
         if group := next(alike, None):
             group.append(finding)
         else:
@@ -46,24 +46,21 @@ def _rank(finding: Finding) -> tuple[object, ...]:
     )
 
 
-def _is_same(lead: Finding, other: Finding) -> bool:
-    if lead.line > other.end_line or other.line > lead.end_line:
+def are_one(lead: Finding, other: Finding) -> bool:
+    """Whether they are of one place and kind. `lead` is from the stronger source."""
+    if not overlap(lead, other):
         return False
     if lead.origin == other.origin and voices_of(lead)[0].source == voices_of(other)[0].source:
         # A source that speaks twice means two things, unless it repeats itself.
         is_repeat = lead.span == other.span and lead.rule == other.rule
         return is_repeat and (lead.origin == "model" or lead.message == other.message)
-    if lead.rule == other.rule and lead.rule in RULES:
+    if same_class(lead, other):
         return True
-    if set(lead.cwe) & set(other.cwe):
-        return True
-    if other.origin != "model" or lead.officer != other.officer:
+    if other.origin != "model" or not may_agree(lead, other):
         return False
-    if lead.origin == "model":
-        return lead.rule not in RULES or other.rule not in RULES
-    # It named no class, so it may mean something else, which a milder finding must not swallow.
+    # It may mean something else, which a milder finding must not swallow.
     covers = at_least(lead.severity, "high") or at_least(lead.severity, other.severity)
-    return other.rule not in RULES and covers
+    return covers or lead.origin == "model"
 
 
 def _joined(group: list[Finding]) -> Finding:

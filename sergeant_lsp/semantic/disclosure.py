@@ -132,11 +132,18 @@ class Disclosure:
                 data = re.sub(rb"(?<!\w)%b(?!\w)" % re.escape(value), b"*" * len(value), data)
         return data.decode(errors="replace")
 
+    def holds_secret(self, words: str) -> bool:
+        """Whether a reviewer's words have a secret of the project's, or anything like a token."""
+        text = Text.of(words)
+        is_known = self._finder and self._finder.find_matches_as_indexes(text.data)
+        is_short = any(value in text.data for value in self._values[1])
+        return bool(is_known or is_short or scan("words.md", text).hits)
+
     def _masked(self, path: str, text: Text) -> Text:
         data = bytearray(scan(path, text).masked.data)
         if data != text.data:
-            for end in _LINE_END.finditer(text.data):
-                data[end.start()] = end[0][0]
+            for line_end in _LINE_END.finditer(text.data):
+                data[line_end.start()] = line_end[0][0]
         spans = [line.span(1) for line in _KEY_LINE.finditer(text.data) if _is_encoded(line[1])]
         if self._finder:
             repeats = self._finder.find_matches_as_indexes(text.data, overlapping=True)

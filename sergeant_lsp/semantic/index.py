@@ -212,7 +212,9 @@ class Index:
         offset = declared.start if declared else 0
         within = self.functions(path).get(unit) or Definition(path, unit, 1, text.line_count)
         nodes = list(walk(function))
-        scope = Scope(self._program.names, path, function, declared and declared.owner, nodes)
+        scope = Scope(
+            self._program.names, path, function, declared.owner if declared else None, nodes
+        )
         for node in nodes:
             if type(node) is not ir.Call or (name and last_name(node.callee) != name):
                 continue

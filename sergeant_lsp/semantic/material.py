@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.core.change import ChangedFile, DiffLine, Hunk, Source
@@ -23,6 +24,8 @@ class Material:
     source: Source
     files: Sequence[ChangedFile]
     """The riskiest first. Their hunks are not masked yet."""
+    risky: frozenset[str]
+    """The paths of those that are high-risk."""
     findings: Sequence[Finding]
     """What the rules found."""
     left_out: Sequence[Gap]
@@ -69,13 +72,20 @@ def hunk_of(lines: Sequence[DiffLine], next_old: int, next_new: int) -> Hunk:
 
 
 def touched_lines(hunks: Sequence[Hunk]) -> list[int]:
-    """The added lines, and the line above each place where some were only removed, in order."""
+    """The added lines, and those that removed lines belonged with, in order."""
     touched: set[int] = set()
     for hunk in hunks:
         above = hunk.new_start - bool(hunk.new_lines)
-        for line, following in zip(hunk.lines, (*hunk.lines[1:], None), strict=True):
-            above = line.new_line or above
-            is_gap = line.type == "del" and (following is None or following.type == "context")
-            if line.type == "add" or is_gap:
-                touched.add(max(above, 1))
+        for is_kept, group in groupby(hunk.lines, key=lambda line: line.type == "context"):
+            run = list(group)
+            numbers = [line.new_line for line in run if line.new_line]
+            if numbers:
+                touched.update(() if is_kept else numbers)
+                above = numbers[-1]
+                continue
+            # A decorator belongs with what follows, and a statement with the body that it was in.
+            leads_on, was_inside = run[-1].content.strip(), run[0].content[:1].isspace()
+            touched.update(
+                [above + 1] * bool(leads_on), [max(above, 1)] * (was_inside or not leads_on)
+            )
     return sorted(touched)

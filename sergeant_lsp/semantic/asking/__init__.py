@@ -1,0 +1,1 @@
+"""Asks models to review bundles, and to check each other."""
