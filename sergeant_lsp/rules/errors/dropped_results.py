@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
-from sergeant_lsp.languages.registry import language_named
 from sergeant_lsp.rules.rule import Hit
 
-_ERROR = re.compile(r"e|err\w*|\w+Err(?:or)?")
+ERROR_NAME = re.compile(r"e|err\w*|\w+Err(?:or)?")
 # When one of these fails, that is an answer, or nothing more can be done.
-_MAY_FAIL = re.compile(
+MAY_FAIL = re.compile(
     r"(?i)l?stat|lookup\w*|lookpath|\w*(?:parse|exists?|cache)\w*|atoi|cookie|close|rollback|remove\w*"
 )
+_EMPTY_MAKERS = ("emptyList", "emptyMap", "emptySet", "ArrayList", "HashMap", "list", "dict", "set")
 _SURE, _DOUBTFUL = 85, 60
 _ADVICE = "Return the error or log it, or say in a comment why it does not matter."
 
 
 def dropped_results(seen: Observed) -> Iterator[Hit]:
-    if language_named(seen.language).dialect.several_results:
+    if b"nil" in seen.code or b"recover" in seen.code:
         yield from _in_function(seen.function, True)
 
 
@@ -37,10 +37,10 @@ def _in_function(function: ir.Function, is_named: bool) -> Iterator[Hit]:
                 yield Hit(
                     node.start, node.end, "Any panic here vanishes without a trace. Log it.", _SURE
                 )
-            case ir.If(
-                test=ir.Binary(operator="!=", left=ir.Name() as error, right=ir.Const(value=None))
-            ) if _ERROR.fullmatch(last_name(error)) and failing.get(error.id) != "recover":
-                is_meant = bool(_MAY_FAIL.fullmatch(failing.get(error.id, "")))
+            case ir.If() if (tested := tested_error(node.test)) and (
+                cause := failing.get(tested.id, "")
+            ) != "recover":
+                is_meant = bool(MAY_FAIL.fullmatch(cause))
                 yield from _tested(node, function, is_meant, is_named)
 
 
@@ -51,16 +51,28 @@ def _tested(test: ir.If, function: ir.Function, is_meant: bool, is_named: bool) 
     elif (others := _returned_with_success(test.then, function)) is not None:
         problem = "Any failure here is reported as success"
         # A callback skips an item in this way, and a value beside no error is a fallback.
-        is_meant |= not is_named or not all(map(_is_empty, others))
+        is_meant |= not is_named or not all(map(is_empty, others))
     else:
         return
     yield Hit(start, end, f"{problem}. {_ADVICE}", _DOUBTFUL if is_meant else _SURE)
 
 
+def can_fail(function: ir.Function) -> bool:
+    declared = function.returns
+    return last_name(declared.items[-1] if type(declared) is ir.Items else declared) == "error"
+
+
+def tested_error(test: ir.Node) -> ir.Name | None:
+    """The `err` of `err != nil`."""
+    match test:
+        case ir.Binary(operator="!=", left=ir.Name() as error, right=ir.Const(value=None)):
+            return error if ERROR_NAME.fullmatch(last_name(error)) else None
+    return None
+
+
 def _returned_with_success(body: ir.Body, function: ir.Function) -> ir.Body | None:
     """The other results, if all that the body does is to return a null error."""
-    declared = function.returns
-    if last_name(declared.items[-1] if type(declared) is ir.Items else declared) != "error":
+    if not can_fail(function):
         return None
     match body:
         case [ir.Return(value=ir.Const(value=None))]:
@@ -70,12 +82,14 @@ def _returned_with_success(body: ir.Body, function: ir.Function) -> ir.Body | No
     return None
 
 
-def _is_empty(value: ir.Node) -> bool:
+def is_empty(value: ir.Node) -> bool:
     match value:
         case ir.Const():
             return value.value in (None, "", 0) and value.value is not False
-        case ir.Entries(entries=[]):
+        case ir.Entries(entries=[]) | ir.Items(items=[]):
             return True
+        case ir.Call(arguments=[]):
+            return last_name(value) in _EMPTY_MAKERS
     return False
 
 

@@ -1,14 +1,19 @@
 import re
 from collections.abc import Iterator
 
-from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.core.findings import Severity
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
-from sergeant_lsp.rules.errors.dropped_results import dropped_results
+from sergeant_lsp.rules.errors.dropped_results import dropped_results, is_empty
+from sergeant_lsp.rules.errors.handlers import BROAD, catches, is_logging, own_nodes, tries_in
 from sergeant_lsp.rules.rule import Example, Hit, Rule
+from sergeant_lsp.rules.sequels import function_of, is_dropped
+from sergeant_lsp.rules.spelling import comments_at, written
+from sergeant_lsp.rules.words import vocabulary, words_of
 
-_BROAD = frozenset({"Exception", "BaseException", "Throwable", "RuntimeException"})
+# Java makes code catch these, and each stands for every way in which its kind of work can fail.
+_CHECKED = BROAD | {"IOException", "SQLException"}
 _MEANT_TO_BE_IGNORED = re.compile(r"_+|ignored?|expected|unused")
 _CLEAN_UP = re.compile(
     r"(?i)(?:__)?(?:close|dispose|destroy|clean_?up|rollback|del|exit|unlink)\w*"
@@ -26,6 +31,11 @@ _WORK = re.compile(
     r"save|write|insert|update|delete|create(?!Element)|send|post|charge|commit|verify"
 )
 _SUCCESS = frozenset({"ok", "success", "succeeded"})
+_PROMISES_FALLBACK = vocabulary("""
+    try safe safely maybe or optional quiet quietly silent silently is has can detect guess probe
+""")
+_ADVICE = "Catch only the error that you expect, or log it or pass it on."
+_VANISHES = "Any failure here vanishes without a trace"
 _DOUBTFUL = 60
 _FEW_CALLS = 3
 
@@ -40,8 +50,15 @@ def _is_success(value: ir.Node | None) -> bool:
             outcomes = (*_SUCCESS, "status")
             said = [v for k, v in value.entries if type(k) is ir.Const and k.value in outcomes]
             return any(map(_is_success, said))
+        case ir.Call(callee=ir.Attribute(name="ok", target=owner)):
+            return last_name(owner) in ("Response", "ResponseEntity")
+        case ir.Call(callee=ir.Attribute(name="build", target=made)):
+            return _is_success(made)
+        case ir.Call(callee=ir.Attribute(name="sendStatus"), arguments=[ir.Const(value=status)]):
+            return status in (200, 201, 204)
         case ir.Call(arguments=[ir.Entries() as first]) | ir.Items(items=[first, ir.Const()]):
-            return _is_success(first)
+            statuses = (node.value for node in walk(value) if type(node) is ir.Const)
+            return _is_success(first) and not any(it in range(400, 600) for it in statuses)
     return False
 
 
@@ -54,7 +71,7 @@ def _is_best_effort(attempt: ir.Try, function: ir.Function) -> bool:
     calls = [last_name(node) for node in walk(attempt.body) if type(node) is ir.Call]
     if _CLEAN_UP.fullmatch(function.name) or all(map(_CLEAN_UP.fullmatch, calls)):
         return True
-    returns = type(attempt.body[-1]) is ir.Return and function.body[-1] is not attempt
+    returns = type(attempt.body[-1]) is ir.Return and function.body[-1].end > attempt.end
     return returns and len(attempt.body) == 1
 
 
@@ -90,48 +107,97 @@ def _is_optional(call: ir.Node) -> bool:
 
 
 def _check(seen: Observed) -> Iterator[Hit]:
-    for attempt, function in seen.tries:
+    for attempt, function in tries_in(seen):
         for handler in attempt.handlers:
-            if handler.types and not any(last_name(kind) in _BROAD for kind in handler.types):
+            if hit := swallowing(seen, attempt, handler, function):
+                yield hit
+    if seen.language == "go":
+        yield from dropped_results(seen)
+    elif seen.language == "javascript":
+        for call in seen.calls:
+            if call.label == "catch" and len(call.arguments) == 1 and call.arguments[0].closure:
+                yield from _empty_callback(seen, call.arguments[0].closure.function, call)
+    elif seen.language == "python" and b"suppress(" in seen.code:
+        yield from _suppressed(seen)
+
+
+def swallowing(
+    seen: Observed, attempt: ir.Try, handler: ir.Handler, function: ir.Function
+) -> Hit | None:
+    body = handler.body
+    is_silent = _does_nothing(body)
+    if not catches(handler, _CHECKED if is_silent and seen.language == "java" else BROAD):
+        return None
+    is_meant = _REASON.search(_NO_REASON.sub("", handler.comments)) or (
+        _MEANT_TO_BE_IGNORED.fullmatch(handler.name or "")
+    )
+    last = body[-1] if body else None
+    given = last.value if type(last) is ir.Return else last
+    is_minor = False
+    if is_silent:
+        # Where a handler cannot name what it catches, this is the only way to probe.
+        is_minor = seen.language == "javascript" and _only_probes(attempt.body)
+        problem = _VANISHES
+    elif _is_success(given) and all(map(is_logging, body[:-1])) and not _answers_no(attempt):
+        # Failing open, and saying so in the log, is a choice unless work was lost.
+        is_minor = len(body) > 1 and not _does_work(attempt.body)
+        problem = "Any failure here is reported as success"
+    elif len(body) == 1 and type(last) is ir.Return and (given is None or is_empty(given)):
+        is_meant = is_meant or not _PROMISES_FALLBACK.isdisjoint(words_of(function.name))
+        is_minor = not _does_work(attempt.body)
+        if is_minor and (seen.language == "javascript" and _only_parses(attempt.body)):
+            return None
+        problem = "Any failure here looks like an empty result"
+    else:
+        return None
+    confidence = _DOUBTFUL if is_meant or _is_best_effort(attempt, function) else 85
+    severity: Severity | None = "low" if is_minor else None
+    return Hit(handler.start, handler.end, f"{problem}. {_ADVICE}", confidence, severity)
+
+
+def _does_work(body: ir.Body) -> bool:
+    return any(type(node) is ir.Call and _WORK.match(last_name(node)) for node in own_nodes(body))
+
+
+def _only_parses(body: ir.Body) -> bool:
+    """With nothing to wait for, a failure is most likely the answer that the input is bad."""
+    return not any(type(node) is ir.Await for node in own_nodes(body))
+
+
+def _suppressed(seen: Observed) -> Iterator[Hit]:
+    for block in seen.tree.all(ir.With):
+        for held, _ in block.resources:
+            call = seen.call_at.get(id(held))
+            if call is None or call.name not in ("contextlib.suppress", "suppress"):
                 continue
-            body = handler.body
-            if _does_nothing(body):
-                problem = "Any failure here vanishes without a trace"
-            elif len(body) == 1 and type(body[0]) is ir.Return and _is_success(body[0].value):
-                if _answers_no(attempt):
-                    continue
-                problem = "Any failure here is reported as success"
-            else:
-                continue
-            is_meant = (
-                _REASON.search(_NO_REASON.sub("", handler.comments))
-                or _MEANT_TO_BE_IGNORED.fullmatch(handler.name or "")
-                or _is_best_effort(attempt, function)
+            kinds = held.arguments if type(held) is ir.Call else ()
+            handler = ir.Handler(
+                held.start, held.end, kinds, None, (), comments_at(seen, held).decode()
             )
-            advice = "Catch only the error that you expect, or log it or pass it on."
-            # Where a handler cannot name what it catches, this is the only way to probe.
-            is_probe = seen.language == "javascript" and _only_probes(attempt.body)
-            severity: Severity | None = "low" if is_probe and _does_nothing(body) else None
-            confidence = _DOUBTFUL if is_meant else 85
-            yield Hit(handler.start, handler.end, f"{problem}. {advice}", confidence, severity)
-    for call in seen.calls:
-        if call.label == "catch" and len(call.arguments) == 1 and call.arguments[0].closure:
-            yield from _empty_callback(call.arguments[0].closure.function, call.receiver_node)
-    yield from dropped_results(seen)
+            attempt = ir.Try(block.start, block.end, block.body, [handler])
+            if kinds and (hit := swallowing(seen, attempt, handler, function_of(seen.tree, block))):
+                yield hit
 
 
-def _empty_callback(function: ir.Function, promise: ir.Node | None) -> Iterator[Hit]:
-    if not function.body and promise is not None:
-        # Room between the braces is a comment, which gives the reason.
-        spelled = sum(len(parameter.name) for parameter in function.parameters)
-        is_meant = function.end - function.start > spelled + 20 or _CLEAN_UP.fullmatch(
-            last_name(promise)
-        )
-        message = "Any failure of this promise vanishes without a trace. Log it or pass it on."
-        # A promise that is kept in a variable may be awaited elsewhere.
-        is_minor = type(promise) is ir.Name or _is_optional(promise)
-        severity: Severity | None = "low" if is_minor else None
-        yield Hit(function.start, function.end, message, _DOUBTFUL if is_meant else 80, severity)
+def _empty_callback(seen: Observed, function: ir.Function, call: Invocation) -> Iterator[Hit]:
+    promise = call.receiver_node
+    match function.body:
+        case []:
+            pass
+        # A value in its place is a fallback, unless nothing takes it.
+        case [ir.Return(value=None | ir.Const(value=None))] if is_dropped(seen.tree, call.node):
+            pass
+        case _:
+            return
+    if promise is None or not call.node.start <= function.start < call.node.end:
+        return
+    text = written(seen, function)
+    is_meant = b"//" in text or b"/*" in text or _CLEAN_UP.fullmatch(last_name(promise))
+    message = "Any failure of this promise vanishes without a trace. Log it or pass it on."
+    # A promise that is kept in a variable may be awaited elsewhere.
+    is_minor = type(promise) is ir.Name or _is_optional(promise)
+    severity: Severity | None = "low" if is_minor else None
+    yield Hit(function.start, function.end, message, _DOUBTFUL if is_meant else 80, severity)
 
 
 RULE = Rule(
@@ -144,9 +210,12 @@ RULE = Rule(
 A handler that catches everything and does nothing hides bugs along with the failure that its
 author had in mind, and the caller goes on as if the work was done.
 
-The rule reports a broad handler that is empty or returns success. A narrow one is fine. So is one
-that gives its reason in a comment, guards only cleaning up, or falls back on another way.
-In JavaScript, one that only tries for a value or an optional feature is low.
+The rule reports a broad handler that is empty, reports success, or silently gives an empty result,
+and likewise `suppress(Exception)`, an empty `.catch` of a promise, and Java's empty `catch` of
+`IOException` or `SQLException`. A narrow handler is fine. So is one that gives its reason in a
+comment, guards only cleaning up, or falls back on another way.
+An empty result where nothing was being saved or sent is low, and so in JavaScript is a handler
+that only tries for a value or an optional feature.
 In Go it reports an `if err != nil` that is empty or returns a nil error, and a `recover` that does
 nothing.
 

@@ -1,0 +1,143 @@
+"""`unchecked-error` where failures are results: an error that nothing ever looks at."""
+
+from collections.abc import Iterator
+
+from sergeant_lsp.analysis.flows import Note
+from sergeant_lsp.analysis.observed import Invocation, Observed
+from sergeant_lsp.core.findings import Severity
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import dotted_name, last_name, walk
+from sergeant_lsp.rules.errors.dropped_results import ERROR_NAME, can_fail
+from sergeant_lsp.rules.errors.handlers import own_nodes
+from sergeant_lsp.rules.errors.ignoring import is_excused, is_tidying
+from sergeant_lsp.rules.rule import Hit
+from sergeant_lsp.rules.sequels import JUMPS, LOOPS, after, function_of, sequels, targets_of
+from sergeant_lsp.rules.surroundings import arguments_of
+from sergeant_lsp.rules.words import vocabulary, words_of
+
+_NOTE = "returns-error"
+# Nothing more can be done when these fail: they end something, or answer the client.
+_LAST_WORDS = vocabulary("""
+    close stop shutdown rollback release unlock cancel abort kill cleanup flush print printf println
+    log debug warn render respond reply json html xml string redirect help usage error next
+""")
+_STREAMS = ("ResponseWriter", "Stdout", "Stderr", "Discard")
+
+
+def unchecked_results(seen: Observed) -> Iterator[Hit]:
+    if can_fail(seen.function) and not _never_fails(seen.function):
+        seen.notes[_NOTE] = Note()
+    failing = [(call, row.detail == "minor") for row, call in seen.with_trait(_NOTE)]
+    failing += [(call, False) for _, call in seen.with_note(_NOTE)]
+    for call, is_minor in failing:
+        if hit := _ignored(seen, call, is_minor):
+            yield hit
+    if b"rr" in seen.code:
+        yield from _unread(seen)
+
+
+def _never_fails(function: ir.Function) -> bool:
+    """It has an error only to fit an interface."""
+    given = [node.value for node in own_nodes(function.body) if type(node) is ir.Return]
+    errors = [value.items[-1] if type(value) is ir.Items else value for value in given]
+    return bool(errors) and all(type(it) is ir.Const for it in errors)
+
+
+def _ignored(seen: Observed, call: Invocation, is_minor: bool) -> Hit | None:
+    node, tree = call.node, seen.tree
+    parent = tree.parent(node)
+    if after(tree, node) is not None:
+        words = words_of(call.label)
+        if is_tidying(seen, call) or (call.symbol and not _LAST_WORDS.isdisjoint(words)):
+            return None
+        if _answers_client(call):
+            return None
+        problem = f"The error from `{call.label}` is dropped, so a failure goes unnoticed"
+        advice = "Check it, or assign it to `_` to show that this is meant."
+    elif type(parent) is ir.Assign and parent.value is node and len(targets_of(parent)) > 1:
+        *values, error = targets_of(parent)
+        kept = {dotted_name(value) for value in values} - {"_"}
+        if dotted_name(error) != "_" or not kept or _is_tested(seen, parent, kept):
+            return None
+        problem = f"The error from `{call.label}` is discarded, but its result is used"
+        advice = "After a failure that is nil or zero: check the error first."
+    else:
+        return None
+    severity: Severity | None = "low" if is_minor else None
+    confidence = 60 if is_excused(seen, node) else 85
+    return Hit(node.start, node.end, f"{problem}. {advice}", confidence, severity)
+
+
+def _answers_client(call: Invocation) -> bool:
+    """It writes a response or a stream, which fails once the other side has gone."""
+    if call.symbol and call.receiver and call.label.startswith(("Write", "write")):
+        return True
+    values = [value.name or "" for value in (call.receiver, *call.arguments[:1]) if value]
+    spelled = map(last_name, [call.receiver_node, *arguments_of(call.node)[:1]])
+    return any(name.endswith(_STREAMS) for name in (*values, *spelled))
+
+
+def _is_tested(seen: Observed, assignment: ir.Assign, names: set[str]) -> bool:
+    """Whether the result is first used in a test for being nil or zero."""
+    for _, rest in sequels(seen.tree, assignment):
+        for node in walk(rest):
+            if dotted_name(node) in names:
+                test = seen.tree.parent(node)
+                test = seen.tree.parent(test) if test and last_name(test) == "len" else test
+                if type(test) is ir.Binary and test.operator in ("==", "!=", "<", "<=", ">", ">="):
+                    return type(test.right) is ir.Const and test.right.value in (None, "", 0, 1)
+                return type(test) is ir.If or (type(test) is ir.Unary and test.operator == "not")
+    return False
+
+
+def _unread(seen: Observed) -> Iterator[Hit]:
+    """Errors that are assigned, and then assigned again or left behind."""
+    tree = seen.tree
+    for node in tree.all(ir.Assign):
+        if type(node.value) is not ir.Call or type(error := targets_of(node)[-1]) is not ir.Name:
+            continue
+        name, label = last_name(error), last_name(node.value)
+        if name == "e" or not ERROR_NAME.fullmatch(name) or label in ("append", "<copy>"):
+            continue
+        others = {dotted_name(target) for target in targets_of(node)[:-1]} - {"_"}
+        if (end := _lost_at(seen, node, error.id)) is None or _is_tested(seen, node, others):
+            continue
+        trace = (seen.hop(end, "overwrites it"),) if type(end) is ir.Assign else ()
+        problem = "is overwritten before it is checked" if trace else "is never checked"
+        message = f"The error from `{label}` {problem}. Check it here."
+        yield Hit(node.start, node.end, message, 60 if is_excused(seen, node) else 90, trace=trace)
+
+
+def _lost_at(seen: Observed, assignment: ir.Assign, name: str) -> ir.Node | None:
+    """What ends the error's life with nothing having read it: an assignment, or the function."""
+    tree = seen.tree
+    function = function_of(tree, assignment)
+    uses = [node for node in tree.all(ir.Name) if node.id == name]
+    if any(function_of(tree, use) is not function for use in uses) or b"goto " in seen.code:
+        return None
+    if f"&{name.partition('#')[0]}".encode() in seen.code:
+        return None
+    for outer, rest in sequels(tree, assignment):
+        for statement in rest:
+            inside = [use for use in uses if statement.start <= use.start < statement.end]
+            writes = [use for use in inside if _is_written(seen, use)]
+            if len(writes) < len(inside):
+                return None
+            if writes and type(statement) is ir.Assign:
+                return statement
+            if type(statement) is ir.Return:
+                return function
+            if any(type(node) in JUMPS[1:] for node in own_nodes(statement)):
+                return None
+        is_read_again = type(outer) in LOOPS and any(
+            outer.start <= use.start < outer.end and not _is_written(seen, use) for use in uses
+        )
+        if is_read_again or (type(outer) is ir.Case and outer.falls_through):
+            return None
+    return function
+
+
+def _is_written(seen: Observed, use: ir.Name) -> bool:
+    parent = seen.tree.parent(use)
+    parent = seen.tree.parent(parent) if type(parent) is ir.Items else parent
+    return type(parent) is ir.Assign and any(target is use for target in targets_of(parent))
