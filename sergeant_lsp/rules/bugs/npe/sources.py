@@ -1,0 +1,229 @@
+"""The calls whose result may be null, and the evidence that one of them is not."""
+
+import re
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from sergeant_lsp.analysis.flows import Note
+from sergeant_lsp.analysis.observed import Invocation, Observed
+from sergeant_lsp.analysis.program import Program
+from sergeant_lsp.analysis.taints import Hop
+from sergeant_lsp.analysis.traits import marked_calls
+from sergeant_lsp.analysis.values import HOLE, MAPPING, NULL, UNKNOWN, is_function, text_of
+from sergeant_lsp.core.models import Trait
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.walk import last_name
+from sergeant_lsp.rules.bugs.npe.matching import always_matches
+from sergeant_lsp.rules.bugs.paths import Fact
+from sergeant_lsp.rules.facts import remembered
+from sergeant_lsp.rules.words import terms_of
+
+NOTE = "nullable"
+LIKELY, DOUBTFUL = 85, 60
+_FEW_ELEMENTS = 3
+_FEW_USES = 3
+_NEARBY = 160
+
+_REASONS = {
+    "match": "when nothing matches",
+    "entry": "when the key is missing",
+    "item": "when no item fits",
+    "row": "when no row is found",
+    "element": "when there is no such element",
+    "setting": "when it is not set",
+    "failure": "when it fails",
+}
+_NO_MAPPINGS = frozenset({
+    "client", "session", "http", "api", "request", "requests", "queue", "q", "app", "router",
+    "driver", "browser", "objects", "manager", "service", "conn", "connection", "pool", "s", "c",
+    "queryset", "qs", "registry", "factory", "var", "self", "cls",
+})  # fmt: skip
+_CATALOGUES = (
+    "pg_", "sqlite_", "information_schema", "user_tab", "all_tab", "dba_", "dual", "sys.", "%s",
+    HOLE,
+)  # fmt: skip
+_OF_ALL_KEYS = (".keys(", ".keySet(", ".entrySet(", ".items(", ".update(", ".putAll(", ".forEach(")
+_PAGE_FOLDERS = frozenset({"static", "public", "assets", "templates", "webapp", "www"})
+
+
+class Null(Fact, kw_only=True):
+    kind: str
+    """A row's `detail`, or `result`, `literal`, `parameter`, `test`, `falsy` or `map`."""
+    reason: str
+    """Completes "it may be null, as…". `{null}` is the language's word."""
+    trace: tuple[Hop, ...] = ()
+    is_guess: bool = False
+    witnesses: tuple[str, ...] = ()
+    """The variables that may tell whether it is null, so that testing one is a check."""
+
+
+def nullable_calls(seen: Observed) -> dict[int, Null]:
+    """By the `id` of the call's node."""
+    found = {}
+    for row, call in (*seen.with_trait("nullable"), *_under_wildcards(seen)):
+        if type(call.node) is ir.Call and (null := _from_library(seen, row, call, call.node)):
+            found[id(call.node)] = null
+    for note, call in seen.with_note(NOTE):
+        found[id(call.node)] = _from_project(note, call)
+    return found
+
+
+def _under_wildcards(seen: Observed) -> list[tuple[Trait, Invocation]]:
+    """A call that resolves to `Type.*` has lost the name that rows know it by."""
+    calls = [it for it in seen.calls if it.name.endswith(".*")]
+    if not calls:
+        return []
+    named = [replace(it, name=it.name[:-1] + it.label) for it in calls]
+    return marked_calls(seen.program.files.library(seen.path), named).get("nullable", [])
+
+
+def _from_project(note: Note, call: Invocation) -> Null:
+    kind, _, confidence = note.value.partition(" ")
+    reason = f"`{call.label}` can return " + (
+        "an empty Optional" if kind == "optional" else "{null}"
+    )
+    return Null(
+        origin=call.node, confidence=int(confidence), kind=kind, reason=reason, trace=note.trace
+    )
+
+
+def _from_library(seen: Observed, row: Trait, call: Invocation, node: ir.Call) -> Null | None:
+    kind, confidence = row.detail or "result", LIKELY
+    if kind == "entry" and row.guessed and _is_by_class(call, node):
+        kind = "row"
+    if kind == "entry" and not _is_lookup(row, call, node):
+        return None
+    if kind == "item" and not any(map(is_function, call.arguments)):
+        return None
+    if kind == "row" and b"func." in seen.code[node.start : node.end].partition(b")")[0]:
+        return None
+    if kind == "match" and _cannot_fail(call):
+        return None
+    if kind == "match" and any(map(_is_a_group, node.arguments)):
+        confidence = DOUBTFUL
+    elif kind == "row" and call.label == "fetchone":
+        confidence = _may_find_no_row(seen, node)
+    elif kind == "element" and seen.language == "javascript" and _knows_its_page(seen):
+        confidence = DOUBTFUL
+    what = "an empty Optional" if kind == "optional" else "{null}"
+    reason = f"`{call.label}` {'gives' if kind in _REASONS else 'can give'} {what}"
+    reason = f"{reason} {_REASONS.get(kind, '')}".rstrip()
+    return Null(origin=node, confidence=confidence, kind=kind, reason=reason, is_guess=row.guessed)
+
+
+def _is_by_class(call: Invocation, node: ir.Call) -> bool:
+    """An ORM's `session.get(User, key)`."""
+    is_session = last_name(call.receiver_node) in ("session", "db")
+    return is_session and len(node.arguments) == 2 and last_name(node.arguments[0]).istitle()
+
+
+def _is_lookup(row: Trait, call: Invocation, node: ir.Call) -> bool:
+    """A default other than null makes it safe, and many things that are no mappings have `get`."""
+    given, receiver = call.arguments, call.receiver
+    if not given or call.more or node.keywords or any(not it.flags & NULL for it in given[1:]):
+        return False
+    if receiver is not None and given[0].const in (receiver.fields or ()):
+        return False
+    if not row.guessed or (receiver is not None and receiver.flags & MAPPING):
+        return True
+    if receiver is None or receiver.symbol is not None or "/" in (text_of(given[0]) or ""):
+        return False
+    if type(given[0].const) is int and given[0].const <= 0:
+        return False
+    owner = last_name(call.receiver_node)
+    if owner == "session" and str(given[0].const or "").isidentifier():
+        return True
+    is_address = terms_of(last_name(node.arguments[0])) & {"url", "uri", "endpoint", "link"}
+    is_class = owner[:1].isupper() and not owner.isupper()
+    return not (is_address or is_class or owner.lower().rpartition("_")[2] in _NO_MAPPINGS)
+
+
+def _cannot_fail(call: Invocation) -> bool:
+    operands = [call.receiver or UNKNOWN, *call.arguments, UNKNOWN, UNKNOWN]
+    if call.name.startswith("re.") and not call.name.startswith("re.Pattern"):
+        pattern, subject = operands[1:3]
+    elif operands[1].name in ("<pattern>", "RegExp"):
+        subject, pattern = operands[:2]
+    else:
+        pattern, subject = operands[:2]
+    source, is_whole = text_of(pattern), call.label == "fullmatch"
+    return subject.const is not None or (source is not None and always_matches(source, is_whole))
+
+
+def _is_a_group(subject: ir.Node) -> bool:
+    """An earlier match has already said what such a text is like."""
+    is_numbered = type(subject) is ir.Index and type(subject.key) is ir.Const
+    return last_name(subject) == "group" or (is_numbered and "match" in last_name(subject).lower())
+
+
+def _may_find_no_row(seen: Observed, fetch: ir.Call) -> int:
+    """An aggregate, or a question to the server itself, always has a row."""
+    runs = [it for it in seen.calls if it.label == "execute" and it.node.end <= fetch.end]
+    if not runs:
+        return LIKELY
+    last = max(runs, key=lambda it: it.node.end)
+    query = " ".join((text_of(last.arguments[0]) or "" if last.arguments else "").lower().split())
+    columns, _, source = query.partition(" from ")
+    if not columns.startswith("select") or not source or "(" in columns:
+        return DOUBTFUL
+    return DOUBTFUL if source.startswith(_CATALOGUES) else LIKELY
+
+
+def _knows_its_page(seen: Observed) -> bool:
+    """A script that belongs to one page may count on that page's elements."""
+    folders = seen.path.split("/")[:-1]
+    return not _PAGE_FOLDERS.isdisjoint(folders) or drives_a_page(seen.program, seen.path, "")
+
+
+@remembered(bool)
+def drives_a_page(program: Program, path: str, _: str) -> bool:
+    text = program.text(path)
+    data = text.data if text else b""
+    return data.count(b".querySelector(") + data.count(b".getElementById(") > _FEW_ELEMENTS
+
+
+def is_trusted(seen: Observed, null: Null) -> bool:
+    """A file that uses one project function unchecked again and again knows something of it."""
+    is_own = type(null.origin) is ir.Call and null.trace and null.kind == "result"
+    return bool(is_own) and trusts_function(seen.program, seen.path, last_name(null.origin))
+
+
+@remembered(bool)
+def trusts_function(program: Program, path: str, name: str) -> bool:
+    text = program.text(path)
+    after = [it[:_NEARBY] for it in (text.data if text else b"").split(f"{name}(".encode())[1:]]
+    unchecked = sum(not re.search(rb"null|None|nil|undefined|if \(?!|not |\?", it) for it in after)
+    return unchecked > max(_FEW_USES, len(after) - unchecked)
+
+
+@remembered(list[str])
+def maps_of_pointers(program: Program, path: str, _: str) -> list[str]:
+    """The Go variables and fields that a file declares so. The IR does not keep pointers."""
+    text = program.text(path)
+    lines = text.data.splitlines() if text and b"]*" in text.data else []
+    declared = rb"(\w+)\s*(?::?=|:|\s)\s*(?:make\()?map\[[\w.]+\]\*"
+    names = {name for line in lines if b"]*" in line for name in re.findall(declared, line)}
+    return sorted(name.decode() for name in names)
+
+
+def has_key(before: str, mapping: str, key: str) -> bool:
+    """Whether the code before a lookup tests for its key, stores it, or takes it from the map."""
+    pieces = before.split(mapping) if mapping else []
+    for left, right in pairwise(pieces):
+        is_around_it = "\n" not in right and ";" not in right
+        if is_around_it and right.startswith((".put(", ".set(", "[")):
+            continue
+        left, right = left[left.rfind("\n") + 1 :].lstrip(), right.partition("\n")[0]
+        is_looped_over = ("for " in left or "for(" in left) and right[:1] in ":) "
+        if is_looped_over or right.startswith(_OF_ALL_KEYS):
+            return True
+        if left.endswith((f"{key} in ", f"{key} not in ")):
+            return True
+        touched = re.match(r"\.(?:has|contains|put|set|compute|merge)\w*\(\s*|\[", right)
+        rest = right[touched.end() :] if touched else ""
+        is_read = right.startswith("[") and "] = " not in right and ", ok :" not in left
+        # A key that is computed may well be the same one.
+        if rest and not is_read and (rest.startswith(key) or rest[0] not in "\"'`"):
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""Resources that some path leaves open."""
