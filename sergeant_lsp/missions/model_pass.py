@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sergeant_lsp.core.errors import Checkpoint
+from sergeant_lsp.core.errors import Checkpoint, SergeantError, describe
 from sergeant_lsp.core.report import AuditEvent
 from sergeant_lsp.core.semantic import Semantic
 from sergeant_lsp.review.pipeline import Reviewed
@@ -41,7 +41,12 @@ def add_model_review(
         # Most reviews have no model, and should not pay for loading this.
         from sergeant_lsp.missions.model_evidence import review_by_model
 
-        review_by_model(reviewed, wish, routing.route, settings, checkpoint, progress)
+        try:
+            review_by_model(reviewed, wish, routing.route, settings, checkpoint, progress)
+        except SergeantError:
+            raise
+        except Exception as crash:  # It must not cost what the rules found.
+            report.semantic = Semantic("failed", f"The model pass crashed: {describe(crash)}.")
         report.audit.append(AuditEvent("model", report.semantic.detail))
     else:
         status: Literal["disabled", "unavailable"]

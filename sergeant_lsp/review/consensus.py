@@ -5,9 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from sergeant_lsp.core.findings import SEVERITIES, Finding, Voice, at_least
-from sergeant_lsp.semantic.likeness import may_agree, overlap, same_class
-
-_ORIGINS = ("rule", "external", "model")
+from sergeant_lsp.semantic.likeness import may_agree, overlap, same_class, strength
 
 
 def merge(findings: Iterable[Finding]) -> list[Finding]:
@@ -18,10 +16,10 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
     """
     groups: dict[int, list[Finding]] = {}
     by_path: dict[str, list[list[Finding]]] = {}
-    for index, finding in sorted(enumerate(findings), key=lambda entry: _rank(entry[1])):
+    for index, finding in sorted(enumerate(findings), key=lambda entry: strength(entry[1])):
         near = by_path.setdefault(finding.path, [])
         # The rules have merged their own findings already.
-        alike = (it for it in near if finding.origin != "rule" and are_one(it[0], finding))
+        alike = (it for it in near if finding.origin != "rule" and _are_one(it[0], finding))
         if group := next(alike, None):
             group.append(finding)
         else:
@@ -36,17 +34,7 @@ def voices_of(finding: Finding) -> tuple[Voice, ...]:
     return finding.voices or (own,)
 
 
-def _rank(finding: Finding) -> tuple[object, ...]:
-    return (
-        _ORIGINS.index(finding.origin),
-        not finding.counts,
-        finding.standing != "upheld",
-        SEVERITIES.index(finding.severity),
-        -finding.confidence,
-    )
-
-
-def are_one(lead: Finding, other: Finding) -> bool:
+def _are_one(lead: Finding, other: Finding) -> bool:
     """Whether they are of one place and kind. `lead` is from the stronger source."""
     if not overlap(lead, other):
         return False

@@ -1,7 +1,9 @@
-"""Whether two sources speak of the same fault."""
+"""Whether two sources speak of the same fault, and which of them leads."""
 
-from sergeant_lsp.core.findings import Finding, Location
+from sergeant_lsp.core.findings import SEVERITIES, Finding, Location
 from sergeant_lsp.rules.catalogue import RULES
+
+_ORIGINS = ("rule", "external", "model")
 
 
 def overlap(one: Location, other: Location) -> bool:
@@ -20,3 +22,14 @@ def may_agree(one: Finding, other: Finding) -> bool:
     """A finding that names no class may be of any class that its officer has."""
     is_vague = not (names_a_class(one) and names_a_class(other))
     return same_class(one, other) or (is_vague and one.officer == other.officer)
+
+
+def strength(finding: Finding) -> tuple[int, ...]:
+    """Least for the one that should lead."""
+    return (
+        _ORIGINS.index(finding.origin),
+        not finding.counts,
+        finding.standing != "upheld",
+        SEVERITIES.index(finding.severity),
+        -finding.confidence,
+    )

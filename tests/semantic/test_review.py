@@ -63,8 +63,17 @@ def test_every_format_shows_a_models_finding(project, sergeant, server, form):
 
 @pytest.mark.parametrize(
     "reply",
-    ["", "{}", "Looks fine!", {"findings": "none"}, {"findings": ["none"]}, HANG]
-    + [Say(review_of(), cut=True), Say(refusal="No."), Raw(400, {"error": "no"})],
+    [
+        "",
+        "{}",
+        "Looks fine!",
+        {"findings": "none"},
+        {"findings": ["none"]},
+        HANG,
+        Say(review_of(), cut=True),
+        Say(refusal="No."),
+        Raw(400, {"error": "no"}),
+    ],
 )
 def test_a_bad_reply_is_a_failure_and_never_no_findings(project, sergeant, server, reply):
     changed(project)
@@ -252,7 +261,7 @@ def test_the_limits_on_a_request_and_on_a_file_hold(project, sergeant, server):
 
 
 def test_what_the_budget_leaves_unread_is_named(project, sergeant, server):
-    changed(project, after={"plain.py": functions(200), "login.py": functions(200, "other")})
+    changed(project, after={"plain.py": functions(140), "login.py": functions(140, "other")})
     report = reviewed(sergeant, server, policy="required", budget_requests=1)
     assert (report["semantic"]["status"], report["status"]) == ("partial", 2)
     (unread,) = report["semantic"]["unread"]

@@ -33,6 +33,7 @@ from sergeant_lsp.semantic.grounding.result import (
     read_claim,
     words,
 )
+from sergeant_lsp.semantic.likeness import strength
 from sergeant_lsp.semantic.material import Material
 from sergeant_lsp.semantic.packet.hints import class_named
 from sergeant_lsp.semantic.packet.rulebook import HINTS
@@ -96,7 +97,7 @@ def ground(
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:
-    """One for each id: the gravest that counts, with the others' voices."""
+    """One for each id: the strongest, with the others' voices."""
     groups: dict[str, list[Finding]] = {}
     for finding in findings:
         groups.setdefault(finding.id, []).append(finding)

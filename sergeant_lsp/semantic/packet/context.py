@@ -65,9 +65,11 @@ def context_for(
             sizes = (MAX_ENCLOSING_LINES, MAX_CALLEE_LINES, _SHORT_LINES)
             filling.add(*(excerpt(material, "enclosing", function, it, lines[0]) for it in sizes))
     changed.sort(key=lambda entry: is_test(entry[0].path))
+    # The calls on changed lines, and then the other calls that changed functions make.
+    whole = [(it, range(it.first, it.last + 1)) for it, _ in changed if it.name != TOP_LEVEL]
     callees = (
         (callee, function)
-        for function, lines in changed
+        for function, lines in (*changed, *whole)
         if filling.room > _LEAST_ROOM
         for callee in index.callees(function.path, function.name, set(lines))
         if not filling.shows(callee.path, callee.first, callee.first)
