@@ -21,7 +21,11 @@ _ADVICE = "One was probably meant to differ; if not, drop the test."
 def _check(seen: Observed) -> Iterator[Hit]:
     done: set[int] = set()
     for node in seen.branches:
-        if (type(node) is ir.If and not node.otherwise) or id(node) in done:
+        if type(node) is ir.If and not node.otherwise:
+            if len(node.then) == 1 and type(node.then[0]) is ir.Return and _same_after(seen, node):
+                yield _pointless(node)
+            continue
+        if id(node) in done:
             continue
         done.add(id(node))
         if isinstance(node, ir.Switch):
@@ -32,10 +36,27 @@ def _check(seen: Observed) -> Iterator[Hit]:
             links.append(link)
             done.add(id(link))
         if _all_same(seen, [*(_body(link.then) for link in links), _body(links[-1].otherwise)]):
-            message = f"The same code runs whichever way this test goes. {_ADVICE}"
-            yield Hit(node.start, max(node.test.end, node.start + 1), message, 90)
+            yield _pointless(node)
         elif len(links) > 1:
             yield from _repeated_tests(seen, [link.test for link in links])
+
+
+def _pointless(node: ir.If | ir.Conditional) -> Hit:
+    message = f"The same code runs whichever way this test goes. {_ADVICE}"
+    return Hit(node.start, max(node.test.end, node.start + 1), message, 90)
+
+
+def _same_after(seen: Observed, guard: ir.If) -> bool:
+    """A function's two returns are the same, and this test only chooses between them."""
+    first, last = guard.then[0], seen.function.body[-1]
+    if last.end - last.start != first.end - first.start or seen.function.body[-2:-1] != [guard]:
+        return False
+    is_same = type(first) is ir.Return and first.value and is_repeat(seen, first, last)
+    return bool(is_same) and len(seen.tree.all(ir.Return)) == 2 and not _calls(guard.test)
+
+
+def _calls(test: ir.Node) -> bool:
+    return any(isinstance(node, ir.Call | ir.Assign) for node in walk(test))
 
 
 def _body(branch: ir.Node | ir.Body) -> ir.Body:

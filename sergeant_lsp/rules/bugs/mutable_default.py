@@ -11,6 +11,7 @@ from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.spelling import written
 from sergeant_lsp.rules.words import terms_of, vocabulary
 
+MAX_USES = 8
 _MUTABLE = vocabulary("list dict set bytearray defaultdict OrderedDict Counter deque")
 _OF_THE_MOMENT = vocabulary("""
     datetime.now datetime.utcnow datetime.today date.today timezone.now time.time uuid.uuid4 uuid4
@@ -129,6 +130,9 @@ def _use(seen: Observed, node: ir.Node) -> str | None:
     tree = seen.tree
     parent = tree.parent(node)
     outer = tree.parent(parent) if parent else None
+    # In `a += b`, the one node is both the target and an operand.
+    if type(parent) is ir.Binary and type(outer) is ir.Assign and outer.target is node:
+        return _CHANGED
     match parent:
         case ir.Attribute() | ir.Index() | ir.Slice() if parent.target is node:
             if isinstance(outer, ir.Assign | ir.Delete) and outer.target is parent:
@@ -140,10 +144,9 @@ def _use(seen: Observed, node: ir.Node) -> str | None:
                 if type(parent) is not ir.Slice and _use(seen, parent) == _CHANGED
                 else None
             )
-        case ir.Assign(value=ir.Binary(left=left)) if left is node:
-            return _CHANGED
         case ir.Assign(target=ir.Name() as alias) if parent.value is node:
             later = [n for n in tree.all(ir.Name) if n.id == alias.id and n.start > parent.end]
+            later = later[:MAX_USES]
             return next(filter(None, (_use(seen, use) for use in later)), None)
         case ir.Assign() | ir.Return() | ir.Yield() | ir.Append() if parent.value is node:
             return _KEPT

@@ -4,8 +4,12 @@ from collections.abc import Iterator
 
 from sergeant_lsp.analysis.flows import Note
 from sergeant_lsp.analysis.observed import Invocation, Observed
+from sergeant_lsp.analysis.taints import from_source
+from sergeant_lsp.analysis.values import EXACT
 from sergeant_lsp.core.findings import Severity
+from sergeant_lsp.core.models import Trait
 from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.errors.dropped_results import ERROR_NAME, can_fail
 from sergeant_lsp.rules.errors.handlers import own_nodes
@@ -21,19 +25,30 @@ _LAST_WORDS = vocabulary("""
     close stop shutdown rollback release unlock cancel abort kill cleanup flush print printf println
     log debug warn render respond reply json html xml string redirect help usage error next
 """)
+_MAKERS = vocabulary("append <copy> <load> New Errorf")
 _STREAMS = ("ResponseWriter", "Stdout", "Stderr", "Discard")
 
 
 def unchecked_results(seen: Observed) -> Iterator[Hit]:
     if can_fail(seen.function) and not _never_fails(seen.function):
         seen.notes[_NOTE] = Note()
-    failing = [(call, row.detail == "minor") for row, call in seen.with_trait(_NOTE)]
+    failing = [(call, _is_minor(row, call)) for row, call in seen.with_trait(_NOTE)]
     failing += [(call, False) for _, call in seen.with_note(_NOTE)]
     for call, is_minor in failing:
         if hit := _ignored(seen, call, is_minor):
             yield hit
-    if b"rr" in seen.code:
+    if seen.unit != TOP_LEVEL and (b"err" in seen.code or b"Err" in seen.code):
         yield from _unread(seen)
+
+
+def _is_minor(row: Trait, call: Invocation) -> bool:
+    """Text that the program made itself seldom fails to parse. A caller's or a client's does."""
+    if row.detail != "parses":
+        return row.detail == "minor"
+    return not any(
+        from_source(value.taints) or (value.flags & EXACT and not value.taints[0].path)
+        for value in call.arguments
+    )
 
 
 def _never_fails(function: ir.Function) -> bool:
@@ -97,7 +112,7 @@ def _unread(seen: Observed) -> Iterator[Hit]:
         if type(node.value) is not ir.Call or type(error := targets_of(node)[-1]) is not ir.Name:
             continue
         name, label = last_name(error), last_name(node.value)
-        if name == "e" or not ERROR_NAME.fullmatch(name) or label in ("append", "<copy>"):
+        if name == "e" or not ERROR_NAME.fullmatch(name) or label in _MAKERS:
             continue
         others = {dotted_name(target) for target in targets_of(node)[:-1]} - {"_"}
         if (end := _lost_at(seen, node, error.id)) is None or _is_tested(seen, node, others):

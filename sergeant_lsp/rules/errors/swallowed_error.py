@@ -14,7 +14,7 @@ from sergeant_lsp.rules.words import vocabulary, words_of
 
 # Java makes code catch these, and each stands for every way in which its kind of work can fail.
 _CHECKED = BROAD | {"IOException", "SQLException"}
-_MEANT_TO_BE_IGNORED = re.compile(r"_+|ignored?|expected|unused")
+_MEANT_TO_BE_IGNORED = re.compile(r"_+|ignored?\d*|expected|unused")
 _CLEAN_UP = re.compile(
     r"(?i)(?:__)?(?:close|dispose|destroy|clean_?up|rollback|del|exit|unlink)\w*"
 )
@@ -70,6 +70,9 @@ def _is_best_effort(attempt: ir.Try, function: ir.Function) -> bool:
     """Cleaning up, or trying one way of getting a value before falling back on another."""
     calls = [last_name(node) for node in walk(attempt.body) if type(node) is ir.Call]
     if _CLEAN_UP.fullmatch(function.name) or all(map(_CLEAN_UP.fullmatch, calls)):
+        return True
+    # An `else` holds the work, and the `try` only finds out whether it can be done.
+    if attempt.otherwise and not _does_work(attempt.body):
         return True
     returns = type(attempt.body[-1]) is ir.Return and function.body[-1].end > attempt.end
     return returns and len(attempt.body) == 1

@@ -34,11 +34,12 @@ def _status(seen: Observed, row: Trait, call: Invocation) -> Iterator[Hit]:
     is_pending = seen.language == "javascript" and after(seen.tree, node) is not None
     if is_pending and not call.label.endswith("Sync"):
         return
-    if not (is_dropped(seen.tree, node) or _gives_only_contents(seen, node)):
+    is_unused = is_dropped(seen.tree, node)
+    if not (is_unused or _gives_only_contents(seen, node)):
         return
     is_meant = is_tidying(seen, call) or is_excused(seen, node) or _is_verified(seen, call)
     message = f"`{call.label}` reports failure in its result, and nothing checks that. {row.detail}"
-    severity: Severity | None = "low" if row.guessed else None
+    severity: Severity | None = "low" if row.guessed or not is_unused else None
     yield Hit(node.start, node.end, message, 60 if is_meant else 85, severity)
 
 

@@ -76,8 +76,9 @@ def claims_of(test: ir.Node, holds: bool) -> list[Claim]:
             return claims_of(test.left, holds) + claims_of(test.right, holds)
         if found := _RELATIONS.get(test.operator):
             return _compared(test, test.left, found[0], test.right, holds == found[1])
-    elif type(test) is ir.Call and type(callee := test.callee) is ir.Attribute:
-        if callee.name in _EQUALS and len(test.arguments) == 1:
+    elif type(test) is ir.Call and len(test.arguments) == 1:
+        callee = test.callee
+        if type(callee) is ir.Attribute and callee.name in _EQUALS:
             return _compared(test, callee.target, "==", test.arguments[0], holds)
     subject = None if type(test) is ir.Const else key_of(test)
     return [] if subject is None else [Claim(subject, "", None, holds, test)]
@@ -146,7 +147,7 @@ def _manner(seen: Observed, claim: Claim) -> str:
 
 def _value(seen: Observed, claim: Claim, literal: ir.Const) -> Any:
     value, spelled = literal.value, written(seen, literal)
-    if spelled == b"undefined":
+    if value is None and spelled.startswith((b"undefined", b"void")):
         return ()
     if type(value) is str and (spelled[:1] in b"bB" or "****" in value):
         return spelled if value else b""
@@ -158,6 +159,8 @@ def _can_hold(group: list[tuple[Claim, Any]]) -> bool:
     """It tries a value from each range that the constants mark out."""
     values = [value for claim, value in group if claim.relation]
     is_ordered = any(claim.relation in ("<", ">") for claim, _ in group)
+    if is_ordered and all(type(value) is str and len(value) == 1 for value in values):
+        return _can_hold([(claim, ord(value)) for claim, value in group if claim.relation])
     if is_ordered and all(type(value) in (int, float) for value in values):
         marks = sorted({0, *values})
         trials = [marks[0] - 1, *marks, marks[-1] + 1, *((a + b) / 2 for a, b in pairwise(marks))]

@@ -7,6 +7,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.bugs.constant_condition.claims import Claim, claims_of, conflict, key_of
+from sergeant_lsp.rules.bugs.constant_condition.comparisons import always
 from sergeant_lsp.rules.rule import Hit
 from sergeant_lsp.rules.sequels import JUMPS, LOOPS, function_of, targets_of
 from sergeant_lsp.rules.spelling import is_repeat
@@ -109,7 +110,7 @@ def _is_all_of(test: ir.Node, claim: Claim) -> bool:
 
 def _hit(seen: Observed, test: ir.Node, earlier: ir.Node, is_true: bool) -> Hit:
     message = (
-        f"An earlier test has decided this one: it is {'always' if is_true else 'never'} true here. "
+        f"An earlier test has decided this one: it is {always(is_true)} here. "
         "Test the value that was meant, or remove the test."
     )
     trace = (seen.hop(earlier, "is already known"),)

@@ -101,8 +101,13 @@ def _in_operands(seen: Observed, test: ir.Binary, is_test: bool) -> Hit | None:
         if hit := slip_in(seen, operand, is_tested):
             return hit
     if len({*map(decided.root_of, operands)}) < len(operands):
-        return decided.by_its_parts(seen, test, operands)
+        # The last operand may repeat another in order to be the value.
+        return decided.by_its_parts(seen, test, operands if is_test else _tests_among(operands))
     return None
+
+
+def _tests_among(operands: list[ir.Node]) -> list[ir.Node]:
+    return operands if type(operands[-1]) in (ir.Binary, ir.Call) else operands[:-1]
 
 
 def _constant_operand(

@@ -26,20 +26,24 @@ _ASKS = ("is", "has", "can", "should", "check", "valid", "exists", "empty", "rea
 
 
 def is_uncalled(seen: Observed, test: ir.Name | ir.Attribute) -> bool:
-    name = test.id if isinstance(test, ir.Name) else test.name
-    # Most tests are of plain variables, and each look-up makes the unit depend on more.
-    if not name.lstrip("_").startswith(_ASKS) and not name.endswith(("valid", "Valid", "ed")):
-        return False
-    is_function = (
-        _names_function(seen, test) if isinstance(test, ir.Name) else _is_method(seen, test)
-    )
+    if isinstance(test, ir.Name):
+        is_function = _names_function(seen, test)
+    else:
+        # Finding another object's class takes work, so the name has to promise a question.
+        is_own = type(test.target) is ir.Name and test.target.id == seen.function.receiver
+        is_function = (is_own or test.name.startswith(_ASKS)) and _is_method(seen, test)
     return is_function and not _is_optional(seen, test)
 
 
 def _names_function(seen: Observed, test: ir.Name) -> bool:
-    if any(closure.name == test.id and not closure.decorators for closure in seen.closures):
-        return len(_assignments(seen, test)) == 1 and not _is_parameter(seen, test.id)
     if any(parameter.name == test.id for parameter in seen.function.parameters):
+        return False
+    if seen.closures and any(
+        closure.name == test.id and not closure.decorators for closure in seen.closures
+    ):
+        values = [type(node.value) for node in _assignments(seen, test)]
+        return values == [ir.Function] and not _is_parameter(seen, test.id)
+    if seen.language == "python" and f"{test.id} = ".encode() in seen.code:
         return False
     if not _is_plain(seen, seen.program.names.binding(seen.path, test.id)):
         return False
@@ -70,7 +74,7 @@ def _is_method(seen: Observed, test: ir.Attribute) -> bool:
         if method := names.member(symbol, test.name):
             stored = names.fields(symbol) if _is_plain(seen, method) else None
             return _is_plain(seen, method) and test.name not in ((stored and stored.fields) or ())
-        kinds = [base.name for base in names.bases(symbol)]
+        kinds = [base.name for base in names.bases(symbol)] if test.name in _OF_LIBRARIES else []
     return any(kind and kind.startswith(_OF_LIBRARIES.get(test.name, ())) for kind in kinds)
 
 
@@ -80,7 +84,8 @@ def _owner(seen: Observed, node: ir.Node) -> Value | None:
         home = seen.unit.rpartition(".")[0]
         is_own = home and not any(closure.receiver for closure in seen.closures)
         return Value(symbol=Symbol("class", seen.path, home)) if is_own else None
-    made = definition(seen, node) if type(node) is ir.Name else node
+    is_assigned = type(node) is ir.Name and f"{last_name(node)} = ".encode() in seen.code
+    made = definition(seen, node) if is_assigned else node
     made = made.value if type(made) is ir.Await else made
     if call := seen.call_at.get(id(made)):
         return (

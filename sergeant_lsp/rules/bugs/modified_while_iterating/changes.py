@@ -1,5 +1,6 @@
 """Where a function adds to a collection or removes from it, by itself or through a helper."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -11,11 +12,13 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name
 from sergeant_lsp.rules.sequels import targets_of
+from sergeant_lsp.rules.surroundings import arguments_of, contains
 from sergeant_lsp.rules.words import vocabulary
 
 MAX_NOTED_CHANGES = 4
 MAX_PATH = 3
 _NOTE = "resizes"
+_DELETES = re.compile(rb"del (?<!\wdel )\w")
 _OWN, _SHARED = "<own>", "<shared>"
 _REMOVES = {
     "python": vocabulary("remove pop popitem popleft discard clear"),
@@ -67,9 +70,10 @@ def _class_of(seen: Observed) -> str:
 
 def _through_getter(seen: Observed, call: Invocation) -> Path:
     symbol, field = call.symbol, ""
-    if symbol is None and seen.language == "java" and call.label.startswith("get"):
-        field = call.label[3:4].lower() + call.label[4:]
-    elif symbol and symbol.kind == "function" and call.summary and call.summary.is_method:
+    # Nobody changes what a getter gives unless it is the collection itself.
+    if seen.language == "java" and call.label.startswith("get"):
+        field = f"{call.label}()"
+    if symbol and symbol.kind == "function" and call.summary and call.summary.is_method:
         found = seen.program.function(symbol.path, symbol.name)
         match found[0].body if found else None:
             case [ir.Return(value=ir.Attribute(target=ir.Name(), name=field) | ir.Name(id=field))]:
@@ -95,17 +99,40 @@ def changes_in(seen: Observed) -> list[Change]:
         and not (call.label == "splice" and len(call.arguments) > 2)
         and (path := path_of(seen, call.receiver_node))
     ]
-    if seen.language == "python" and seen.unit != TOP_LEVEL and b"del " in seen.code:
+    if seen.language == "python" and seen.unit != TOP_LEVEL and _DELETES.search(seen.code):
         found += _deletions(seen)
     for note, call in seen.with_note(_NOTE):
         found += _in_helper(seen, note, call)
     return found
 
 
+def through_closures(seen: Observed, changes: list[Change]) -> Iterator[Change]:
+    """The calls of the function's own helpers, for the changes that those make."""
+    for closure in {id(it): it for it in seen.closures}.values():
+        inside = [change for change in changes if contains(closure, change.node)]
+        parent = seen.tree.parent(closure) if inside else None
+        if type(parent) is not ir.Assign or type(parent.target) is not ir.Name:
+            continue
+        formals = [parameter.name for parameter in closure.parameters]
+        for node in seen.tree.all(ir.Call):
+            if type(node.callee) is not ir.Name or node.callee.id != parent.target.id:
+                continue
+            given = dict(zip(formals, node.arguments, strict=False))
+            for change in inside:
+                root, *fields = change.path or ("",)
+                held = path_of(seen, given.get(root)) if root in formals else (root,)
+                if held and change.key is None:
+                    yield Change(node, (*held, *fields), change.removes, None, _route(seen, change))
+
+
+def _route(seen: Observed, change: Change) -> tuple[Hop, ...]:
+    note = "removes from it" if change.removes else "adds to it"
+    return change.trace or (seen.hop(change.node, note),)
+
+
 def _stored_under(call: Invocation) -> ir.Node | None:
-    node = call.node
-    is_put = call.label == "put" and type(node) is ir.Call and node.arguments
-    return node.arguments[0] if is_put and type(node) is ir.Call else None
+    given = arguments_of(call.node)
+    return given[0] if call.label == "put" and given else None
 
 
 def _deletions(seen: Observed) -> Iterator[Change]:
@@ -169,8 +196,7 @@ def note_changes(seen: Observed, changes: list[Change]) -> None:
         if is_plain and 0 < len(change.path) <= MAX_PATH and (outer := _outside(seen, change)):
             entry = "+-"[change.removes] + "\t".join(outer)
             if entry not in entries and len(entries) < MAX_NOTED_CHANGES:
-                note = "removes from it" if change.removes else "adds to it"
-                entries[entry] = change.trace[0] if change.trace else seen.hop(change.node, note)
+                entries[entry] = _route(seen, change)[0]
     if entries:
         seen.notes[_NOTE] = Note("\n".join(entries), tuple(entries.values()))
 

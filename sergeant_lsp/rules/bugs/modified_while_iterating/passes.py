@@ -51,6 +51,10 @@ def _over(
         if type(callee) is ir.Attribute and name in _VIEWS and not source.arguments:
             yield from _over(seen, node, callee.target, is_keyed or name in _KEYED_VIEWS)
             return
+        # A stream reads its source only as its last step asks for items.
+        if type(callee) is ir.Attribute and seen.language == "java" and name in ("filter", "map"):
+            yield from _over(seen, node, callee.target)
+            return
         if type(callee) is ir.Name and name in _WRAPPERS:
             for inner in source.arguments:
                 yield from _over(seen, node, inner)

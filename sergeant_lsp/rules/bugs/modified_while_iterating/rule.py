@@ -14,12 +14,14 @@ from sergeant_lsp.rules.bugs.modified_while_iterating.changes import (
     note_changes,
     path_of,
     stores_in,
+    through_closures,
 )
 from sergeant_lsp.rules.bugs.modified_while_iterating.passes import Pass, passes_in
 from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.sequels import LOOPS, function_of, sequels, targets_of
 from sergeant_lsp.rules.spelling import written
+from sergeant_lsp.rules.surroundings import contains, definition
 from sergeant_lsp.rules.words import terms_of, vocabulary
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 MAX_ALIASES = 4
 _WORK_LISTS = vocabulary("queue stack todo work worklist pending frontier remaining visit")
+_VALUE = re.compile(rb"[\w.]++(?!\()")
 _TOLERANT = r"(?:Concurrent|CopyOnWrite|Blocking)\w*"
 _ADVICE = {
     "python": "Loop over a copy, or build a new collection.",
@@ -42,19 +45,23 @@ def _check(seen: Observed) -> Iterator[Hit]:
         changes += stores_in(seen)
     if changes and seen.unit != TOP_LEVEL:
         note_changes(seen, changes)
-    if not seen.loops and not (changes and seen.closures):
+    is_python = seen.language == "python"
+    if not (changes and seen.closures) and not (seen.loops and (changes or is_python)):
         return
     passes = list(passes_in(seen))
-    if seen.language == "python" and any(_may_store(seen, each) for each in passes):
+    if is_python and any(_may_store(seen, each) for each in passes):
         changes += stores_in(seen)
-    reported: set[int] = set()
-    for each in passes:
+    if passes and seen.closures:
+        changes += list(through_closures(seen, changes))
+    reported: list[ir.Node] = []
+    for each in passes if changes else ():
         body = each.node.body
-        for change in changes:
+        for change in changes if body else ():
             node = change.node
-            is_inside = body and body[0].start <= node.start < body[-1].end and change.path
-            if is_inside and id(node) not in reported and _disturbs(seen, each, change):
-                reported.add(id(node))
+            if not (body[0].start <= node.start < body[-1].end and change.path):
+                continue
+            if not any(contains(node, it) for it in reported) and _disturbs(seen, each, change):
+                reported.append(node)
                 yield _hit(seen, each, change)
 
 
@@ -93,17 +100,14 @@ def _disturbs(seen: Observed, each: Pass, change: Change) -> bool:
 
 
 def _may_be_alias(seen: Observed, *paths: Path) -> bool:
-    """Whether the variable that one starts from is assigned the other's, or its last field."""
-    code = seen.code
+    """Whether the variable that one starts from is assigned something that another names."""
     for one, other in (paths, paths[::-1]):
-        at = code.find(f"{one[0].partition('#')[0]} ".encode())
-        if at >= 0 and re.search(rb"\b%b :?= [\w.]*%b\b(?!\()" % _words(one[0], other[-1]), code):
-            return True
+        name = one[0].partition("#")[0].encode()
+        for rest in seen.code.replace(b" := ", b" = ").split(name + b" = ")[1:]:
+            value = _VALUE.match(rest)
+            if value and value[0].rpartition(b".")[2].decode() in (*other, other[0].split("#")[0]):
+                return True
     return False
-
-
-def _words(*names: str) -> tuple[bytes, ...]:
-    return tuple(re.escape(name.partition("#")[0].encode()) for name in names)
 
 
 def _identity(seen: Observed, path: Path, place: ir.Node) -> tuple[Path, int]:
@@ -162,6 +166,7 @@ def _skips_by_index(each: Pass, change: Change) -> bool:
 
 def _adds_key(seen: Observed, each: Pass, key: ir.Node) -> bool:
     """Whether a store is under a key that it has made, and not one of the loop's own."""
+    key = definition(seen, key) if seen.language == "python" else key
     whole = next((value for loop, value in seen.loops if loop is each.node), None)
     is_made = type(key) is ir.Concat or (
         type(key) is ir.Binary and type(key.right) is ir.Const and type(key.right.value) is str
@@ -173,6 +178,9 @@ def _adds_key(seen: Observed, each: Pass, key: ir.Node) -> bool:
 
 def _is_work_list(seen: Observed, each: Pass, change: Change) -> bool:
     """A list that grows at its end is a common way to visit everything that can be reached."""
+    match change.node:
+        case ir.Call(arguments=[ir.Binary(operator="+"), _]) if last_name(change.node) == "insert":
+            return True  # It goes in after the current item, to be visited next.
     if each.is_keyed or change.key or last_name(change.node) in ("insert", "unshift", "add"):
         return False
     # A callback is called only for the items that were there at the start.
