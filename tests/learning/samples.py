@@ -5,7 +5,7 @@ from sergeant_lsp.workspace.listing import list_files
 
 TEAM = "sergeant-learning.json"
 HEAD = "import os\nfrom flask import request\n\n"
-CALL = '    os.system("ping " + request.args["host"])\n'
+CALL = '    print(os.system("ping " + request.args["host"]))\n'
 PING = f"def ping():\n{CALL}"
 # In pieces, so that no scanner takes this file for a leak.
 TOKEN = "ghp" + "_" + "R4x9Lq2VbN7tYc1KdW8mZs3HfJ6uPe0aGi5o"

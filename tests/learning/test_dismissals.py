@@ -9,11 +9,11 @@ from sergeant_lsp.operations.sightings import sighting
 BUILT = f"""{HEAD}def ping():
     host = request.args["host"]
     command = "ping -c 1 " + host
-    os.system(command)
+    return os.system(command)
 """
-HELPER = f'{HEAD}def run(it):\n    os.system(it)\n\ndef one():\n    run(request.args["a"])\n'
+HELPER = f'{HEAD}def run(it):\n    return os.system(it)\n\ndef one():\n    run(request.args["a"])\n'
 TWICE = f"{HEAD}def ping():\n    first()\n{CALL}    second()\n{CALL}    third()\n"
-SINK = "import os\n\n\ndef run(it):\n    os.system(it)\n"
+SINK = "import os\n\n\ndef run(it):\n    return os.system(it)\n"
 CALLER = 'from flask import request\nfrom a import run\n\ndef one():\n    run(request.args["a"])\n'
 EXPRESS = """\
 const cp = require("child_process");
@@ -39,7 +39,7 @@ def dismiss_at(root, path, line):
     "edits",
     [
         {"a.py": "# A remark\n\n" + BUILT + "\n\ndef other():\n    return 1\n"},
-        {"a.py": BUILT.replace("    os.sys", '    log("pinging")\n    os.sys') + "    done()\n"},
+        {"a.py": BUILT.replace("    return", '    log("pinging")\n    return')},
         {"a.py": BUILT.replace('"', "'").replace("(command)", "(\n        command,\n    )")},
         {"a.py": BUILT.replace("\n", "\r\n").replace("    ", "\t").encode("utf-16")},
         {"a.py": BUILT.replace("ping()", "reach()")},
