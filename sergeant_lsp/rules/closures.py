@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
@@ -26,6 +27,10 @@ _BODIES = ("body", "then", "otherwise", "final", "step")
 
 def function_of(tree: Tree, node: ir.Node) -> ir.Function:
     return next(outer for outer in tree.around(node) if type(outer) is ir.Function)
+
+
+def has_async_code(seen: Observed) -> bool:
+    return seen.function.is_async or True in [closure.is_async for closure in seen.closures]
 
 
 def is_inside(node: ir.Node, outer: ir.Node) -> bool:
@@ -135,11 +140,12 @@ class Variables:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._declared: dict[str, list[ir.Node]] = defaultdict(list)
+        self._declared: dict[str, dict[int, list[ir.Node]]] = defaultdict(lambda: defaultdict(list))
         for parameter in tree.all(ir.Parameter):
-            self._declared[parameter.name].append(parameter)
+            self._declare(parameter.name, parameter)
         for assign in tree.all(ir.Assign):
-            self._add(assign.target if assign.declares else None, assign)
+            is_augmented = type(assign.value) is ir.Binary and assign.value.left is assign.target
+            self._add(assign.target if assign.declares and not is_augmented else None, assign)
         for loop in tree.all(ir.ForEach):
             self._add(loop.target, loop)
             self._add(loop.key, loop)
@@ -147,23 +153,30 @@ class Variables:
             for _, target in block.resources:
                 self._add(target, block)
         for handler in tree.all(ir.Handler):
-            self._declared[handler.name or ""].append(handler)
+            self._declare(handler.name or "", handler)
 
     def _add(self, target: ir.Node | None, declaration: ir.Node) -> None:
         for name in bound_names(target):
-            self._declared[name.id].append(declaration)
+            self._declare(name.id, declaration)
+
+    def _declare(self, name: str, declaration: ir.Node) -> None:
+        self._declared[name][id(function_of(self._tree, declaration))].append(declaration)
 
     def declaration(self, use: ir.Name) -> ir.Node | None:
         """In the nearest function that has one: the last before the use, or else the first."""
-        tree, found = self._tree, self._declared.get(use.id)
-        for function in tree.around(use) if found else ():
-            if type(function) is ir.Function:
-                own = [node for node in found or () if function_of(tree, node) is function]
-                if own:
-                    own.sort(key=lambda node: node.start)
-                    return next((node for node in own[::-1] if node.start <= use.start), own[0])
+        found = self._declared.get(use.id)
+        for outer in self._tree.around(use) if found else ():
+            if found and (own := found.get(id(outer))):
+                own.sort(key=lambda node: node.start)
+                return next((node for node in own[::-1] if node.start <= use.start), own[0])
         return None
 
     def owner(self, use: ir.Name) -> ir.Function | None:
         declared = self.declaration(use)
         return function_of(self._tree, declared) if declared else None
+
+
+@lru_cache(maxsize=1)
+def variables_of(tree: Tree) -> Variables:
+    """Rules take their turns on one unit, so they can share this."""
+    return Variables(tree)

@@ -11,7 +11,13 @@ from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.analysis.taints import Hop
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
-from sergeant_lsp.rules.closures import Variables, decorator_words, function_of, named_closures
+from sergeant_lsp.rules.closures import (
+    decorator_words,
+    function_of,
+    has_async_code,
+    named_closures,
+    variables_of,
+)
 from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.words import vocabulary
 
@@ -50,7 +56,10 @@ class Pending(Struct):
 
 def pending_calls(seen: Observed) -> list[Pending]:
     """Less those that are awaited where they stand."""
-    found = {id(it.node): it for it in (*_guessed(seen), *_known(seen))}
+    is_async = has_async_code(seen)
+    if not (is_async or seen.with_trait("awaitable") or seen.with_note(NOTE)):
+        return []
+    found = {id(it.node): it for it in (*(_guessed(seen) if is_async else ()), *_known(seen))}
     return [it for it in found.values() if not _is_awaited(seen, it.node)]
 
 
@@ -94,8 +103,7 @@ def awaited_callees(program: "Program", path: str, _: str) -> list[str]:
 
 def _guessed(seen: Observed) -> Iterator[Pending]:
     """Where a method cannot be resolved, the code around may show that it has to be awaited."""
-    if not seen.function.is_async and not any(closure.is_async for closure in seen.closures):
-        return
+
     awaited = set(awaited_callees(seen.program, seen.path, ""))
     for call in seen.calls:
         node = call.node
@@ -110,7 +118,7 @@ def _guessed(seen: Observed) -> Iterator[Pending]:
 
 def _is_response(seen: Observed, node: ir.Node | None) -> bool:
     """Of `fetch` or of aiohttp, which read the body only on request."""
-    match Variables(seen.tree).declaration(node) if type(node) is ir.Name else None:
+    match variables_of(seen.tree).declaration(node) if type(node) is ir.Name else None:
         case ir.Assign(value=ir.Await(value=ir.Call(callee=ir.Name(id="fetch")))):
             return True
         case ir.With() as block if seen.code.startswith(b"async", block.start):
@@ -164,7 +172,9 @@ def note_for_callers(seen: Observed, pending: list[Pending]) -> None:
         name = function.name or seen.unit
         hop = seen.hop(ir.Node(0, 1), f"`{name}` is asynchronous")
         seen.notes[NOTE] = Note(_kind(seen, function), (hop,))
-    elif not (function.is_async or function.is_generator or function.decorators):
+    elif (pending or seen.language == "javascript") and not (
+        function.is_async or function.is_generator or function.decorators
+    ):
         last = function.body[-1] if function.body else None
         if type(last) is ir.Return and (kind := _wrapped(last, pending)) is not None:
             returns = [

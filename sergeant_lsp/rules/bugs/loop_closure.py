@@ -7,7 +7,14 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.bugs.outliving import keeper_of
-from sergeant_lsp.rules.closures import Variables, bound_names, function_of, is_inside, names_in
+from sergeant_lsp.rules.closures import (
+    Variables,
+    bound_names,
+    function_of,
+    is_inside,
+    names_in,
+    variables_of,
+)
 from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 
@@ -34,7 +41,7 @@ def _check(seen: Observed) -> Iterator[Hit]:
 
 
 def _captures(seen: Observed, loop: Loop) -> Iterator[Hit]:
-    variables = Variables(seen.tree)
+    variables = variables_of(seen.tree)
     changing = _changing(seen, loop, variables)
     told: set[int] = set()
     for use in (node for node in walk(loop.body) if type(node) is ir.Name and node.id in changing):

@@ -6,7 +6,7 @@ from sergeant_lsp.analysis.values import Value
 from sergeant_lsp.core.findings import Fix, Severity
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
-from sergeant_lsp.ir.walk import last_name, walk
+from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.rules.bugs.awaitables import (
     ALIKE,
@@ -31,6 +31,7 @@ _PREDICATES = vocabulary("filter some every find findIndex findLast sort")
 _ON_THE_SIDE = vocabulary(
     "log track emit report record metric metrics analytics telemetry background later async poll"
     " prefetch preload warm schedule start watch listen loop broadcast fire trigger"
+    " notification notifications stats"
 )
 _WRITES = vocabulary(
     "save write insert update delete remove create commit charge persist store append destroy put"
@@ -76,7 +77,7 @@ def _confidence(seen: Observed, pending: Pending, misuse: Misuse) -> int:
     if misuse.how == DROPPED:
         return _DOUBTFUL if _is_left_to_run(seen, pending) else 80
     if misuse.how == RETURNED:
-        return 80 if pending.kind != ALIKE else _DOUBTFUL
+        return _DOUBTFUL if pending.kind == ALIKE or _hands_over_reply(pending.node) else 80
     # JavaScript can await any value, so an await elsewhere proves less.
     return 90 if pending.kind != ALIKE else 80 if misuse.how == TESTED else _DOUBTFUL
 
@@ -85,18 +86,23 @@ def _is_left_to_run(seen: Observed, pending: Pending) -> bool:
     """A dropped promise still runs, which may be all that its author wanted."""
     node, function = pending.node, function_of(seen.tree, pending.node)
     words = set(words_of(last_name(node)))
-    if pending.kind == HANDLED or words & _ON_THE_SIDE or _is_explained(seen, node):
+    is_aside = not _ON_THE_SIDE.isdisjoint({*words, *words_of(dotted_name(node.callee))})
+    if pending.kind == HANDLED or is_aside or _is_explained(seen, node):
         return True
-    if last_name(node) == function.name or "res" in map(last_name, node.arguments):
-        # It starts its next round, or leaves the reply to the function that it calls.
+    if last_name(node) == function.name or _hands_over_reply(node):
         return True
     if pending.kind == ALIKE:
         return not words & _WRITES
     if function.is_async or attempt_around(seen, node):
         return False
     is_named = bool(function.name) and function.name != TOP_LEVEL
-    is_step = bool(words & _WRITES) and _goes_on(seen, node)
-    return not (is_step and (is_named or is_node_handler(function)))
+    steps = _STEPS if is_node_handler(function) else _WRITES if is_named else frozenset()
+    return not (words & steps and _goes_on(seen, node))
+
+
+def _hands_over_reply(call: ir.Call) -> bool:
+    """Then the function that it calls answers the request, whatever happens."""
+    return "res" in map(last_name, call.arguments)
 
 
 def _is_counted_on(seen: Observed, pending: Pending) -> bool:
@@ -104,6 +110,8 @@ def _is_counted_on(seen: Observed, pending: Pending) -> bool:
     node = pending.node
     words, function = set(words_of(last_name(node))), function_of(seen.tree, node)
     is_step = pending.is_library or bool(words & _STEPS)
+    if not (function.is_async or is_node_handler(function) or attempt_around(seen, node)):
+        return False
     if _goes_on(seen, node) or attempt_around(seen, node):
         return is_step
     return function.body[-1] is node and (pending.is_library or bool(words & _WRITES))

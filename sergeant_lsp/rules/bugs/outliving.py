@@ -4,21 +4,22 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.closures import (
-    Variables,
     block_of,
     function_of,
     is_inside,
     is_pool_block,
     names_in,
+    variables_of,
     waits,
 )
-from sergeant_lsp.rules.words import vocabulary
+from sergeant_lsp.rules.words import vocabulary, words_of
 
 MAX_VARIABLES = 3
 """How many variables a value is followed through."""
 
 _ADDS = vocabulary("append appendleft push unshift add insert extend put put_nowait set setdefault")
 _CALLBACKS = vocabulary("command callback on_click on_change on_press handler")
+_REGISTERS = vocabulary("register subscribe add on schedule")
 _WRAPS = vocabulary("partial bind property staticmethod classmethod wraps dict HandlerFunc")
 
 
@@ -33,6 +34,8 @@ def _keeper(seen: Observed, node: ir.Node, loop: ir.Node, steps: int) -> ir.Node
     match parent:
         case ir.Items() | ir.Entries() | ir.Cast() | ir.Conditional() | ir.Unknown():
             return _keeper(seen, parent, loop, steps)
+        case ir.Binary(operator="+", left=holder) if type(node) is ir.Items and holder is not node:
+            return _stored(seen, parent, holder, loop, steps)
         case ir.Defer():
             return (
                 parent if function_of(seen.tree, parent) is function_of(seen.tree, loop) else None
@@ -105,11 +108,16 @@ def _keeps(seen: Observed, node: ir.Node, call: ir.Call) -> bool:
         return any(type(it) is ir.Call and last_name(it) == "Parallel" for it in node.body)
     invocation = seen.call_at.get(id(call))
     summary = invocation.summary if invocation else None
-    if summary is None or call.constructs:
+    is_named = not _REGISTERS.isdisjoint(words_of(last_name(call))[:1])
+    if call.constructs:
         return False
+    if summary is None:
+        # By Node's custom, a callback that takes an error first is called later.
+        first = node.parameters[0].name if type(node) is ir.Function and node.parameters else ""
+        return is_named or (seen.language == "javascript" and first in ("err", "error"))
     position = next((n for n, given in enumerate(call.arguments) if given is node), None)
     stored = [taint.origin for effect in summary.effects for taint in effect.value.taints]
-    is_named = last_name(call).startswith(("register", "subscribe", "add", "on", "schedule"))
+
     return position not in summary.invokes and (position in stored or is_named)
 
 
@@ -142,7 +150,7 @@ def _stored(
     """A holder that the iteration made lasts only as long as something keeps it in turn."""
     if type(holder) is not ir.Name:
         return store
-    made = Variables(seen.tree).declaration(holder)
+    made = variables_of(seen.tree).declaration(holder)
     if type(made) is not ir.Assign:
         return store
     if holder.id.startswith("<") and made.start <= loop.start:

@@ -68,6 +68,10 @@ def _how(seen: Observed, pending: Pending, node: ir.Node, parent: ir.Node | None
             return USED if type(other) is ir.Const or is_read else None
         case ir.Binary() | ir.Concat() | ir.Index() | ir.Slice() | ir.Spread() | ir.Switch():
             return None if getattr(parent, "key", None) is node else USED
+        case ir.Append(target=ir.Name(id=items)):
+            around = (it for it in seen.tree.around(parent) if type(it) is ir.Do)
+            made = next((it for it in around if last_name(it.result) == items), None)
+            return DROPPED if made and block_of(seen.tree, made) else None
         case ir.Assign(target=ir.Items()):
             return USED
         case ir.Attribute(name=name):
@@ -79,7 +83,7 @@ def _how(seen: Observed, pending: Pending, node: ir.Node, parent: ir.Node | None
         case ir.ForEach():
             header = seen.code[parent.start : node.start]
             is_async = b"async for" in header or b"for await" in header
-            return None if is_async or header.startswith((b"[", b"(", b"{")) else USED
+            return None if is_async else USED
     return USED if _is_read(seen, node) else None
 
 

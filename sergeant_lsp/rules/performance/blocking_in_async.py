@@ -47,10 +47,12 @@ _ADVICE = {
 }
 _START_UP = vocabulary(
     "main cli init initialize initialise setup bootstrap boot startup lifespan shutdown migrate"
-    " migration install seed"
+    " migration install seed fixture"
 )
-_SCRIPT_FOLDERS = vocabulary("script scripts bin tools tooling cli commands migrations build extra")
-_SCRIPTS = vocabulary("cli script setup install build gulpfile seed migrate main__")
+_SCRIPT_FOLDERS = vocabulary(
+    "script scripts bin tools tooling cli commands migrations build startup"
+)
+_SCRIPTS = vocabulary("cli script setup install build gulpfile seed migrate")
 # A function with such a decorator runs elsewhere, later or only once.
 _NOT_AS_CALLED = vocabulary("async thread threaded executor task cache cached memoize once remote")
 _TAKES_AWAITABLES = vocabulary("create_task ensure_future gather wait_for shield")
@@ -66,6 +68,8 @@ class _Blocking(Struct):
 
 
 def _check(seen: Observed) -> Iterator[Hit]:
+    if not (seen.with_trait("blocks") or seen.with_note(_NOTE)):
+        return
     found = [it for it in _blocking_calls(seen) if not _is_awaited(seen, it.node)]
     if not found:
         return
@@ -127,7 +131,7 @@ def _passed_on(seen: Observed, helper: ir.Function, calls: list[_Blocking]) -> N
     if not _runs_as_called(helper):
         return None
     for each in sorted(calls, key=lambda it: (it.cause in _QUICK, it.cause == "metadata")):
-        deepest = 1 if each.cause in _QUICK else MAX_HELPERS
+        deepest = 1 if each.cause in (*_QUICK, "input") else MAX_HELPERS
         if len(each.trace) < deepest and not _happens_once(seen, each.node):
             does = "blocks" if each.trace else _WAITS_FOR.get(each.cause, "blocks")
             hop = seen.hop(each.node, f"`{last_name(each.node)}` {does}")
@@ -162,8 +166,11 @@ def _is_on_loop(seen: Observed, function: ir.Function) -> bool:
 
 
 def _is_handler(seen: Observed, function: ir.Function) -> bool:
-    if seen.language == "javascript" and is_node_handler(function):
-        return True
+    if seen.language == "javascript":
+        taker = receiving_call(seen.tree, function)
+        is_message = taker is not None and dotted_name(taker.callee) in ("socket.on", "ws.on")
+        if is_message or is_node_handler(function):
+            return True
     return any(it is function for it in registered_functions(seen))
 
 
@@ -172,8 +179,9 @@ def _has_loop_to_itself(seen: Observed, function: ir.Function, cause: str) -> bo
     if _is_handler(seen, function):
         return False
     *folders, name = seen.path.lower().split("/")
-    stem = name.rpartition(".")[0]
-    if _SCRIPT_FOLDERS.intersection(folders) or stem in _SCRIPTS or stem.endswith(".config"):
+    stem = name.rpartition(".")[0].strip("_")
+    is_script = stem in _SCRIPTS or stem.endswith(".config") or name == "__main__.py"
+    if is_script or _SCRIPT_FOLDERS.intersection(folders):
         return True
     if cause == "sleep":
         return False
@@ -194,7 +202,7 @@ def _hits(seen: Observed, function: ir.Function, calls: list[_Blocking]) -> Iter
         key = cause if cause == "database" and not each.trace else node.start
         is_served = _is_handler(seen, function)
         is_minor = cause == "metadata" or (cause == "file" and bool(each.trace) and not is_served)
-        if key in told or (cause == "metadata" and (each.trace or not is_served)):
+        if key in told or (cause == "metadata" and not is_served):
             continue
         told.add(key)
         does = _WAITS_FOR.get(cause, "blocks")

@@ -10,22 +10,30 @@ from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.bugs.race.locks import Locks
 from sergeant_lsp.rules.bugs.race.places import Place, Places
 from sergeant_lsp.rules.bugs.race.starts import handlers_in
-from sergeant_lsp.rules.bugs.race.writes import Write, copies_of, reads_in, writes_in
-from sergeant_lsp.rules.closures import block_of, function_of, is_inside, names_in
+from sergeant_lsp.rules.bugs.race.writes import Write, copies_of, reads_in, value_of, writes_in
+from sergeant_lsp.rules.closures import (
+    ITERATORS,
+    block_of,
+    function_of,
+    has_async_code,
+    is_inside,
+    is_node_handler,
+    names_in,
+    receiving_call,
+)
 from sergeant_lsp.rules.rule import Hit
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 _WRITES = re.compile(
     rb"(?m)\+\+|--|[-+*]=|^\s*(?!(?:const|let|var) )[\w$.\[\]'\"]+ = "
-    rb"|[{)] [\w$.\[\]]+ = |\.(?:add|set|push|append)\("
+    rb"|[{);] [\w$.\[\]]+ = |\.(?:add|set|push|append)\("
 )
 _RESOURCES = vocabulary("conn connection client pool db database browser socket instance session")
 _EXITS = (ir.Return, ir.Throw, ir.Continue, ir.Break)
 
 
 def across_awaits(seen: Observed) -> Iterator[Hit]:
-    is_async = seen.function.is_async or any(closure.is_async for closure in seen.closures)
-    if not is_async or not _WRITES.search(seen.code):
+    if not has_async_code(seen) or not _WRITES.search(seen.code):
         return
     unit = _Unit(seen)
     told: set[tuple[int, Place]] = set()
@@ -54,7 +62,10 @@ class _Unit:
         if is_inside(declared, function):
             # An object that it is given may be shared; its own variables are not.
             return type(declared) is ir.Parameter and bool(place.fields) and write.kind == "count"
-        return place.root == "global" or write.kind == "count"
+        # Most functions that take a callback call it one time after another.
+        taker = receiving_call(self.tree, function)
+        overlaps = taker is None or last_name(taker) in ITERATORS or is_node_handler(function)
+        return place.root == "global" or (write.kind == "count" and overlaps)
 
     def _pause(self, after: int, node: ir.Node) -> ir.Await | None:
         """An await on the way from an offset to the end of a node."""
@@ -84,13 +95,14 @@ class _Unit:
 
     def stale_value(self, write: Write) -> Hit | None:
         node, place = write.node, write.access.place
-        if write.kind not in ("count", "slot") or type(node) is not ir.Assign:
+        value = value_of(node)
+        if write.kind not in ("count", "slot"):
             return None
-        if type(write.access.declaration) is ir.Parameter or type(node.value) is ir.Await:
+        if type(write.access.declaration) is ir.Parameter or type(value) is ir.Await:
             return None
-        reads = [it for it, read in reads_in(self.places, node.value) if read == place]
+        reads = [it for it, read in reads_in(self.places, value) if read == place]
         copies = copies_of(self.places, place, node)
-        reads = reads or [copies[name] for name in sorted(names_in(node.value)) if name in copies]
+        reads = reads or [copies[name] for name in sorted(names_in(value)) if name in copies]
         for read in reads[:1]:
             if (pause := self._pause(read.end, node)) and not is_inside(read, pause):
                 message = (
@@ -129,8 +141,9 @@ class _Unit:
 
     def _rereads(self, write: Write) -> bool:
         """Whether it makes the new value from the state as it is by then."""
-        value = getattr(write.node, "value", None)
-        return any(it == write.access.place for _, it in reads_in(self.places, value))
+        return any(
+            it == write.access.place for _, it in reads_in(self.places, value_of(write.node))
+        )
 
     def _guards(self, node: ir.Node) -> list[ir.If]:
         """The tests that decide whether a node runs, in order."""
@@ -217,7 +230,7 @@ def _empties(node: ir.Node) -> bool:
 
 def _stores_awaited(assigns: list[ir.Assign], node: ir.Node) -> bool:
     awaited = {last_name(it.target) for it in assigns if type(it.value) is ir.Await}
-    value = node.value if type(node) is ir.Assign else getattr(node, "arguments", ())[-1:]
+    value = value_of(node)
     return any(
         type(it) is ir.Await or (type(it) is ir.Name and last_name(it) in awaited)
         for it in walk(value)

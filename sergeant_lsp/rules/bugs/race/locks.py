@@ -8,11 +8,11 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.closures import (
-    Variables,
     block_of,
     decorator_words,
     function_of,
     is_inside,
+    variables_of,
 )
 from sergeant_lsp.rules.words import vocabulary, words_of
 
@@ -73,7 +73,7 @@ def _blocks(seen: Observed) -> Iterator[Stretch]:
 def _is_private(seen: Observed, lock: ir.Node | None) -> bool:
     """A lock that each call makes for itself keeps nobody out."""
     if type(lock) is ir.Name and not seen.closures:
-        declared = Variables(seen.tree).declaration(lock)
+        declared = variables_of(seen.tree).declaration(lock)
         uses = [it for it in seen.tree.all(ir.Name) if it.id == lock.id]
         is_passed = any(type(seen.tree.parent(it)) in (ir.Call, ir.Items) for it in uses)
         lock = declared.value if type(declared) is ir.Assign and not is_passed else None
@@ -101,11 +101,11 @@ def _between_calls(seen: Observed) -> Iterator[Stretch]:
             if not is_made and type(tree.parent(call)) not in (ir.Attribute, ir.With):
                 takes.append(call)
     for take in takes:
-        words = set(
+        spelled = set(
             words_of(seen.code[take.callee.start : take.callee.end].decode(errors="replace"))
         )
-        is_shared = last_name(take) == "RLock" or "read" in words
-        is_sure = bool(words & _LOCKS) and last_name(take) in _PLAINLY_TAKES
+        is_shared = last_name(take) == "RLock" or "read" in spelled
+        is_sure = bool(spelled & _LOCKS) and last_name(take) in _PLAINLY_TAKES
         is_sure &= type(tree.parent(take)) is not ir.Await
         yield Stretch(take.end, _end(seen, take, takes, gives), is_shared, is_sure)
     for give in gives:

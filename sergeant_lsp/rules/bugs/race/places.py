@@ -9,7 +9,7 @@ from sergeant_lsp.analysis.values import MAPPING, Symbol, Value
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name
-from sergeant_lsp.rules.closures import Variables, function_of
+from sergeant_lsp.rules.closures import function_of, variables_of
 
 Root = Literal["global", "receiver", "parameter", "local"]
 _MAPS = ("<map>", "dict", "defaultdict", "Counter", "OrderedDict")
@@ -46,7 +46,7 @@ class Access(Struct):
 class Places:
     def __init__(self, seen: Observed) -> None:
         self.seen = seen
-        self.variables = Variables(seen.tree)
+        self.variables = variables_of(seen.tree)
 
     def access(self, node: ir.Node | None, is_whole: bool = True) -> Access | None:
         """Unless `is_whole`, a variable stands for the object that it was given."""
@@ -97,6 +97,8 @@ class Places:
     def _is_private(self, name: str) -> bool:
         if self.seen.language != "python":
             return False
+        if name.startswith("current_") and f"global {name}".encode() not in self.seen.code:
+            return True
         value = self.seen.program.names.binding(self.seen.path, name)
         if value is None:
             return name in ("g", "session", "request")

@@ -44,7 +44,7 @@ def _check_file(program: "Program", path: str) -> Iterator[tuple[str, Hit]]:
     outline = program.outline(path)
     if outline is None or language_of(path).name not in _ADVICE:
         return
-    hits = {}
+    hits: dict[tuple[str, int], tuple[str, Hit]] = {}
     for unit, hit in (
         *unguarded_updates(program, path, outline.module),
         *_races(program, path, [*outline.module.units, TOP_LEVEL]),
@@ -72,6 +72,11 @@ def _is_excused(program: "Program", path: str, race: Race) -> bool:
     here, there = program.text(path), program.text(update.path)
     if race.cause == "pool" and here and re.search(_ONE_WORKER, here.data):
         return True
+    if here and update.path != path and update.place.root == "receiver" and path.endswith(".java"):
+        # An object that a container injects may stand for one of each request's own.
+        made = rf"\b{re.escape(update.place.fields[0])}\s*=\s*new\b".encode()
+        if race.cause == "requests" and not re.search(made, here.data):
+            return True
     return there is not None and is_declared_safe(there.data, update.place.shown, update.kind)
 
 

@@ -14,10 +14,10 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.closures import (
     ITERATORS,
-    Variables,
     decorator_words,
     is_node_handler,
     registered_functions,
+    variables_of,
 )
 from sergeant_lsp.rules.words import vocabulary, words_of
 
@@ -52,7 +52,7 @@ class Start(Struct):
 
 
 def starts_in(seen: Observed) -> list[Start]:
-    found = {}
+    found: dict[int, Start] = {}
     for row, call in seen.with_trait("spawns"):
         if start := _handed(seen, row, call):
             found[id(call.node)] = start
@@ -60,7 +60,7 @@ def starts_in(seen: Observed) -> list[Start]:
         found |= {id(it.node): Start(it.node, it.node) for it in seen.calls if it.label == "<go>"}
     elif b".start(" in seen.code or b".parallel" in seen.code:
         found |= {id(start.node): start for start in _others(seen)}
-    return sorted(found.values(), key=lambda start: start.node.start)
+    return sorted(found.values(), key=lambda start: start.node.start) if found else []
 
 
 def _handed(seen: Observed, row: Trait, call: Invocation) -> Start | None:
@@ -93,14 +93,14 @@ def _is_pool(call: Invocation) -> bool:
 
 
 def _definition(seen: Observed, node: ir.Node) -> ir.Node:
-    declared = Variables(seen.tree).declaration(node) if type(node) is ir.Name else None
+    declared = variables_of(seen.tree).declaration(node) if type(node) is ir.Name else None
     return declared.value or node if type(declared) is ir.Assign else node
 
 
 def _runs_object(seen: Observed, start: Start, instance: Symbol, node: ir.Node) -> None:
     names, owner = seen.program.names, Symbol("class", instance.path, instance.name)
     method = names.member(owner, "run") or names.member(owner, "call")
-    start.function, start.receiver = method and method.symbol, node
+    start.function, start.receiver = method.symbol if method else None, node
     if type(node) is ir.Call:
         made = names.member(owner, language_of(seen.path).dialect.constructor)
         summary = seen.program.summary(made.symbol) if made and made.symbol else None

@@ -4,7 +4,6 @@ A unit notes its updates for its callers without offsets, so that typing in it l
 The unit that runs one concurrently notes a race, which its file then places.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal
@@ -19,6 +18,7 @@ from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name
 from sergeant_lsp.rules.bugs.race.locks import Locks
 from sergeant_lsp.rules.bugs.race.places import Access, Place, Places
+from sergeant_lsp.rules.bugs.race.signs import may_write
 from sergeant_lsp.rules.bugs.race.starts import (
     Start,
     handlers_in,
@@ -46,10 +46,6 @@ MAX_UPDATES = 4
 
 UPDATES, RACES = "updates", "races"
 Cause = Literal["threads", "pool", "requests"]
-_PYTHON_UPDATE = re.compile(
-    rb"\n[ \t]*(?:global |\w+[.\[][^\n=(]*(?:[-+*]=|= [^\n]*[-+] [\w.]+\r?$))", re.M
-)
-_UPDATE = re.compile(rb"\+\+|--|[{;\n]\s*[\w.\[\]*]+ ?[-+*|]?=[^=]|delete\(")
 
 
 class Update(Struct, frozen=True, array_like=True):
@@ -79,7 +75,7 @@ class _Effect(Struct):
 
 def note_races(seen: Observed) -> None:
     starts = starts_in(seen)
-    if not (starts or _may_write(seen) or seen.with_note(UPDATES)):
+    if not (starts or may_write(seen) or seen.with_note(UPDATES)):
         return
     # Async handlers take turns on one thread.
     handlers = [handler for handler in handlers_in(seen) if not handler.is_async]
@@ -94,23 +90,6 @@ def note_races(seen: Observed) -> None:
         seen.notes[RACES] = Note(json.encode(races).decode())
     if updates := unit.for_callers(starts, {race.update for race in races}):
         seen.notes[UPDATES] = Note(json.encode(updates).decode())
-
-
-def _may_write(seen: Observed) -> bool:
-    if seen.unit == TOP_LEVEL and not (seen.closures and seen.language == "go"):
-        return False
-    if seen.language == "python":
-        code = seen.code
-        return _PYTHON_UPDATE.search(code) is not None or (
-            b"] = " in code and _fills_if_absent(code)
-        )
-    return bool(_UPDATE.search(seen.code) or seen.with_trait("unsynchronized"))
-
-
-def _fills_if_absent(code: bytes) -> bool:
-    """A local dictionary is assigned in the function too."""
-    tested = re.findall(rb" not in ([\w.]+):", code)
-    return any(name + b"[" in code and b" " + name + b" = " not in code for name in tested)
 
 
 def _updates_of(summary: Summary | None) -> list[Update]:
@@ -319,7 +298,7 @@ class _Unit:
         update, node = effect.update, effect.node
         if self.seen.language != "python":
             is_constant = type(getattr(node, "value", None)) is ir.Const
-            return not update.depth and not is_constant
+            return not update.depth and not is_constant and effect.access.place.root != "local"
         if update.kind == "slot":
             return True
         if update.kind != "set" or update.depth:
@@ -353,6 +332,8 @@ class _Unit:
                 self.seen.language == "go" and not effect.update.depth and self._is_lost(effect)
             )
         if place.root == "local" or kind in ("set", "slot") or len(place.fields) > MAX_HELPERS:
+            return False
+        if kind == "lazy" and self.seen.language != "python":
             return False
         if type(declared) is ir.Parameter:
             is_rebound = type(getattr(effect.node, "target", None)) is ir.Name

@@ -74,7 +74,15 @@ def _calls(places: Places) -> Iterator[Write]:
         is_dynamic = seen.language in ("python", "javascript")
         if is_step and is_dynamic and (access := _shareable(places, call.receiver_node, False)):
             is_lazy = name in _ADDS and _follows_test(places, node, access.place)
-            yield Write(node, access, "lazy" if is_lazy else "atomic")
+            is_count = name == "set" and _counts(places, node, access.place)
+            yield Write(node, access, "count" if is_count else "lazy" if is_lazy else "atomic")
+
+
+def value_of(write: ir.Node) -> ir.Node | None:
+    """What an assignment or a call stores."""
+    if type(write) is ir.Call:
+        return write.arguments[-1] if write.arguments else None
+    return write.value if type(write) is ir.Assign else None
 
 
 def reads_in(places: Places, code: object) -> Iterator[tuple[ir.Node, Place]]:
@@ -120,9 +128,9 @@ def _builds_on(value: ir.Node | None) -> bool:
     return type(value) is ir.Call and last_name(value) in ("append", "concat", "add", "subtract")
 
 
-def _counts(places: Places, node: ir.Assign, place: Place) -> bool:
+def _counts(places: Places, node: ir.Node, place: Place) -> bool:
     """Whether it writes back what it made of the state, at once or through variables."""
-    value = node.value
+    value = value_of(node)
     if _builds_on(value):
         is_direct = _reads_itself(places, node, place)
         return is_direct or not names_in(value).isdisjoint(copies_of(places, place, node))
@@ -154,12 +162,13 @@ def _kind(places: Places, node: ir.Assign, target: ir.Node, access: Access) -> K
     return "atomic" if access.keys and not has_threads else "set"
 
 
-def _reads_itself(places: Places, node: ir.Assign, place: Place) -> bool:
-    if place not in places_read(places, node.value):
+def _reads_itself(places: Places, node: ir.Node, place: Place) -> bool:
+    if place not in places_read(places, value_of(node)):
         return False
     # One entry may well be made from another.
-    keys = [spelling_of(it.key) for it in walk(node.value) if type(it) is ir.Index]
-    return type(node.target) is not ir.Index or not keys or spelling_of(node.target.key) in keys
+    keys = [spelling_of(it.key) for it in walk(value_of(node)) if type(it) is ir.Index]
+    target = node.target if type(node) is ir.Assign else None
+    return type(target) is not ir.Index or not keys or spelling_of(target.key) in keys
 
 
 def _is_own(places: Places, key: ir.Node, is_map: bool) -> bool:
