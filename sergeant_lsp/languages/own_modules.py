@@ -30,7 +30,10 @@ def own_module(language: str, document: str, module: str, project: Project) -> s
         return None
     if language == "python" and not (project.named(module) or _holds(f"{module}/", project)):
         return None
-    return resolve(posixpath.basename(document), module, project)
+    target = resolve(posixpath.basename(document), module, project)
+    # A Python package often lies in a plain folder of the same name.
+    is_plain = language == "python" and target and target.endswith("/")
+    return (target and is_plain and submodule_of(target, module, project)) or target
 
 
 def entry_files(document: str, package: str, project: Project) -> list[str]:

@@ -1,4 +1,4 @@
-"""Shorter spellings that do exactly what the longer ones do. Each is made of the code's own text."""
+"""Shorter spellings that do exactly what the longer ones do. Each reuses the code's text."""
 
 import re
 from collections.abc import Iterator
@@ -99,11 +99,16 @@ class Speller:
 
     def in_body(self, body: ir.Body) -> Iterator[Rewrite]:
         for at, node in enumerate(body):
-            if type(node) is not ir.If or not self._opens_with_its_test(node):
+            if (
+                type(node) is not ir.If
+                or not may_be_simpler(node)
+                or not self._opens_with_its_test(node)
+            ):
                 continue
             after = body[at + 1] if at + 1 < len(body) else None
             # The last of several guards reads best like the others.
-            is_a_guard = at > 0 and type(body[at - 1]) is ir.If and not node.otherwise
+            before = body[at - 1] if at and not node.otherwise else None
+            is_a_guard = type(before) is ir.If and ir.Return in map(type, before.then)
             if found := (not is_a_guard and self._choice(node, after)) or self._nested(node):
                 yield found
 
@@ -138,7 +143,7 @@ class Speller:
         return self._rewrite(node.start, end, advice, truth and lead + truth + close)
 
     def _is_bare(self, node: ir.If, arms: list[ir.Node], lead: bytes, end: int) -> bool:
-        """Whether the text holds nothing that the IR leaves out, such as a `debugger` or a label."""
+        """Whether the text holds nothing that the IR leaves out, such as a `debugger`."""
         rest = without_comments(self.language, self.code[node.test.end : end])
         arm = re.escape(lead.strip()).replace(rb"\ ", rb"\s*") + rb"\s*(?i:true|false)"
         return bool(re.fullmatch(rb"[\s):{]*%b[\s;}]*(?:else[\s:{]*)?%b[\s;}]*" % (arm, arm), rest))
@@ -248,6 +253,11 @@ class Speller:
         )
         advice = f"Write it with `{_OPPOSITES[operator].decode()}`"
         return self._rewrite(node.start, node.end, advice, text if is_safe else None)
+
+
+def may_be_simpler(node: ir.If) -> bool:
+    only = node.then[0] if len(node.then) == 1 else None
+    return type(only) is ir.If or _boolean(getattr(only, "value", None)) is not None
 
 
 def _boolean(node: object) -> bool | None:

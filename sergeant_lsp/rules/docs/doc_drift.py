@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.rules.docs import provided  # noqa: F401  Its facts must be known from the start.
+from sergeant_lsp.rules.docs.anchors import missing_sections
 from sergeant_lsp.rules.docs.pages import Page, is_manual
 from sergeant_lsp.rules.docs.parameters import unknown_parameters
 from sergeant_lsp.rules.rule import Example, Hit, Rule
@@ -21,6 +22,7 @@ def _check_page(program: Program, path: str) -> list[Hit]:
         return []
     page, first = Page(path, text), dict[str, Hit]()
     hits = [*missing_files(program, page), *missing_names(program, page)]
+    hits += missing_sections(program, page)
     for hit in sorted(hits, key=lambda hit: hit.start):
         if hit.identity not in first and not page.is_of_the_past(hit.start):
             first[hit.identity] = hit
@@ -28,7 +30,7 @@ def _check_page(program: Program, path: str) -> list[Hit]:
 
 
 def _check_change(change: "Comparison") -> "Iterator[ChangeHit]":
-    """Leaves out what a review of the page finds by itself, as that is compared like any finding."""
+    """Leaves out what a review of the page finds, as that is compared like any finding."""
     from sergeant_lsp.rules.comparing import ChangeHit
     from sergeant_lsp.rules.docs.still_shown import still_shown
 
@@ -50,10 +52,11 @@ A reader who follows a document that names a removed function gets an error, and
 rest of it.
 
 The rule reports a link or a path to a text file that the project does not have, and a dotted name
-or a sample's import that the project's own module, package or class lacks. A docstring, JSDoc or
-Javadoc comment that describes a parameter which its function lacks is low. In a change, it also
-reports a document that still shows a function, class, parameter, command-line option, environment
-variable, setting, route or folder that the change removed or renamed.
+or a sample's import that the project's own module, package or class lacks. A link to a missing
+section is low, as is a docstring, JSDoc or Javadoc comment that describes a parameter which its
+function lacks. In a change, it also reports a document that still shows a function, class,
+parameter, command-line option, environment variable, setting, route or folder that the change
+removed or renamed.
 
 It passes over changelogs, sentences about the past, files that the reader is to create, other
 projects' names, and anything that the code may provide in a way that cannot be seen.

@@ -18,7 +18,7 @@ _ENDINGS = "md mdx markdown rst adoc txt py pyi js mjs cjs jsx ts tsx java go sh
 _LISTED = tuple(f".{it}" for it in f"{_ENDINGS} json cfg ini sql xml properties proto".split())
 _NAMED = ("LICENSE", "Makefile", "Dockerfile")
 _UNLISTED = r"""(?ix)(?:^|/)(?: node_modules | vendor\w* | _vendor | third[_-]?party | \w*-?dist
-  | _?build | target | out | \.?venv | \.git | generated | site-packages )/
+  | (?<!doc/)_?build | target | out | \.?venv | \.git | generated | site-packages )/
   | [.-]min\.js$ | _pb2\.py$ | \.pb\.go$ | lock\.\w+$ | shrinkwrap"""
 _MARKDOWN_LINK = (
     rb"""\]\((?:<([^>\n#?]+)|([^\s()<>#?]+)(?=[\s)#?]))"""
@@ -113,6 +113,9 @@ def _readings(document: str, target: str) -> list[str]:
     else:
         found = [posixpath.normpath(posixpath.join(posixpath.dirname(document), target))]
         found += [] if target.startswith("..") else [posixpath.normpath(target)]
+        # Some sites read every link from the top of their docs.
+        if "/" in target and target.partition("/")[0] in document.split("/"):
+            found += _from_each_folder(document, target)
     # A translation falls back on the original.
     locale = r"(?<![^/])[a-z]{2}(?:[_-][A-Za-z]{2,4})?/"
     return found + [re.sub(locale, other, found[0], count=1) for other in ("en/", "")]

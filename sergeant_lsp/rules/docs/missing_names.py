@@ -40,6 +40,8 @@ _ANY_PROJECTS = vocabulary(
     views core lib src test tests project myapp mysite myproject example user users auth tasks
     schemas routes services service common request response session logger log cache data setup"""
 )
+_PLACEHOLDER = r"[Mm]y[A-Z_]|(?i:your|foo|some|.*xx|(?:feature|module|class|function)_?name)"
+_CODE_ROLES = vocabulary("mod func class meth attr exc data obj const")
 _ENDINGS = vocabulary(
     """py js ts go java md rst txt json toml yml yaml ini cfg conf xml html css sh log db sqlite
     com org io net dev exe jar zip env lock service properties pyi jsx tsx mjs cjs d"""
@@ -53,7 +55,7 @@ def missing_names(program: Program, page: Page) -> Iterator[Hit]:
         if found := re.fullmatch(_DOTTED, code):
             gaps += _in_prose(program, page, start + found.start(1), found)
     for start, word, owner in gaps:
-        if not page.defines(word) and not re.match(r"(?i)my[A-Z_]|your|foo|some|.*xx", word):
+        if not page.defines(word) and not re.match(_PLACEHOLDER, word):
             message = f"{owner} has no `{word}`. Update the document."
             yield Hit(start, start + len(word), message, 85, identity=word)
 
@@ -184,13 +186,15 @@ def _in_prose(program: Program, page: Page, start: int, found: re.Match[bytes]) 
     words, is_called = re.split("[.#]", found[1].decode()), bool(found[2])
     if words[-1] in _ENDINGS or not (is_called or words[1:]):
         return []
+    role = re.search(rb"([\w-]+):`[~!]?\Z", page.shown[max(start - 24, 0) : start])
+    if role and role[1].decode() not in _CODE_ROLES:
+        return []
     if not words[1:]:
         gaps = _bare_call(program, start, words[0])
     elif words[0][0].isupper():
         gaps = _member(program, start, words, is_called)
     else:
-        is_role = page.shown[start - 3 : start].rstrip(b"~!").endswith(b":`")
-        gaps = _in_module(program, page, start, words, is_called or is_role)
+        gaps = _in_module(program, page, start, words, is_called or bool(role))
     listed = list(gaps)
     if not listed or (not is_called and re.search(_NOT_CODE, page.introduction(start))):
         return []
@@ -207,14 +211,16 @@ def _in_prose(program: Program, page: Page, start: int, found: re.Match[bytes]) 
 
 def _bare_call(program: Program, start: int, name: str) -> Iterator[Gap]:
     """Only a like name in the project says that this one is not some library's."""
-    is_absent = len(words_of(name)) > 1 and provided.project_lacks(program, "/", name)
+    is_function = len(words_of(name)) > 1 and (name[0].islower() or program.named("*go"))
+    is_absent = is_function and provided.project_lacks(program, "/", name)
     if is_absent and (successor := provided.likely_successor(program, "/", name)):
         yield start, name, f"The project, which has a `{successor}`,"
 
 
 def _member(program: Program, start: int, words: list[str], is_called: bool) -> Iterator[Gap]:
     owner, name = words[:2]
-    if not is_called and len(words_of(name)) < 2:
+    # In a large project, some class shares its name with nearly any library's.
+    if (not is_called and len(words_of(name)) < 2) or not provided.indexed_files(program):
         return
     files = provided.files_declaring(program, "/", owner)
     if files and all(
@@ -234,7 +240,10 @@ def _in_module(
     is_package = target and target.endswith(("/", "__init__.py"))
     is_everyday = top in _ANY_PROJECTS
     if target and is_package and (not is_everyday or submodule_of(target, name, program)):
-        if not (is_everyday and _is_the_readers(page)):
+        # Django names a model after its app, and an editor's settings are in camelCase.
+        is_label = submodule_of(target, "apps", program) or re.match(r"[a-z]+[A-Z]", name)
+        is_name = is_code or not is_label or submodule_of(target, name, program)
+        if is_name and not (is_everyday and _is_the_readers(page)):
             yield from _python_gap(program, target, start, words)
     elif is_code and not is_everyday and not words[2:]:
         homes = [it for it in program.named(top) if language_name(it) and is_product(it)]

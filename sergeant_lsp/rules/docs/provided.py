@@ -18,17 +18,23 @@ MAX_REEXPORTING_FILES = 40
 
 _DECLARED = rb"\b(?:def|class|function|func(?: \([^)]*\))?|type|interface|void) +(\w+)"
 _MAKES_NAMES = {
-    "python": rb"\n(?:def )?__getattr__|globals\(\)|locals\(\)|sys\.modules|__path__|\bexec\(",
+    "python": rb"\n(?:def )?__getattr__|globals\(\)|locals\(\)[\[.]|sys\.modules|__path__|\bexec\(",
     "class": rb"__getattr(?:ibute)?__|metaclass|setattr\(|lombok|\.prototype\b|Proxy\(|declare ",
 }
 _INHERITED = vocabulary(
     "toString equals hashCode getClass class values valueOf name ordinal prototype mro length"
 )
+_VERBS = vocabulary("get set is to on use add has create new make from with of as run load read")
 _EMPTY_BASES = vocabulary("object ABC Generic Protocol Serializable")
 
 
 def source_lists(program: Program) -> Iterator[Sequence[str]]:
     return (program.named(f"*{name}") for name in ("python", "javascript", "java", "go"))
+
+
+def indexed_files(program: Program) -> list[str]:
+    paths = [path for paths in source_lists(program) for path in paths]
+    return paths if len(paths) <= MAX_INDEXED_FILES else []
 
 
 @remembered(str)
@@ -55,9 +61,8 @@ def file_lacks(program: Program, path: str, word: str) -> bool:
 @remembered(str)
 def words_in_project(program: Program, _: str, __: str) -> str:
     """As for a file, with `:path` after each declared one. Empty for a large project."""
-    paths = [path for paths in source_lists(program) for path in paths]
     words = set()
-    for path in paths if len(paths) <= MAX_INDEXED_FILES else ():
+    for path in indexed_files(program):
         for word in words_in_file(program, path, "").split():
             if word[0] != "=":
                 words.add(word)
@@ -93,9 +98,6 @@ def likely_successor(program: Program, _: str, name: str) -> str:
             if len(shared) >= max(len(words), len(wanted)) - 1 and shared - _VERBS:
                 return str(other)
     return ""
-
-
-_VERBS = vocabulary("get set is to on use add has create new make from with of as run load read")
 
 
 @remembered(bool)

@@ -9,7 +9,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.tree import Tree
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.languages.registry import language_name
-from sergeant_lsp.languages.simpler import Rewrite, Speller
+from sergeant_lsp.languages.simpler import Rewrite, Speller, may_be_simpler
 from sergeant_lsp.rules.quality.code import bodies_in, first_line, unit_at
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 
@@ -25,7 +25,7 @@ def _rewrites(language: str, code: bytes, tree: Tree, shadowed: bool = False) ->
         return Speller(language, code, function, shadowed)
 
     found: list[Rewrite | None] = []
-    for body in bodies_in(tree) if tree.all(ir.If) else ():
+    for body in bodies_in(tree) if any(map(may_be_simpler, tree.all(ir.If))) else ():
         if any(type(node) is ir.If for node in body):
             found += speller(body[0]).in_body(body)
     found += (speller(it).conditional(it, tree.parent(it)) for it in tree.all(ir.Conditional))

@@ -1,7 +1,6 @@
 """What the rules of style ask of a unit's code, where the IR has smoothed the spelling away."""
 
 import re
-from collections.abc import Iterator
 
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.outline import Outline
@@ -53,10 +52,9 @@ def title_of(seen: Observed, function: ir.Function) -> str:
     return f"`{name}`" if name and not name.startswith("<") else "This function"
 
 
-def bodies_in(tree: Tree) -> Iterator[ir.Body]:
-    for kind, names in _BODIES.items():
-        for node in tree.all(kind):
-            yield from (getattr(node, name) for name in names)
+def bodies_in(tree: Tree) -> list[ir.Body]:
+    kinds = ((tree.all(kind), names) for kind, names in _BODIES.items())
+    return [getattr(node, name) for nodes, names in kinds for node in nodes for name in names]
 
 
 def unit_at(outline: Outline, offset: int) -> tuple[str, int]:

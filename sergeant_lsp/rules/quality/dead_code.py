@@ -8,13 +8,14 @@ from sergeant_lsp.rules.quality.unused import unused_in
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 
 _JUMPS = (ir.Return, ir.Throw, ir.Break, ir.Continue)
+_MAY_LEAVE = frozenset({*_JUMPS, ir.If})
 _KEYWORDS = (b"return", b"raise", b"throw", b"break", b"continue", b"panic")
 
 
 def _check(seen: Observed) -> Iterator[Hit]:
     for body in bodies_in(seen.tree):
         for at, (before, node) in enumerate(pairwise(body)):
-            if _leaves(seen, before) and node.start >= before.end:
+            if type(before) in _MAY_LEAVE and _leaves(seen, before) and node.start >= before.end:
                 if dead := next((it for it in body[at + 1 :] if _matters(seen, it)), None):
                     message = (
                         "Nothing reaches this code, as what is above it always leaves. Remove it."

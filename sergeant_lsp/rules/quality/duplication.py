@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import accumulate
 from typing import NamedTuple
 
 from msgspec import json
@@ -20,16 +21,17 @@ from sergeant_lsp.rules.vanished import is_product
 MAX_COMPARED_FILES = 3000
 """In a language that has more, each file is compared only with itself."""
 
-_KEYWORDS = rb"""(?:if|elif|else|for|while|in|not|and|or|is|return|raise|throw|try|except|catch|new
-  |await|yield|break|continue|case|range|defer|True|False|None|true|false|null|nil)\b"""
+_KEYWORDS = rb"""if|elif|else|for|while|in|not|and|or|is|return|raise|throw|try|except|catch|new
+  |await|yield|break|continue|case|range|defer|true|false|null|nil"""
 # Literals, members, constants, types and what is called stay, so only variables may differ.
-_VARIABLE = rb"""(?x)("[^"\n]*"|'[^'\n]*'|\.\w+|\b%b|\b\w++(?=\()|\b[A-Z\d]\w*)|\w+""" % _KEYWORDS
+_VARIABLE = rb"""(?x)((?: [^\w"'.]++ | \.\w*+ | \w++\( | [A-Z\d]\w*+ | "[^"\n]*+"? | '[^'\n]*+'?
+  | (?:%b)\b )*+)\w*+""" % _KEYWORDS  # fmt: skip
 _DECLARES = (
     b"import ", b"from ", b"package ", b"@", b"def ", b"async def ", b"class ", b"func ",
     b"function ", b"async function ", b"export ", b"public ", b"private ", b"protected ",
 )  # fmt: skip
 _STEERS = (b"if", b"for", b"while", b"return", b"elif", b"try", b"with", b"switch")
-_LEAST_LINE_LENGTH = 16
+_LEAST_LINE_LENGTH = 9
 
 
 class _Run(NamedTuple):
@@ -43,31 +45,29 @@ class _Run(NamedTuple):
 @lru_cache(maxsize=4)
 def _runs(language: str, source: bytes, size: int) -> list[_Run]:
     code = without_prose(language, source)
-    shapes = b"".join(filter(None, re.split(_VARIABLE, code))).split(b"\n")
-    runs, lines, end = [], list[tuple[bytes, int, int]](), -1
-    for line, shape in zip(code.split(b"\n"), shapes, strict=True):
-        start, end, words = end + 1, end + 1 + len(line), line.strip()
-        if words.startswith(_DECLARES) or b"require(" in words:
-            lines = []
-        elif words.strip(b")]};,({"):
-            start += len(line) - len(line.lstrip())
-            lines.append((shape.translate(None, b" \t\r;"), start, start + len(words)))
-            parts = [it[0] for it in lines[-size:]]
-            if len(parts) == size and _is_logic(parts):
-                digest = blake2b(b"\n".join(parts), digest_size=6).hexdigest()
-                runs.append(_Run(digest, lines[-size][1], lines[-1][2]))
+    kept = b"".join(re.findall(_VARIABLE, code)).translate(None, b" \t\r;")
+    lines, shapes = code.split(b"\n"), kept.split(b"\n")
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    numbers = [at for at, line in enumerate(lines) if line.strip(b" \t\r)]};,({")]
+    lines, shapes = [lines[at] for at in numbers], [shapes[at] for at in numbers]
+    # Tables and lists of parameters are repetitive by nature, so half of the lines must act.
+    acting = [
+        0,
+        *accumulate(it[-1:] != b"," and (b"(" in it or it.startswith(_STEERS)) for it in shapes),
+    ]
+    runs, opening = [], 0
+    for last, line in enumerate(lines):
+        first = last + 1 - size
+        if line.lstrip().startswith(_DECLARES) or b"require(" in line:
+            opening = last + 1
+        elif first >= opening and (acting[last + 1] - acting[first]) * 2 >= size:
+            parts = shapes[first : last + 1]
+            whole = b"\n".join(parts)
+            if len(whole) >= _LEAST_LINE_LENGTH * size and len(set(parts)) >= size - 1:
+                start = starts[numbers[first] + 1] - 1 - len(lines[first].lstrip())
+                end = starts[numbers[last]] + len(line.rstrip())
+                runs.append(_Run(blake2b(whole, digest_size=6).hexdigest(), start, end))
     return runs
-
-
-def _is_logic(lines: list[bytes]) -> bool:
-    """Tables, lists of parameters and rows of like statements are repetitive by nature."""
-    if (
-        sum(map(len, lines)) < _LEAST_LINE_LENGTH * len(lines) // 2
-        or len({*lines}) < len(lines) - 1
-    ):
-        return False
-    acting = [it for it in lines if it[-1:] != b"," and (b"(" in it or it.startswith(_STEERS))]
-    return len(acting) * 2 >= len(lines)
 
 
 def _runs_in(program: Program, path: str) -> list[_Run]:
@@ -123,6 +123,9 @@ def _check(program: Program, path: str) -> Iterator[tuple[str, Hit]]:
         return
     for copy, original in _copies(program, path, copied):
         unit, base = unit_at(outline, copy.start)
+        # Outside functions there are mostly declarations, but for JavaScript's callbacks.
+        if unit == TOP_LEVEL and language != "javascript":
+            continue
         other = program.text(original.path)
         assert other is not None
         where = "" if original.path == path else f" of {original.path}"

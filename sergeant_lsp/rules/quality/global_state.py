@@ -41,6 +41,8 @@ def _check(seen: Observed) -> Iterator[Hit]:
 def _writes(seen: Observed) -> Iterator[tuple[ir.Node, ir.Node, bool]]:
     """Each statement, what it changes, and whether it replaces that whole."""
     for node in seen.tree.all(ir.Assign):
+        if type(node.value) is ir.Function:
+            continue
         if type(node.target) is ir.Index:
             yield node, node.target.target, False
         elif not node.declares and node.value is not None:
@@ -118,8 +120,8 @@ What a function does then depends on every call before it. Tests affect each oth
 the module cannot be kept apart.
 
 The rule reports a function that assigns a module's or a package's variable or a static field, or
-that changes a list or a map which is kept in one. It leaves alone `init` and `main`, and the filling
-of what is named as a cache, a pool or a registry.
+that changes a list or a map which is kept in one. It leaves alone `init` and `main`, and the
+filling of what is named as a cache, a pool or a registry.
 
 Keep the state in an object, or pass it in and return the result.
 """,

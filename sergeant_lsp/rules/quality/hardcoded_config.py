@@ -15,7 +15,9 @@ _IP = r"(?!0\.|127\.|255\.|2[23]\d\.|169\.254)(?:\d{1,3}\.){3}\d{1,3}"
 _OF_ONE_SITE = (
     r"\.(?:internal|local|lan|corp)$|(?:^|[.-])(?:prod|production|staging|dev|qa)[.-].*\."
 )
-_MACHINE_PATH = r"(?:/(?:home|Users|var|opt|srv|mnt)/(?!run/|tmp\b)|[A-Z]:[\\/]+(?!Windows))\w"
+_MACHINE_PATH = (
+    r"(?:/(?:(?:home|Users)/[\w.-]+|var|opt|srv|mnt)/(?!run/|tmp\b)|[A-Z]:[\\/]+(?!Windows))\w"
+)
 _SERVICES = (
     "postgres",
     "mysql",
@@ -32,6 +34,7 @@ _FALLS_BACK = vocabulary("env getenv environ default property flag option argume
 _REQUESTS = vocabulary(
     "get post put patch delete head fetch request urlopen connect dial create url"
 )
+_ROUTES = vocabulary("route router app url href redirect navigate mapping handle to link")
 _NAMES_A_HOST = vocabulary("host hostname server addr address ip connect dial socket")
 _HOLDS_SETTINGS = (
     r"(?i)(?:^|[/._-])(?:settings|conf|config\w*|constants|defaults|env)[/.]|Config\w*\."
@@ -53,7 +56,7 @@ def _check(seen: Observed) -> Iterator[Hit]:
 
 def _kind_of(seen: Observed, node: ir.Node, text: str) -> str | None:
     if re.match(_MACHINE_PATH, text):
-        return "path"
+        return None if _ROUTES & _context(seen, node) else "path"
     found = re.fullmatch(_ADDRESS, text)
     if found is None:
         return None

@@ -7,6 +7,7 @@ from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.rules.quality.code import function_of, spelled
 from sergeant_lsp.rules.rule import Example, Hit, Rule
+from sergeant_lsp.rules.vanished import is_product
 from sergeant_lsp.rules.words import terms_in, vocabulary, words_of
 
 _COMPARISONS = vocabulary("== != < <= > >=")
@@ -20,6 +21,8 @@ _FEW = 4
 
 
 def _check(seen: Observed) -> Iterator[Hit]:
+    if not is_product(seen.path):
+        return
     plain, reported = seen.settings.limits.plain_numbers, set()
     for node in seen.tree.all(ir.Const):
         number = node.value
@@ -123,9 +126,9 @@ A bare number does not say what it means or where else it is used, so it is chan
 not in another.
 
 The rule reports a number that is compared, calculated with, or given as a time to wait. A number
-that is assigned to a name, passed by keyword, or listed in a collection has its name. It also leaves
-alone `limits.plain-numbers`, HTTP statuses, versions, masks, small lengths, and factors between
-units, such as 60 and 1024.
+that is assigned to a name, passed by keyword, or listed in a collection has its name. It also
+leaves alone `limits.plain-numbers`, HTTP statuses, versions, masks, small lengths, and factors
+between units, such as 60 and 1024.
 
 Assign the number to a named constant.
 """,

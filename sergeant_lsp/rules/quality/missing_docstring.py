@@ -8,6 +8,7 @@ from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.quality.code import body_span, first_line, lines_of_code, unit_at
 from sergeant_lsp.rules.rule import Example, Hit, Rule
+from sergeant_lsp.rules.vanished import is_product
 
 _DOCSTRING = rb""":[ \t]*(?:#[^\n]*)?\s*(?:#[^\n]*\s*)*[rRuU]?["']"""
 _OPENS_WITH_ONE = rb"""(?:[^:()\[\]]|\((?:[^()]|\([^()]*\))*+\)|\[[^\]]*\])*+""" + _DOCSTRING
@@ -16,13 +17,15 @@ _NEEDS_NONE = ("__", "<", "constructor", "main")
 
 def _check(program: Program, path: str) -> Iterator[tuple[str, Hit]]:
     language, text, outline = language_name(path), program.text(path), program.outline(path)
-    if language is None or text is None or outline is None:
+    if language is None or text is None or outline is None or not is_product(path):
         return
     source, limit = text.parsable(), program.files.settings_of(path).limits.undocumented_lines
     for unit in outline.module.units.values():
         name = unit.name.rpartition(".")[2]
         is_long = source.count(b"\n", unit.start, unit.end) >= limit
         if not unit.public or not is_long or name.startswith(_NEEDS_NONE) or "#" in name:
+            continue
+        if language == "go" and unit.owner and not unit.owner[0].isupper():
             continue
         if not _is_documented(language, source, unit.start, unit.end) and (
             span := _header(program, path, source[unit.start : unit.end], unit, limit)
@@ -46,12 +49,14 @@ def _message(name: str) -> str:
 
 def _is_documented(language: str, source: bytes, start: int, end: int) -> bool:
     if language == "python":
-        header = re.compile(rb"(?m)(?:^|\s)(?:def|class) ").search(source, max(start - 1, 0), end)
+        header = re.compile(rb"(?:def|class) ").search(source, start, end)
         return not header or bool(re.compile(_OPENS_WITH_ONE).match(source, header.end(), end))
-    above = source[max(start - 400, 0) : source.rfind(b"\n", 0, start) + 1].splitlines()
-    last = next((it.strip() for it in above[::-1] if not it.lstrip().startswith(b"@")), b"")
-    is_on_its_line = b"*/" in source[source.rfind(b"\n", 0, start) + 1 : start]
-    return is_on_its_line or last.endswith(b"*/") or last.startswith(b"//")
+    line_start = source.rfind(b"\n", 0, start) + 1
+    above = [line.strip() for line in source[max(start - 400, 0) : line_start].splitlines()]
+    # Decorators, and a first name that it is assigned to, may stand in between.
+    above = [line for line in above if not line.startswith(b"@") and not line.endswith(b"=")]
+    is_after_a_block = b"".join(above).endswith(b"*/") or b"*/" in source[line_start:start]
+    return is_after_a_block or bool(above and above[-1].startswith(b"//"))
 
 
 def _header(

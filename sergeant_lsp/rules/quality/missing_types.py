@@ -1,34 +1,69 @@
+import re
 from collections.abc import Iterator
 
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.ir import nodes as ir
-from sergeant_lsp.ir.module import TOP_LEVEL
+from sergeant_lsp.ir.module import TOP_LEVEL, Unit
 from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.quality.code import first_line, title_of
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.words import vocabulary
 
+_FEW = 5
+_ANNOTATED = rb"def \w+\((?:[^()=:]*+(?:=[^(),]*+)?)*+(?::|\)\s*->)"
 _GENERIC = vocabulary(
     "List Map Set Collection Iterable Iterator Optional ArrayList HashMap HashSet Queue Deque"
 )
 
 
 def _check(seen: Observed) -> Iterator[Hit]:
-    function = seen.function
-    is_typescript = seen.path.endswith((".ts", ".tsx", ".mts", ".cts"))
+    program, path, function = seen.program, seen.path, seen.function
+    is_typescript = path.endswith((".ts", ".tsx", ".mts", ".cts"))
     if seen.unit == TOP_LEVEL or not (is_typescript or seen.language in ("python", "java")):
+        return
+    # A name that is declared twice has overloads, and they have its types.
+    if seen.language == "python" and ("#" in seen.unit or is_judged_whole(program, path, "")):
         return
     lacking = [f"`{it.name}`" for it in function.parameters if _is_untyped(seen, it)]
     if _has_no_result_type(seen):
         lacking.append("its result")
-    found = seen.program.function(seen.path, seen.unit) if lacking else None
-    if not found or not found[2] or is_typed_elsewhere(seen.program, seen.path, seen.unit):
+    found = program.function(path, seen.unit) if lacking else None
+    if not found or not found[2] or (is_typescript and takes_a_type(program, path, seen.unit)):
         return
     kind = "type arguments" if seen.language == "java" else "type"
     message = f"{title_of(seen, function)} is public, and has no {kind} for {', '.join(lacking)}."
     span = first_line(seen.code, function.start, function.end)
     yield Hit(*span, f"{message} Declare what callers can rely on.", 90)
+
+
+def _check_module(program: Program, path: str) -> Iterator[tuple[str, Hit]]:
+    text, units = program.text(path), _untyped_module(program, path)
+    if text and units and not _has_stub(program, path):
+        message = (
+            f"None of this module's {len(units)} public functions declares its types. Declare what"
+            " callers can rely on."
+        )
+        start = text.data.find(b"def ", units[0].start)
+        yield TOP_LEVEL, Hit(*first_line(text.data, start, units[0].end), message, 90)
+
+
+def _untyped_module(program: Program, path: str) -> list[Unit]:
+    """The public functions of a Python file that has many, and no annotation on any."""
+    outline, text = program.outline(path), program.text(path)
+    if not path.endswith(".py") or outline is None or text is None:
+        return []
+    units = [unit for unit in outline.module.units.values() if unit.public]
+    return units if len(units) > _FEW and not re.search(_ANNOTATED, text.data) else []
+
+
+def _has_stub(program: Program, path: str) -> bool:
+    return bool(program.ask(("version", f"{path}i", "")))
+
+
+@remembered(bool)
+def is_judged_whole(program: Program, path: str, _: str) -> bool:
+    return _has_stub(program, path) or bool(_untyped_module(program, path))
 
 
 def _is_untyped(seen: Observed, parameter: ir.Parameter) -> bool:
@@ -58,14 +93,12 @@ def _is_raw(seen: Observed, declared: ir.Node | None) -> bool:
 
 
 @remembered(bool)
-def is_typed_elsewhere(program: Program, path: str, name: str) -> bool:
-    """By a stub file, by overloads, or by the type of what the function is assigned to."""
+def takes_a_type(program: Program, path: str, name: str) -> bool:
+    """Whether a TypeScript function gets its parameters' types from what it is given to."""
     text, outline = program.text(path), program.outline(path)
-    if text is None or outline is None or program.ask(("version", f"{path}i", "")):
+    if text is None or outline is None or name not in outline.module.units:
         return True
     unit = outline.module.units[name]
-    if path.endswith((".py", ".java")):
-        return b"@overload" in text.data and "#" in name
     lead = text.slice(text.line_start(text.line_of(unit.start)), unit.start)
     is_member = "." in name and unit.owner not in outline.classes
     return is_member or ":" in lead or "(" in lead
@@ -83,7 +116,8 @@ when they get it wrong.
 The rule reports a public Python function with a parameter or a result that has no annotation, an
 exported TypeScript function with a parameter that has neither a type nor a default, and a public
 Java method that takes or returns a raw collection. It leaves alone `*args` and `**kwargs`, modules
-with a stub file, and functions that take their types from what they are assigned to.
+with a stub file, and functions that take their types from what they are assigned to. A
+Python file with more than five public functions and no annotations gets one finding for them all.
 
 Declare the types.
 """,
@@ -93,4 +127,5 @@ Declare the types.
         good="def total(prices: list[float]) -> float:\n    return sum(prices)\n",
     ),
     check_unit=_check,
+    check_file=_check_module,
 )

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
 from sergeant_lsp.analysis.observed import Observed
@@ -45,6 +46,7 @@ def _declared(seen: Observed) -> Iterator[tuple[Kind, str, ir.Node]]:
             yield "variable", last_name(node.target), node
 
 
+@lru_cache(maxsize=8192)
 def _problem(language: str, kind: Kind, name: str) -> str | None:
     bare = name.strip("_")
     if (kind == "variable" and len(bare) < 3) or not bare.isidentifier():
@@ -85,10 +87,10 @@ def _is_dictated(seen: Observed, node: ir.Node, name: str) -> bool:
             return is_callable or any(last_name(base).islower() for base in node.bases)
         case ir.Function() | ir.Parameter():
             is_hook = seen.language != "java" and seen.language != "go" and inherits
-            is_key = type(seen.tree.parent(node)) is ir.Entries
+            is_key = type(seen.tree.parent(node)) is ir.Entries or _is_a_property(seen, node)
             is_marked = any(last_name(it) not in ("staticmethod",) for it in function.decorators)
             is_native = function.is_abstract and seen.language == "java" and "_" in name
-            if is_hook or is_key or is_marked or is_native or name.startswith(("visit_", "do_")):
+            if is_hook or is_key or is_marked or is_native or re.match("(?:visit|do)_[A-Z]", name):
                 return True
         case ir.Assign() if type(seen.tree.parent(node)) is ir.Class:
             return True
@@ -98,6 +100,15 @@ def _is_dictated(seen: Observed, node: ir.Node, name: str) -> bool:
     key = rb"""[.{,"']\s*%b\s*[,}:"']|\.%b\b""" % (name.encode(), name.encode())
     is_variable = type(node) is not ir.Function
     return seen.language == "javascript" and is_variable and bool(re.search(key, seen.code))
+
+
+def _is_a_property(seen: Observed, node: ir.Node) -> bool:
+    """Whether a JavaScript function is an object's member, and not a class's."""
+    owner = seen.unit.rpartition(".")[0]
+    if node is not seen.function or not owner or seen.language != "javascript":
+        return False
+    holder = seen.program.names.declared(seen.path, owner)
+    return not (holder and holder.symbol and holder.symbol.kind == "class")
 
 
 RULE = Rule(
