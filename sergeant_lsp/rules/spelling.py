@@ -16,6 +16,13 @@ def operator_of(seen: Observed, node: ir.Binary) -> bytes:
     return seen.code[node.left.end : node.right.start].strip(b"() \t\r\n\\")
 
 
+def operands_of(test: ir.Node, operator: str) -> list[ir.Node]:
+    """`a`, `b` and `c` of `a or b or c`, however it is bracketed."""
+    if type(test) is ir.Binary and test.operator == operator:
+        return operands_of(test.left, operator) + operands_of(test.right, operator)
+    return [test]
+
+
 def comments_at(seen: Observed, node: ir.Node) -> bytes:
     """The comment that ends its line and the one on the line above, in lower case."""
     code = seen.code

@@ -5,7 +5,7 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.spelling import is_repeat, written
+from sergeant_lsp.rules.spelling import is_repeat, operands_of, written
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 MAX_COMPARED_TESTS = 300
@@ -78,18 +78,12 @@ def _all_same(seen: Observed, bodies: list[ir.Body]) -> bool:
     return any(type(statement) not in (ir.Unknown, ir.Break) for statement in bodies[0])
 
 
-def _sides(test: ir.Node, operator: str) -> list[ir.Node]:
-    if type(test) is ir.Binary and test.operator == operator:
-        return _sides(test.left, operator) + _sides(test.right, operator)
-    return [test]
-
-
 def _repeated_tests(seen: Observed, tests: list[ir.Node]) -> Iterator[Hit]:
     failed: dict[bytes, ir.Node] = {}
     for test in tests[:MAX_COMPARED_TESTS]:
-        choices = _sides(test, "or")
+        choices = operands_of(test, "or")
         for choice in choices if failed else ():
-            parts = [choice, *_sides(choice, "and")] if type(choice) is ir.Binary else [choice]
+            parts = [choice, *operands_of(choice, "and")] if type(choice) is ir.Binary else [choice]
             earlier = next(filter(None, (_among(seen, failed, part) for part in parts)), None)
             if earlier and not any(map(_has_effect, (t for t in tests if t.start <= test.start))):
                 what = "this branch never runs" if choice is test else "this part never holds"

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
+from sergeant_lsp.rules.errors.handlers import is_work
 from sergeant_lsp.rules.rule import Hit
+from sergeant_lsp.rules.spelling import written
 
 ERROR_NAME = re.compile(r"e|err\w*|\w+Err(?:or)?")
 # When one of these fails, that is an answer, or nothing more can be done.
@@ -20,15 +22,15 @@ _ADVICE = "Return the error or log it, or say in a comment why it does not matte
 
 def dropped_results(seen: Observed) -> Iterator[Hit]:
     if b"nil" in seen.code or b"recover" in seen.code:
-        yield from _in_function(seen.function, True)
+        yield from _in_function(seen, seen.function)
 
 
-def _in_function(function: ir.Function, is_named: bool) -> Iterator[Hit]:
+def _in_function(seen: Observed, function: ir.Function) -> Iterator[Hit]:
     failing: dict[str, str] = {}
     for node in walk(function.body, skip=(ir.Function,)):
         match node:
             case ir.Function():
-                yield from _in_function(node, False)
+                yield from _in_function(seen, node)
             case ir.Assign(target=ir.Items(items=[*_, ir.Name() as error]) | (ir.Name() as error)):
                 failing[error.id] = last_name(node.value)
             case ir.Defer(call=ir.Call(callee=ir.Function() as deferred)) if _only_recovers(
@@ -41,12 +43,19 @@ def _in_function(function: ir.Function, is_named: bool) -> Iterator[Hit]:
                 cause := failing.get(tested.id, "")
             ) != "recover":
                 is_meant = bool(MAY_FAIL.fullmatch(cause))
-                yield from _tested(node, function, is_meant, is_named)
+                yield from _tested(node, function, is_meant, function is seen.function)
+                if _skips_silently(seen, node) and is_work(cause) and not is_meant:
+                    message = f"Any failure here vanishes without a trace. {_ADVICE}"
+                    yield Hit(node.test.start, node.test.end, message, _SURE)
+
+
+def _skips_silently(seen: Observed, test: ir.If) -> bool:
+    return [*map(type, test.then)] == [ir.Continue] and b"//" not in written(seen, test)
 
 
 def _tested(test: ir.If, function: ir.Function, is_meant: bool, is_named: bool) -> Iterator[Hit]:
     start, end = test.test.start, test.test.end
-    if not test.then and not test.otherwise:
+    if all(map(_is_blanking, test.then)) and not test.otherwise:
         problem = "Any failure here vanishes without a trace"
     elif (others := _returned_with_success(test.then, function)) is not None:
         problem = "Any failure here is reported as success"
@@ -55,6 +64,10 @@ def _tested(test: ir.If, function: ir.Function, is_meant: bool, is_named: bool) 
     else:
         return
     yield Hit(start, end, f"{problem}. {_ADVICE}", _DOUBTFUL if is_meant else _SURE)
+
+
+def _is_blanking(node: ir.Node) -> bool:
+    return type(node) is ir.Assign and last_name(node.target) == "_" and type(node.value) is ir.Name
 
 
 def can_fail(function: ir.Function) -> bool:

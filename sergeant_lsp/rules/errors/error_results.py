@@ -21,9 +21,10 @@ from sergeant_lsp.rules.words import vocabulary, words_of
 
 _NOTE = "returns-error"
 # Nothing more can be done when these fail: they end something, or answer the client.
-_LAST_WORDS = vocabulary("""
-    close stop shutdown rollback release unlock cancel abort kill cleanup flush print printf println
-    log debug warn render respond reply json html xml string redirect help usage error next
+_ENDINGS = vocabulary("close stop shutdown rollback release unlock cancel abort kill cleanup flush")
+_ANSWERS = vocabulary("""
+    print printf println log debug warn render respond reply json html xml string redirect help
+    usage error next
 """)
 _MAKERS = vocabulary("append <copy> <load> New Errorf")
 _STREAMS = ("ResponseWriter", "Stdout", "Stderr", "Discard")
@@ -34,11 +35,20 @@ def unchecked_results(seen: Observed) -> Iterator[Hit]:
         seen.notes[_NOTE] = Note()
     failing = [(call, _is_minor(row, call)) for row, call in seen.with_trait(_NOTE)]
     failing += [(call, False) for _, call in seen.with_note(_NOTE)]
+    failing += [(call, False) for call in _of_closures(seen)]
     for call, is_minor in failing:
         if hit := _ignored(seen, call, is_minor):
             yield hit
     if seen.unit != TOP_LEVEL and (b"err" in seen.code or b"Err" in seen.code):
         yield from _unread(seen)
+
+
+def _of_closures(seen: Observed) -> list[Invocation]:
+    fallible = [it for it in seen.closures if can_fail(it) and not _never_fails(it)]
+    holders = map(seen.tree.parent, fallible) if fallible else ()
+    names = {dotted_name(it.target) for it in holders if type(it) is ir.Assign}
+    calls = seen.call_at.values() if names else ()
+    return [call for call in calls if call.receiver is None and call.label in names]
 
 
 def _is_minor(row: Trait, call: Invocation) -> bool:
@@ -62,10 +72,8 @@ def _ignored(seen: Observed, call: Invocation, is_minor: bool) -> Hit | None:
     node, tree = call.node, seen.tree
     parent = tree.parent(node)
     if after(tree, node) is not None:
-        words = words_of(call.label)
-        if is_tidying(seen, call) or (call.symbol and not _LAST_WORDS.isdisjoint(words)):
-            return None
-        if _answers_client(call):
+        is_ending = not _ENDINGS.isdisjoint(words_of(call.label))
+        if is_ending or is_tidying(seen, call) or _answers_client(call):
             return None
         problem = f"The error from `{call.label}` is dropped, so a failure goes unnoticed"
         advice = "Check it, or assign it to `_` to show that this is meant."
@@ -85,6 +93,8 @@ def _ignored(seen: Observed, call: Invocation, is_minor: bool) -> Hit | None:
 
 def _answers_client(call: Invocation) -> bool:
     """It writes a response or a stream, which fails once the other side has gone."""
+    if call.symbol and not _ANSWERS.isdisjoint(words_of(call.label)[:1]):
+        return True
     if call.symbol and call.receiver and call.label.startswith(("Write", "write")):
         return True
     values = [value.name or "" for value in (call.receiver, *call.arguments[:1]) if value]
@@ -149,6 +159,9 @@ def _lost_at(seen: Observed, assignment: ir.Assign, name: str) -> ir.Node | None
         )
         if is_read_again or (type(outer) is ir.Case and outer.falls_through):
             return None
+        # Only the last pass's error would be left.
+        if type(outer) is ir.ForEach and seen.tree.parent(assignment) is outer:
+            return assignment
     return function
 
 

@@ -10,6 +10,19 @@ from sergeant_lsp.rules.words import vocabulary, words_of
 EVERYTHING = vocabulary("BaseException Throwable")
 BROAD = EVERYTHING | {"Exception", "RuntimeException"}
 _LOGGERS = vocabulary("log logger logging console print println printf traceback warnings slog")
+_WORK = (
+    "save",
+    "write",
+    "insert",
+    "update",
+    "delete",
+    "create",
+    "send",
+    "post",
+    "charge",
+    "commit",
+    "verify",
+)
 _AS_TEXT = vocabulary("str repr format String valueOf")
 
 
@@ -26,6 +39,11 @@ def catches(handler: ir.Handler, kinds: frozenset[str]) -> bool:
 def own_nodes(body: object) -> Iterator[ir.Node]:
     """Without the insides of closures, which run at another time."""
     return walk(body, skip=(ir.Function,))
+
+
+def is_work(name: str) -> bool:
+    """Whether a call of this name changes something, which is lost if it fails."""
+    return name.lower().startswith(_WORK) and name != "createElement"
 
 
 def is_logging(node: ir.Node) -> bool:

@@ -6,7 +6,14 @@ from sergeant_lsp.core.findings import Severity
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.errors.dropped_results import dropped_results, is_empty
-from sergeant_lsp.rules.errors.handlers import BROAD, catches, is_logging, own_nodes, tries_in
+from sergeant_lsp.rules.errors.handlers import (
+    BROAD,
+    catches,
+    is_logging,
+    is_work,
+    own_nodes,
+    tries_in,
+)
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.sequels import function_of, is_dropped
 from sergeant_lsp.rules.spelling import comments_at, written
@@ -26,9 +33,6 @@ _REASON = re.compile(
 _OPTIONAL = re.compile(
     r"(?:mkdir|rmdir|rm|access|l?stat|chmod|utimes)(?:Sync)?|define(?:Property|Properties)|require"
     r"|(?:get|remove)Item|set[A-Z]\w*|focus|blur|select|play|pause|abort|cancel|kill|captureStackTrace"
-)
-_WORK = re.compile(
-    r"save|write|insert|update|delete|create(?!Element)|send|post|charge|commit|verify"
 )
 _SUCCESS = frozenset({"ok", "success", "succeeded"})
 _PROMISES_FALLBACK = vocabulary("""
@@ -82,7 +86,7 @@ def _only_probes(body: ir.Body) -> bool:
     """It tries to get a value, or a feature that may be missing, and loses no work if it fails."""
     calls = [last_name(node) for node in walk(body) if type(node) is ir.Call]
     gives_value = bool(body) and type(body[-1]) is ir.Return and len(calls) <= _FEW_CALLS
-    return not any(map(_WORK.match, calls)) and (gives_value or all(map(_is_idle, body)))
+    return not any(map(is_work, calls)) and (gives_value or all(map(_is_idle, body)))
 
 
 def _is_idle(node: ir.Node) -> bool:
@@ -131,9 +135,8 @@ def swallowing(
     is_silent = _does_nothing(body)
     if not catches(handler, _CHECKED if is_silent and seen.language == "java" else BROAD):
         return None
-    is_meant = _REASON.search(_NO_REASON.sub("", handler.comments)) or (
-        _MEANT_TO_BE_IGNORED.fullmatch(handler.name or "")
-    )
+    has_reason = _REASON.search(_NO_REASON.sub("", handler.comments))
+    is_meant = bool(has_reason or _MEANT_TO_BE_IGNORED.fullmatch(handler.name or ""))
     last = body[-1] if body else None
     given = last.value if type(last) is ir.Return else last
     is_minor = False
@@ -159,7 +162,7 @@ def swallowing(
 
 
 def _does_work(body: ir.Body) -> bool:
-    return any(type(node) is ir.Call and _WORK.match(last_name(node)) for node in own_nodes(body))
+    return any(type(node) is ir.Call and is_work(last_name(node)) for node in own_nodes(body))
 
 
 def _only_parses(body: ir.Body) -> bool:
@@ -219,8 +222,8 @@ and likewise `suppress(Exception)`, an empty `.catch` of a promise, and Java's e
 comment, guards only cleaning up, or falls back on another way.
 An empty result where nothing was being saved or sent is low, and so in JavaScript is a handler
 that only tries for a value or an optional feature.
-In Go it reports an `if err != nil` that is empty or returns a nil error, and a `recover` that does
-nothing.
+In Go it reports an `if err != nil` that is empty, returns a nil error or silently skips failed
+work, and a `recover` that does nothing.
 
 Catch the error that you expect. Log any other, or let it through.
 """,

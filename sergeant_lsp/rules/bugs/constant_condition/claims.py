@@ -120,7 +120,9 @@ def conflict(seen: Observed, claims: Sequence[Claim]) -> bool:
             family = "literal" if not manner or literal.value is None else manner
             groups.setdefault(family, []).append((claim, _value(seen, claim, literal)))
         elif literal is not None and literal.value is not None and manner == "loose":
-            groups.setdefault((manner, type(literal.value)), []).append((claim, literal.value))
+            groups.setdefault((manner, type(literal.value) is str), []).append(
+                (claim, literal.value)
+            )
         elif (other := key_of(claim.other)) is None:
             continue
         elif claim.relation == "==" and is_named_constant(seen, claim.other):

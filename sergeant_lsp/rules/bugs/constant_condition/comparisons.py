@@ -124,4 +124,4 @@ def _least(seen: Observed, value: ir.Node) -> int | None:
     if call is None or call.symbol is not None:
         return None
     # Outside the collections, a size may be -1 for unknown.
-    return least if call.name.startswith("java.") or "." not in call.name or least else None
+    return least if call.name.startswith("java.") or call.name.count(".") < 2 or least else None

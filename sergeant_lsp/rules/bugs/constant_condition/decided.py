@@ -12,8 +12,10 @@ from sergeant_lsp.rules.rule import Hit
 from sergeant_lsp.rules.sequels import JUMPS, LOOPS, function_of, targets_of
 from sergeant_lsp.rules.spelling import is_repeat
 from sergeant_lsp.rules.surroundings import contains
+from sergeant_lsp.rules.words import vocabulary
 
 MAX_OPERANDS = 40
+_EXITS = vocabulary("sys.exit process.exit System.exit os.Exit log.Fatal log.Fatalf log.Fatalln")
 Known = Sequence[tuple[ir.Node, bool]]
 """Earlier tests, each with its outcome."""
 
@@ -87,16 +89,17 @@ def _acts(test: ir.Node) -> bool:
 def by_earlier(seen: Observed, branch: ir.If, known: Known, chain: Known) -> Hit | None:
     """`chain` has the tests of the `else if` chain that the branch continues."""
     test = branch.test
-    for outcome in (True, False):
+    facts = [(earlier, holds, claims_of(earlier, holds)) for earlier, holds in reversed(known)]
+    # Spelling out what is left after a failed test does no harm.
+    for outcome in (True, False) if any(holds for _, holds in known) else (True,):
         for claim in claims_of(test, outcome):
-            for earlier, holds in reversed(known):
-                about = [c for c in claims_of(earlier, holds) if c.subject == claim.subject]
+            for earlier, holds, claims in facts:
+                about = [c for c in claims if c.subject == claim.subject]
                 if not about or not conflict(seen, [*about, claim]) or conflict(seen, about):
                     continue
                 is_link = any(earlier is link for link, _ in chain)
                 if is_link and any(is_repeat(seen, c.test, claim.test) for c in about):
                     return None  # It is a duplicate branch, or spells out its `else`.
-                # Spelling out what is left after a failed test does no harm.
                 if not (outcome or (holds and _is_all_of(test, claim))):
                     continue
                 if not _may_change(seen, claim, earlier, branch):
@@ -173,4 +176,5 @@ def _may_change(seen: Observed, claim: Claim, earlier: ir.Node, branch: ir.If) -
 
 
 def leaves(body: ir.Body) -> bool:
-    return bool(body) and type(body[-1]) in JUMPS
+    last = body[-1] if body else None
+    return type(last) in JUMPS or (type(last) is ir.Call and dotted_name(last.callee) in _EXITS)

@@ -23,7 +23,10 @@ def _check(seen: Observed) -> list[Hit]:
     for closure in {id(it): it for it in seen.closures}.values():
         _visit(seen, closure.body, (), hits)
     for branch in seen.branches:
-        if type(branch) is ir.Conditional:
+        # A comprehension's filter and what it guards have one span.
+        if type(branch) is ir.Conditional or (
+            type(branch) is ir.If and branch.then and branch.then[0].start == branch.start
+        ):
             hits.append(_judged(seen, branch.test, branch))
     found = [hit for hit in hits if hit]
     # Tests compare a value with itself, or with NaN, to see that it behaves.

@@ -1,7 +1,5 @@
 """Tests that a slip of the keyboard has made constant."""
 
-from collections.abc import Iterator
-
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name
@@ -10,7 +8,7 @@ from sergeant_lsp.rules.bugs.constant_condition.claims import is_named_constant,
 from sergeant_lsp.rules.bugs.constant_condition.comparisons import COMPARISONS, always
 from sergeant_lsp.rules.bugs.constant_condition.uncalled import is_uncalled
 from sergeant_lsp.rules.rule import Hit
-from sergeant_lsp.rules.spelling import is_repeat, written
+from sergeant_lsp.rules.spelling import is_repeat, operands_of, written
 
 _MATCHES = ("==", "!=", "in", "not in")
 _COMPARE_EACH = "Compare the value with each alternative, or test for membership."
@@ -29,7 +27,7 @@ def slip_in(seen: Observed, node: ir.Node, is_test: bool) -> Hit | None:
     if type(node) is ir.Unary:
         return slip_in(seen, node.operand, True) if node.operator == "not" else None
     if type(node) is ir.Call:
-        return _equals_itself(seen, node) if len(node.arguments) in (1, 2) else None
+        return _equals_itself(seen, node)
     if not is_test:
         return None
     if isinstance(node, ir.Name | ir.Attribute):
@@ -50,7 +48,11 @@ def is_never_empty(node: ir.Node) -> bool:
 
 def _equals_itself(seen: Observed, call: ir.Call) -> Hit | None:
     callee = call.callee
-    if type(callee) is not ir.Attribute or not callee.name.startswith(("equals", "Equal")):
+    if type(callee) is not ir.Attribute or not callee.name.startswith(
+        ("equals", "Equal", "compareTo")
+    ):
+        return None
+    if len(call.arguments) not in (1, 2):
         return None
     first, second = [callee.target, *call.arguments][-2:]
     if key_of(first) is None or not is_repeat(seen, first, second):
@@ -64,6 +66,8 @@ def _in_comparison(seen: Observed, test: ir.Binary, is_test: bool) -> Hit | None
     sign, left, right = test.operator, test.left, test.right
     if sign in _MATCHES and (is_choice(right) or is_choice(left)):
         return _hit(test, f"Only one of these alternatives is ever compared. {_COMPARE_EACH}")
+    if type(left) is ir.Call and (hit := _equals_itself(seen, left)):
+        return hit
     if sign in COMPARISONS:
         problem = comparisons.fixed_comparison(seen, test, is_test)
         return _hit(test, problem) if problem else None
@@ -76,19 +80,11 @@ def is_choice(node: ir.Node) -> bool:
     """Literals joined by `or`, which is only ever the first that is true."""
     if type(node) is not ir.Binary or node.operator not in ("or", "and"):
         return False
-    return all(type(operand) is ir.Const for operand in _operands(node, node.operator))
-
-
-def _operands(node: ir.Node, operator: str) -> Iterator[ir.Node]:
-    if type(node) is ir.Binary and node.operator == operator:
-        yield from _operands(node.left, operator)
-        yield from _operands(node.right, operator)
-    else:
-        yield node
+    return all(type(operand) is ir.Const for operand in operands_of(node, node.operator))
 
 
 def _in_operands(seen: Observed, test: ir.Binary, is_test: bool) -> Hit | None:
-    operands = list(_operands(test, test.operator))
+    operands = operands_of(test, test.operator)
     for index, operand in enumerate(operands):
         before = operands[index - 1] if index else None
         if type(operand) is ir.Const:
@@ -145,11 +141,12 @@ def _is_alternative(seen: Observed, before: ir.Binary, operand: ir.Node) -> bool
     other = before.right
     if before.operator not in ("==", "!=") or type(other) is not type(operand):
         return False
+    if type(operand) is ir.Attribute and type(other) is ir.Attribute:
+        names = last_name(operand.target), operand.name, other.name
+        is_enumeration = all(name[:1].isupper() for name in names) and not names[0].isupper()
+        return is_enumeration and dotted_name(operand.target) == dotted_name(other.target)
     if not (last_name(other).isupper() and last_name(operand).isupper()):
         return False
-    if type(operand) is ir.Attribute and type(other) is ir.Attribute:
-        owner = dotted_name(operand.target)
-        return owner == dotted_name(other.target) and last_name(operand.target).istitle()
     values = [seen.program.names.binding(seen.path, last_name(it)) for it in (other, operand)]
     kinds = {type(value.const) if value else None for value in values}
     return kinds in ({str}, {int}) and bool(values[1] and values[1].const)

@@ -102,11 +102,15 @@ def _owner(seen: Observed, node: ir.Node) -> Value | None:
 def _is_plain(seen: Observed, value: Value | None) -> bool:
     """A function with no decorator, which could make it a property."""
     symbol = value.symbol if value else None
-    is_function = symbol is not None and symbol.kind == "function"
-    found = seen.program.function(symbol.path, symbol.name) if symbol and is_function else None
-    if not found or found[0].kind in ("getter", "setter") or found[0].is_abstract:
+    if symbol is None or symbol.kind != "function":
         return False
-    return all(last_name(mark) in ("staticmethod", "classmethod") for mark in found[0].decorators)
+    # Most are properties, which the summary tells without the file being parsed again.
+    summary = seen.program.summary(symbol)
+    if summary is None or summary.kind in ("getter", "setter") or summary.is_abstract:
+        return False
+    found = seen.program.function(symbol.path, symbol.name)
+    marks = {last_name(mark) for mark in found[0].decorators} if found else {""}
+    return marks <= {"staticmethod", "classmethod"}
 
 
 def _is_optional(seen: Observed, test: ir.Node) -> bool:

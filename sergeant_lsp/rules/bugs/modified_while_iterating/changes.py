@@ -8,6 +8,7 @@ from msgspec import Struct
 from sergeant_lsp.analysis.flows import Note
 from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.analysis.taints import Hop
+from sergeant_lsp.analysis.values import EXACT
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name
@@ -73,7 +74,8 @@ def _through_getter(seen: Observed, call: Invocation) -> Path:
     # Nobody changes what a getter gives unless it is the collection itself.
     if seen.language == "java" and call.label.startswith("get"):
         field = f"{call.label}()"
-    if symbol and symbol.kind == "function" and call.summary and call.summary.is_method:
+    given = call.summary.returns if call.summary and call.summary.is_method else None
+    if symbol and symbol.kind == "function" and given and (field or given.flags & EXACT):
         found = seen.program.function(symbol.path, symbol.name)
         match found[0].body if found else None:
             case [ir.Return(value=ir.Attribute(target=ir.Name(), name=field) | ir.Name(id=field))]:
@@ -108,7 +110,7 @@ def changes_in(seen: Observed) -> list[Change]:
 
 def through_closures(seen: Observed, changes: list[Change]) -> Iterator[Change]:
     """The calls of the function's own helpers, for the changes that those make."""
-    for closure in {id(it): it for it in seen.closures}.values():
+    for closure in {id(it): it for it in seen.closures}.values() if changes else ():
         inside = [change for change in changes if contains(closure, change.node)]
         parent = seen.tree.parent(closure) if inside else None
         if type(parent) is not ir.Assign or type(parent.target) is not ir.Name:
@@ -175,7 +177,7 @@ def _in_helper(seen: Observed, note: Note, call: Invocation) -> Iterator[Change]
     if type(node) is not ir.Call or call.summary is None:
         return
     formals = [formal.name for formal in call.summary.parameters]
-    given = {**dict(zip(formals, node.arguments, strict=False)), **dict(node.keywords)}
+    given = dict([*zip(formals, node.arguments, strict=False), *node.keywords])
     for entry, hop in zip(note.value.split("\n"), note.trace, strict=True):
         root, *fields = entry[1:].split("\t")
         if root == _OWN:
@@ -203,8 +205,6 @@ def note_changes(seen: Observed, changes: list[Change]) -> None:
 
 def _outside(seen: Observed, change: Change) -> Path:
     function, (root, *fields) = seen.function, change.path
-    if any(c.start <= change.node.start < c.end for c in seen.closures):
-        return ()
     if root == function.receiver:
         outer = (_OWN, *fields) if fields else ()
     elif any(parameter.name == root for parameter in function.parameters):
@@ -212,6 +212,8 @@ def _outside(seen: Observed, change: Change) -> Path:
     elif (change.removes or seen.language == "java") and not _is_local(seen, root):
         outer = (_OWN if seen.language == "java" else _SHARED, *change.path)
     else:
+        return ()
+    if any(closure.start <= change.node.start < closure.end for closure in seen.closures):
         return ()
     # It may have put a copy in the collection's place.
     is_replaced = seen.language != "go" and f"{change.path[-1]} = ".encode() in seen.code

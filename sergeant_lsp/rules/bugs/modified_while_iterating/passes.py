@@ -1,6 +1,6 @@
 """The ways in which code goes through a collection."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -27,8 +27,9 @@ class Pass(Struct):
     """The counter, where the loop keeps its own."""
 
 
-def passes_in(seen: Observed) -> Iterator[Pass]:
-    for loop in {id(loop): loop for loop, _ in seen.loops}.values():
+def passes_in(seen: Observed, loops: Iterable[ir.Loop | ir.ForEach]) -> Iterator[Pass]:
+    """Those of these loops, and all that call a function back."""
+    for loop in loops:
         if type(loop) is ir.ForEach:
             yield from _over(seen, loop, loop.iterable)
         elif type(loop) is ir.Loop:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 MAX_ALIASES = 4
 _WORK_LISTS = vocabulary("queue stack todo work worklist pending frontier remaining visit")
-_VALUE = re.compile(rb"[\w.]++(?!\()")
+_ALIAS = re.compile(rb"\b(\w++) :?= (?:\w++\.)*+(\w++)(?![(\[])")
 _TOLERANT = r"(?:Concurrent|CopyOnWrite|Blocking)\w*"
 _ADVICE = {
     "python": "Loop over a copy, or build a new collection.",
@@ -48,21 +48,32 @@ def _check(seen: Observed) -> Iterator[Hit]:
     is_python = seen.language == "python"
     if not (changes and seen.closures) and not (seen.loops and (changes or is_python)):
         return
-    passes = list(passes_in(seen))
+    loops = {id(loop): loop for loop, _ in seen.loops if _may_change(seen, loop, changes)}
+    passes = list(passes_in(seen, loops.values()))
     if is_python and any(_may_store(seen, each) for each in passes):
         changes += stores_in(seen)
     if passes and seen.closures:
         changes += list(through_closures(seen, changes))
     reported: list[ir.Node] = []
+    aliases = _ALIAS.findall(seen.code) if passes and changes else []
     for each in passes if changes else ():
         body = each.node.body
         for change in changes if body else ():
             node = change.node
             if not (body[0].start <= node.start < body[-1].end and change.path):
                 continue
+            if change.path != each.path and not _may_be_alias(aliases, each.path, change.path):
+                continue
             if not any(contains(node, it) for it in reported) and _disturbs(seen, each, change):
                 reported.append(node)
                 yield _hit(seen, each, change)
+
+
+def _may_change(seen: Observed, loop: ir.Node, changes: list[Change]) -> bool:
+    if any(seen.closures or contains(loop, change.node) for change in changes):
+        return True
+    text = written(seen, loop)
+    return b"] = " in text or b" += [" in text or b"del " in text
 
 
 def _may_store(seen: Observed, each: Pass) -> bool:
@@ -82,8 +93,6 @@ def _hit(seen: Observed, each: Pass, change: Change) -> Hit:
 
 
 def _disturbs(seen: Observed, each: Pass, change: Change) -> bool:
-    if change.path != each.path and not _may_be_alias(seen, each.path, change.path):
-        return False
     if _identity(seen, each.path, each.source) != _identity(seen, change.path, change.node):
         return False
     owner = each.node if type(each.node) is ir.Function else function_of(seen.tree, each.node)
@@ -99,15 +108,13 @@ def _disturbs(seen: Observed, each: Pass, change: Change) -> bool:
     return change.removes or not _is_work_list(seen, each, change)
 
 
-def _may_be_alias(seen: Observed, *paths: Path) -> bool:
+def _may_be_alias(aliases: list[tuple[bytes, bytes]], *paths: Path) -> bool:
     """Whether the variable that one starts from is assigned something that another names."""
-    for one, other in (paths, paths[::-1]):
-        name = one[0].partition("#")[0].encode()
-        for rest in seen.code.replace(b" := ", b" = ").split(name + b" = ")[1:]:
-            value = _VALUE.match(rest)
-            if value and value[0].rpartition(b".")[2].decode() in (*other, other[0].split("#")[0]):
-                return True
-    return False
+    first, second = ([part.partition("#")[0].encode() for part in path] for path in paths)
+    return any(
+        (name == first[0] and last in second) or (name == second[0] and last in first)
+        for name, last in aliases
+    )
 
 
 def _identity(seen: Observed, path: Path, place: ir.Node) -> tuple[Path, int]:
