@@ -28,7 +28,10 @@ def is_parameter(seen: Observed, node: ir.Node | None) -> bool:
 
 
 def is_list(seen: Observed, node: ir.Node) -> bool:
-    made = origin(seen, node)
+    is_assigned = type(node) is ir.Name and any(
+        f"{last_name(node)}{it}".encode() in seen.code for it in (" =", "=", ":", " :=")
+    )
+    made = origin(seen, node) if is_assigned else node
     if type(made) is ir.Cast:
         return last_name(made.type) in _TYPES
     if isinstance(made, ir.Items | ir.Do):

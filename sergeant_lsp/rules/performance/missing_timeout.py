@@ -12,7 +12,8 @@ from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.performance.origins import origin
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.surroundings import contains
+from sergeant_lsp.rules.surroundings import arguments_of, contains
+from sergeant_lsp.rules.words import words_of
 
 _SETS_LIMIT = r"(?i)timeout|deadline|WithContext|SetContext|setRequestFactory|signal|\.mount\("
 _SETS_DEFAULT = (
@@ -37,7 +38,11 @@ def _check(seen: Observed) -> Iterator[Hit]:
     ]
     if seen.language == "go" and (b"Client{" in seen.code or b"DefaultClient" in seen.code):
         found += _go_clients(seen)
-    if found and not _file_says(seen.program, seen.path, _SETS_DEFAULT):
+    if (
+        found
+        and "test" not in words_of(seen.path)
+        and not _file_says(seen.program, seen.path, _SETS_DEFAULT)
+    ):
         for node, advice in found:
             message = "With no timeout, this can wait for ever on a server that does not answer."
             yield Hit(node.start, node.end, f"{message} {advice}".strip(), 85)
@@ -59,14 +64,17 @@ def _has_limit(seen: Observed, row: Trait, call: Invocation) -> bool:
         return True
     if "PoolManager" in call.name and _file_says(seen.program, seen.path, "timeout"):
         return True
+    if (
+        any(last_name(it) in ("request", "req") for it in arguments_of(call.node)[:1])
+        and seen.language == "javascript"
+    ):
+        return True
     given = operands.select(call, row.argument)
     if seen.language != "javascript":
         return any(not value.flags & NULL for value, _ in given)
     for value, node in given:
         made = origin(seen, node)
-        if text_of(value) is not None or (
-            node is call.node.arguments[0] and "url" in last_name(node).lower()
-        ):  # type: ignore[attr-defined]
+        if text_of(value) is not None or ("url" in last_name(node).lower()):
             continue
         is_open = type(made) is ir.Entries and any(key is None for key, _ in made.entries)
         if value.fields is None or REST in value.fields or is_open:

@@ -1,20 +1,24 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from sergeant_lsp.analysis.flows import Note
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.core.findings import Severity
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
-from sergeant_lsp.ir.walk import last_name, walk
+from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.performance.origins import origin
 from sergeant_lsp.rules.performance.queries import (
+    FINDING,
     QUERIES,
     Query,
     always_runs,
     is_for_many,
     queries_in,
 )
-from sergeant_lsp.rules.performance.relations import EAGER, LOADS, lazy_loads, loads_note
+from sergeant_lsp.rules.performance.records import EAGER, LOADS, loads_note
+from sergeant_lsp.rules.performance.relations import lazy_loads
 from sergeant_lsp.rules.performance.repeats import (
     CALLS_FOR_EACH,
     Repeat,
@@ -30,11 +34,13 @@ from sergeant_lsp.rules.surroundings import contains
 from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary, words_of
 
 MAX_HELPERS_DEEP = 3
+_MUCH_CODE = 1500
+"""Bytes. Where this much is done for each item, one query is a small part of it."""
 
 _RUN_ONCE = vocabulary(
     "migration migrate migrator alembic seed seeder fixture upgrade downgrade backfill"
 )
-_RUN_BY_HAND = vocabulary("script command")
+_RUN_BY_HAND = vocabulary("script command scheduler cron")
 _NOT_ITEMS = vocabulary(
     "batch batche chunk partition page attempt retry retrie trie delay backoff shard statement"
 )
@@ -52,16 +58,15 @@ _EAGERLY = {
 
 
 def _check(seen: Observed) -> Iterator[Hit]:
-    if not seen.calls and not seen.loops:
+    if not seen.calls:
         return
     queries = queries_in(seen)
     if queries and seen.unit != TOP_LEVEL:
         _note(seen, queries)
     hits = [*_passed_on(seen)]
     if seen.loops or seen.closures:
-        may_load = (
-            queries or seen.with_note(LOADS) or any(it.label in _LOADING for it in seen.calls)
-        )
+        methods = {it.label for it in seen.calls if it.receiver}
+        may_load = queries or seen.with_note(LOADS) or not _LOADING.isdisjoint(methods)
         hits += _in_repeats(seen, repeats_in(seen), queries) if may_load else ()
     if hits and _RUN_ONCE.isdisjoint(terms_of(f"{seen.path} {seen.unit}")):
         yield from {hit.start: hit for hit in reversed(hits)}.values()
@@ -74,6 +79,9 @@ def _note(seen: Observed, queries: list[Query]) -> None:
     reads = [it for it in queries if not it.writes and always_runs(seen, it.node)]
     # A function that writes too has to be called for each item, unless it is written anew.
     if not reads or any(it.writes for it in queries) or _saves(seen):
+        return
+    is_getter = function.name.lstrip("_").startswith(FINDING)
+    if function.end - function.start > _MUCH_CODE and not is_getter:
         return
     query = min(reads, key=lambda it: len(it.note.trace) if it.note else 0)
     trace = query.note.trace if query.note else ()
@@ -102,8 +110,8 @@ def _saves(seen: Observed) -> bool:
 def _answers(branch: ir.If) -> bool:
     """Whether it returns a value that it has at hand."""
     match branch.then:
-        case [*_, ir.Return(value=ir.Name() | ir.Attribute() | ir.Index())]:
-            return last_name(branch.then[-1].value) != "err"  # type: ignore[attr-defined]
+        case [*_, ir.Return(value=ir.Name() | ir.Attribute() | ir.Index() as value)]:
+            return last_name(value) != "err"
         case [*_, ir.Return(value=ir.Call() as call)]:
             return last_name(call) == "get"
     return False
@@ -141,8 +149,17 @@ def _in_repeats(seen: Observed, repeats: list[Repeat], queries: list[Query]) -> 
             if not _is_for_each_item(seen, repeat) or is_for_many(query, repeat.items):
                 break
             if uses(query.node, repeat.varying) and _is_repeated(seen, repeat, query.node):
-                yield _hit(seen, query, query.call.label)
+                is_busy = repeat.node.end - repeat.node.start > _MUCH_CODE and not _reads_rows(
+                    repeat
+                )
+                hit = _hit(seen, query, query.call.label)
+                yield replace(hit, severity="low") if is_busy else hit
                 break
+
+
+def _reads_rows(repeat: Repeat) -> bool:
+    """Such a loop is long only for listing its columns."""
+    return type(repeat.node) is ir.Loop and type(repeat.node.test) is ir.Call
 
 
 def _through_closures(seen: Observed, queries: list[Query]) -> Iterator[Query]:
@@ -177,6 +194,10 @@ def _is_for_each_item(seen: Observed, repeat: Repeat) -> bool:
     }.isdisjoint(terms_of(last_name(made)))
     types = [it.type for it in seen.function.parameters if it.name == last_name(collection)]
     is_channel = any(last_name(it) == "<channel>" for it in walk([*types, made]))
+    if last_name(repeat.source) == "<range>":
+        # With one variable, only a channel gives items that have members.
+        members = (it for it in walk(repeat.node.body) if type(it) is ir.Attribute)
+        is_channel |= any(dotted_name(it.target) in repeat.items for it in members)
     pauses = any(it.label.lower() == "sleep" and repeat.holds(it.node) for it in seen.calls)
     arrives = not _ARRIVING.isdisjoint(words_of(last_name(collection))[-1:])
     return not (is_split or is_channel or pauses or arrives) and _NOT_ITEMS.isdisjoint(words)
@@ -248,7 +269,7 @@ The rule reports a query that depends on the item of a loop, a comprehension or 
 `map`, also through helpers in any file. It reports a lazy relation that is used on each record of
 a query that did not load it: Django's foreign keys and related managers, SQLAlchemy's
 relationships, JPA's lazy associations and Sequelize's getters. A write for each item is low, as is
-anything in a folder of scripts or commands.
+a query in a loop that does much else, or in a folder of scripts or commands.
 
 It leaves alone batches, pages, retries, loops over a few constants, cached lookups and migrations.
 

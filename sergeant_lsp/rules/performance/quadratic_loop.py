@@ -41,7 +41,8 @@ def _check(seen: Observed) -> Iterator[Hit]:
     repeats = repeats_in(seen)
     found = [*_searches(seen, repeats), *_shifts(seen, repeats)]
     for repeat in repeats:
-        found += [*_copies(seen, repeat), *_joins(seen, repeats, repeat)]
+        found += _copies(seen, repeat)
+        found += _joins(seen, repeats, repeat) if len(repeats) > 1 else ()
     for node, message in {node.start: (node, message) for node, message in found}.values():
         yield Hit(node.start, node.end, message, 80)
 
@@ -69,8 +70,8 @@ def _searches(seen: Observed, repeats: list[Repeat]) -> Iterator[tuple[ir.Node, 
     candidates: list[tuple[ir.Node, ir.Node, ir.Node, bool]] = []
     # Each `for` has an `in` of its own.
     tests_membership = seen.language == "python" and seen.code.count(b" in") > len(repeats)
-    for repeat in repeats if tests_membership else ():
-        for step in _steps(repeat.node.body):
+    for each in repeats if tests_membership else ():
+        for step in _steps(each.node.body):
             test = step.test if type(step) is ir.If else getattr(step, "value", None)
             candidates += [(it, it.right, it.left, False) for it in _memberships(test)]
     for call in seen.calls:
@@ -247,7 +248,7 @@ def _is_text(seen: Observed, name: str, parts: ir.Body) -> bool:
 
 def _joins(seen: Observed, repeats: list[Repeat], inner: Repeat) -> Iterator[tuple[ir.Node, str]]:
     """An inner loop that does nothing but pick out what equals the outer one's item."""
-    if len(repeats) < 2 or inner.collection is None:
+    if inner.source is None:
         return
     match [
         it for it in inner.node.body if type(it) is not ir.Assign or type(it.value) is not ir.Name
@@ -259,7 +260,7 @@ def _joins(seen: Observed, repeats: list[Repeat], inner: Repeat) -> Iterator[tup
     outer = sides and next(repeats_around(seen, repeats, inner.node), None)
     if not sides or not outer or not inner.is_over_input:
         return
-    whole = unwrapped(inner.collection)
+    whole = unwrapped(inner.source)
     is_join = any(
         uses(one, inner.items) and not uses(other, inner.items) and uses(other, outer.varying)
         for one, other in (sides, sides[::-1])

@@ -28,7 +28,7 @@ _DATABASES = vocabulary(
     " mysql stmt statement collection coll repo repository dao dsl queries entitymanager"
 )
 _REPOSITORIES = vocabulary("repo repository dao db database mapper store queries querier")
-_FINDING = tuple(
+FINDING = tuple(
     spell(verb)
     for verb in ("find", "get", "count", "exists", "select", "fetch", "load", "query", "list")
     for spell in (str, str.title)
@@ -85,7 +85,7 @@ def queries_in(seen: Observed) -> list[Query]:
         if _reads(seen, row, call):
             found.append(Query(call, call.node, False, row.guessed))
     for call in seen.calls:
-        if call.arguments and call.label.startswith(_FINDING) and _is_finder(seen, call):
+        if call.arguments and call.label.startswith(FINDING) and _is_finder(seen, call):
             found.append(Query(call, call.node, False, True))
     found += [Query(call, call.node, note=note) for note, call in seen.with_note(QUERIES)]
     if not found:
@@ -167,7 +167,11 @@ def _reads(seen: Observed, row: Trait, call: Invocation) -> bool:
 
 def _is_finder(seen: Observed, call: Invocation) -> bool:
     """A repository's method that has no body to look into."""
-    if call.label == "get" or call.receiver is None:
+    if call.receiver is None:
+        return False
+    if call.label == "get" and not last_name(call.receiver_node).lower().endswith(
+        ("repo", "repository", "dao")
+    ):
         return False
     if call.symbol and not (call.summary and call.summary.is_abstract):
         return False
@@ -176,13 +180,16 @@ def _is_finder(seen: Observed, call: Invocation) -> bool:
     kinds = {*words[-1:], *words_of(owner.name if owner else "")[-1:]} & _REPOSITORIES
     if owner and not kinds and owner.kind == "instance" and seen.language == "java":
         return any("Repository" in (it.name or "") for it in seen.program.names.bases(owner))
-    if not kinds or method[0].title() not in _FINDING:
+    if not kinds or method[0].title() not in FINDING:
+        return False
+    if owner and call.symbol and seen.program.hierarchy.implementations(owner, call.label):
         return False
     if kinds == {"mapper"}:
         return method[0] in ("select", "count")
     if kinds == {"store"}:
         return "by" in method or (seen.language == "go" and len(method) > 1)
-    return len(method) > 1 and not any(it.closure for it in call.arguments)
+    is_specific = len(method) > 1 or kinds.isdisjoint(("db", "database", "queries"))
+    return is_specific and not any(it.closure for it in call.arguments)
 
 
 def _of_sql(seen: Observed, row: Trait, call: Invocation) -> Query | None:

@@ -4,33 +4,20 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from sergeant_lsp.analysis.flows import Note
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.taints import Hop, Site
 from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.ir import nodes as ir
-from sergeant_lsp.ir.walk import dotted_name, last_name, walk
+from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.facts import remembered
-from sergeant_lsp.rules.performance.origins import last_value
-from sergeant_lsp.rules.performance.queries import links
-from sergeant_lsp.rules.performance.repeats import Repeat, unwrapped
+from sergeant_lsp.rules.performance.records import Records, records_of
+from sergeant_lsp.rules.performance.repeats import Repeat
 from sergeant_lsp.rules.words import vocabulary
 
-LOADS = "loads"
-"""The note of a function that returns records: their class, and what is loaded with them."""
 MAX_HELPERS_DEEP = 2
 MAX_BASES = 12
 
-EAGER = vocabulary(
-    "select_related prefetch_related prefetch_related_objects Prefetch options joinedload"
-    " selectinload subqueryload contains_eager"
-)
-_PLAIN = vocabulary(
-    "objects query all filter filter_by exclude order_by where annotate distinct using limit offset"
-    " join outerjoin iterator only defer reverse select_for_update scalars unique execute exec"
-    " session db self select paginate items"
-)
 _MANAGING = vocabulary("all count exists first last")
 _NARROWING = vocabulary("filter exclude order_by values values_list aggregate latest earliest")
 _OF_A_VALUE = vocabulary(
@@ -42,13 +29,6 @@ _KINDS = {
     "ManyToManyField": "many", "relationship": "one", "Relationship": "one",
 }  # fmt: skip
 _LOADED_AT_ONCE = ("joined", "selectin", "subquery", "immediate", "raise", "noload", False)
-
-
-class Records(Struct):
-    model: Symbol | None
-    eager: set[str]
-    owner: str = ""
-    """The record that they are related to, which they know already."""
 
 
 class Lazy(Struct):
@@ -93,131 +73,8 @@ def _fields(program: Program, model: Symbol) -> dict[str, str]:
     return fields
 
 
-def _eager_in(seen: Observed) -> set[str]:
-    """`*` if the names cannot be read."""
-    names: set[str] = set()
-    for call in seen.calls:
-        if call.label in EAGER and type(call.node) is ir.Call:
-            given = call.node.arguments[call.label == "prefetch_related_objects" :]
-            if not given or any(isinstance(it, ir.Spread | ir.Name) for it in given):
-                names.add("*")
-            for node in walk(given):
-                text = str(node.value) if type(node) is ir.Const else last_name(node)
-                names.update(text.replace(".", "__").split("__"))
-    return names
-
-
-def _class_named(seen: Observed, node: ir.Node) -> Symbol | None:
-    first, *rest = dotted_name(node).split(".")
-    names = seen.program.names
-    found = names.binding(seen.path, first) if first else None
-    for name in rest:
-        is_module = found and found.symbol and found.symbol.kind == "module"
-        found = names.export(found.symbol, name) if found and found.symbol and is_module else None
-    return found.symbol if found and found.symbol and found.symbol.kind == "class" else None
-
-
-def _chain(seen: Observed, node: ir.Node) -> list[ir.Node]:
-    """The links of a query, through the variables that it was built up in."""
-    chain: list[ir.Node] = []
-    while len(chain) < 40:
-        chain += links(unwrapped(node))
-        root = chain[-1]
-        runs = [it for it in chain if type(it) is ir.Call and it.arguments]
-        runs = [it for it in runs if last_name(it) in ("execute", "scalars", "exec")]
-        if runs and seen.language == "python":
-            chain, node = [], runs[0].arguments[0]  # type: ignore[attr-defined]
-        elif type(root) is ir.Name and (node := last_value(seen, root)) is not root:
-            chain.pop()
-        else:
-            break
-    return chain
-
-
-def records_of(seen: Observed, source: ir.Node) -> Records | None:
-    """None unless it is known where the records come from, and so what was loaded with them."""
-    chain = _chain(seen, source)
-    if seen.language == "java":
-        return _java_records(seen, chain)
-    for index, link in enumerate(chain):
-        name, call = last_name(link), seen.call_at.get(id(link))
-        if note := call and call.summary and (call.summary.notes or {}).get(LOADS):
-            path, model, *eager = note.value.split("\n")
-            symbol = Symbol("class", path, model) if path else None
-            return Records(symbol, {*eager, *_eager_in(seen)})
-        if type(link) is ir.Attribute and name in ("objects", "query"):
-            return _of_class(seen, link.target, name)
-        if type(link) is ir.Call and name in ("query", "select") and len(link.arguments) == 1:
-            return _of_class(seen, link.arguments[0], name)
-        if type(link) is ir.Call and name in ("findAll", "findAndCountAll"):
-            return Records(None, set())
-        if (
-            type(link) is ir.Attribute
-            and index
-            and last_name(chain[index - 1]) in ("all", "filter", *EAGER)
-        ):
-            owner = last_name(link.target)
-            is_own = owner == seen.function.receiver
-            return Records(
-                None, _eager_in(seen), (seen.unit.partition(".")[0] if is_own else owner).lower()
-            )
-        if type(link) is not ir.Slice and name not in _PLAIN and name not in EAGER:
-            return None
-    return None
-
-
-def _of_class(seen: Observed, node: ir.Node, manager: str) -> Records | None:
-    if not last_name(node)[:1].isupper():
-        return None
-    model, names = _class_named(seen, node), seen.program.names
-    own = names.member(model, manager) if model and manager == "objects" else None
-    loader = names.member(own.symbol, "get_queryset") if own and own.symbol else None
-    # A manager that makes its own queries may load anything with them.
-    return None if loader and loader.symbol else Records(model, _eager_in(seen))
-
-
-def _java_records(seen: Observed, chain: list[ir.Node]) -> Records | None:
-    call = seen.call_at.get(id(chain[0]))
-    code = seen.code.lower()
-    if call is None or b"join fetch" in code or b"entitygraph" in code:
-        return None
-    if call.label in ("getResultList", "getResultStream", "list"):
-        is_named = any(last_name(it) == "createNamedQuery" for it in chain)
-        return None if is_named else Records(None, set())
-    if not call.label.startswith("find") or (call.summary and not call.summary.is_abstract):
-        return None
-    declared = call.symbol and seen.program.function(call.symbol.path, call.symbol.name)
-    for node in walk(declared[0].decorators if declared else ()):
-        if last_name(node) == "EntityGraph" or "fetch" in str(getattr(node, "value", "")).lower():
-            return None
-    owner = call.receiver.symbol if call.receiver else None
-    entity = _entity_of(seen.program, owner.path, owner.name) if owner else ""
-    found = seen.program.names.binding(owner.path, entity) if owner and entity else None
-    return Records(found.symbol if found else None, set())
-
-
-@remembered(str)
-def _entity_of(program: Program, path: str, name: str) -> str:
-    """The first type argument of a repository's base."""
-    outline = program.outline(path)
-    declared = outline and outline.classes.get(name)
-    for base in declared.bases if declared else ():
-        if type(base) is ir.Index and type(base.key) is ir.Items:
-            return last_name(base.key.items[0])
-    return ""
-
-
-def loads_note(seen: Observed) -> Note | None:
-    last = seen.function.body[-1] if seen.function.body else None
-    records = records_of(seen, last.value) if type(last) is ir.Return and last.value else None
-    if records is None or records.owner:
-        return None
-    model = records.model or Symbol("class", "")
-    return Note("\n".join([model.path, model.name, *sorted(records.eager)]))
-
-
 def lazy_loads(seen: Observed, repeat: Repeat) -> Iterator[Lazy]:
-    records = repeat.source and records_of(seen, repeat.source)
+    records = records_of(seen, repeat.source) if repeat.source else None
     if records and "*" in records.eager:
         return
     for item in repeat.items:
@@ -250,52 +107,48 @@ def _got(seen: Observed, repeat: Repeat, item: str, records: Records) -> Iterato
 def _read(
     seen: Observed, body: ir.Body, item: str, records: Records | None, depth: int
 ) -> Iterator[Lazy]:
+    """Through attributes, as in Django and SQLAlchemy. Each relation is loaded once."""
     fields = _fields(seen.program, records.model) if records and records.model else {}
-    done = set(records.eager if records else ())
+    loaded = set(records.eager if records else ())
     callees: set[int] = set()
     for node in walk(body):
-        match node:
-            case ir.Assign(target=ir.Attribute(target=ir.Name(id=owner), name=name)) if (
-                owner == item
-            ):
-                done.add(name)
-            case ir.Call(
-                callee=ir.Attribute(
-                    target=ir.Attribute(target=ir.Name(id=owner), name=name), name=verb
-                )
-            ) if owner == item and _is_managers(node, verb, name, fields):
+        found: list[Lazy] = []
+        if type(node) is ir.Assign:
+            loaded.add(_member(node.target, item))
+        elif type(node) is ir.Call:
+            callees.add(id(node.callee))
+            name, verb = _member(getattr(node.callee, "target", None), item), last_name(node)
+            if name and _is_managers(node, verb, name, fields):
                 # A narrowed query is a new one, whatever was loaded.
-                if verb in _NARROWING or (records and name not in done):
-                    yield Lazy(node, name, name in fields)
-                done.add(name)
-            case ir.Call():
-                callees.add(id(node.callee))
-                if (
-                    records
-                    and depth < MAX_HELPERS_DEEP
-                    and (helper := _helper(seen, node, item, depth))
-                ):
-                    yield from _through(seen, node, *helper, records, depth)
-            case ir.Attribute(target=ir.Name(id=owner), name=name) if owner == item and records:
-                if fields.get(name) == "one" and name not in done:
-                    done.add(name)
-                    yield Lazy(node, name, True)
-                elif records.model and name in fields and depth < MAX_HELPERS_DEEP:
-                    member = seen.program.names.member(records.model, name)
-                    if member and member.symbol and member.symbol.kind == "function":
-                        yield from _through(seen, node, member.symbol, None, records, depth)
-            case ir.Attribute(target=ir.Attribute(target=ir.Name(id=owner), name=name)) if (
-                owner == item and records
-            ):
-                is_value = id(node) in callees or node.name in _OF_A_VALUE or name.startswith("_")
-                is_known = (
-                    name in fields
-                    or name in done
-                    or (records.owner and (name in records.owner or records.owner in name))
-                )
-                if not (is_value or is_known):
-                    done.add(name)
-                    yield Lazy(node.target, name, False)
+                is_query = verb in _NARROWING or (records and name not in loaded)
+                found = [Lazy(node, name, name in fields)] if is_query else []
+                loaded.add(name)
+            elif records and not depth and (helper := _helper(seen, node, item)):
+                found = [*_through(seen, node, *helper, records, depth)]
+        elif type(node) is ir.Attribute and records:
+            name, outer = _member(node, item), _member(node.target, item)
+            if fields.get(name) == "one":
+                found = [] if name in loaded else [Lazy(node, name, True)]
+            elif name in fields and records.model and depth < MAX_HELPERS_DEEP:
+                method = seen.program.names.member(records.model, name)
+                if method and method.symbol and method.symbol.kind == "function":
+                    found = [*_through(seen, node, method.symbol, None, records, depth)]
+            elif outer and outer not in fields and outer not in loaded and id(node) not in callees:
+                found = [Lazy(node.target, outer, False)] * _looks_related(outer, node, records)
+        loaded.update(it.name for it in found)
+        yield from found
+
+
+def _member(node: ir.Node | None, item: str) -> str:
+    """`author` for `book.author`, where the item is `book`."""
+    is_own = type(node) is ir.Attribute and type(node.target) is ir.Name and node.target.id == item
+    return last_name(node) if is_own else ""
+
+
+def _looks_related(name: str, read: ir.Attribute, records: Records) -> bool:
+    """Without the model's own word, a member that has fields itself is another record."""
+    is_owner = bool(records.owner) and (name in records.owner or records.owner in name)
+    return not (is_owner or name.startswith("_") or read.name in _OF_A_VALUE)
 
 
 def _is_managers(call: ir.Call, verb: str, name: str, fields: dict[str, str]) -> bool:
@@ -309,8 +162,8 @@ def _is_managers(call: ir.Call, verb: str, name: str, fields: dict[str, str]) ->
     )
 
 
-def _helper(seen: Observed, node: ir.Call, item: str, depth: int) -> tuple[Symbol, int] | None:
-    call = None if depth else seen.call_at.get(id(node))
+def _helper(seen: Observed, node: ir.Call, item: str) -> tuple[Symbol, int] | None:
+    call = seen.call_at.get(id(node))
     if call and call.symbol and call.symbol.kind == "function":
         for index, given in enumerate(node.arguments):
             if type(given) is ir.Name and given.id == item:

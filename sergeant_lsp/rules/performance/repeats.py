@@ -8,7 +8,7 @@ from sergeant_lsp.analysis.values import Value, slots
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.performance.origins import origin
-from sergeant_lsp.rules.surroundings import contains
+from sergeant_lsp.rules.surroundings import arguments_of, contains
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 CALLS_FOR_EACH = vocabulary(
@@ -62,8 +62,9 @@ class Repeat:
     def is_over_input(self) -> bool:
         """Whether its passes grow with the data, where some are fixed by the code."""
         collection = self.collection
-        if collection is None or any(
-            words_of(it)[-1] in _STRUCTURE for it in self.items if words_of(it)
+        names = (*self.items, last_name(collection).removesuffix("s"))
+        if collection is None or not _STRUCTURE.isdisjoint(
+            w for it in names for w in words_of(it)[-1:]
         ):
             return False
         if is_few(self.seen, collection, self.whole):
@@ -198,7 +199,7 @@ def repeats_in(seen: Observed) -> list[Repeat]:
     found = {id(loop): _of_loop(seen, loop, whole) for loop, whole in reversed(seen.loops)}
     for call in seen.calls if seen.closures else ():
         if call.label in CALLS_FOR_EACH and (collection := collection_of(call)):
-            for function in call.node.arguments:  # type: ignore[attr-defined]
+            for function in arguments_of(call.node):
                 if type(function) is ir.Function:
                     formals = function.parameters[call.label == "reduce" :]
                     items = {it.name for it in formals}

@@ -38,6 +38,7 @@ _PLAIN_MARKS = vocabulary(
 )
 _SHOWING = vocabulary("print println printf pprint log Println Printf Log Logf")
 _WHOLE_SYSTEM = vocabulary("integration smoke cypress playwright selenium acceptance")
+_RUNNING = vocabulary("once exec execSync execa spawnSync check_call check_output")
 _NOT_RUN = vocabulary("fixture fixtures testdata conftest benchmark benchmarks bench perf")
 
 
@@ -158,9 +159,20 @@ def _confidence(seen: Observed, function: ir.Function, title: str, is_explained:
         return _LIKELY if is_explained else 85
     validates = bool(calls) and not _VALIDATING.isdisjoint(words_of(last_name(calls[-1])))
     is_whole_system = "e2e" in seen.path or not _WHOLE_SYSTEM.isdisjoint(terms_of(seen.path))
-    if validates or is_whole_system or not _TOLERANT.isdisjoint(terms_of(title)):
+    if (
+        validates
+        or is_whole_system
+        or any(map(_can_time_out, calls))
+        or not _TOLERANT.isdisjoint(terms_of(title))
+    ):
         return _DOUBTFUL
     return _LIKELY
+
+
+def _can_time_out(call: ir.Call) -> bool:
+    """Waiting for an event, or for a program to succeed, is a check of a kind."""
+    name = last_name(call)
+    return name.startswith("wait") or name in _RUNNING
 
 
 def _called(statement: ir.Node) -> Iterator[ir.Call]:
@@ -193,9 +205,9 @@ asserts, a mock's verification, an expected exception, a snapshot, and passing o
 A helper that cannot be found is judged by its name.
 
 It leaves alone a skipped test, and one whose name or comment says that the code must only not
-fail. A test that just makes calls is taken for such a smoke test if it ends in a validator or is an
-integration test, and is low if its file has many assertions. One that ends by keeping or printing
-a result is always reported.
+fail. A test that just makes calls is taken for such a smoke test if it ends in a validator, waits
+for an event or is an integration test, and is low if its file has many assertions. One that ends
+by keeping or printing a result is always reported.
 
 Assert on the result or the effect. If running without an error is the point, say so in the name.
 """,

@@ -26,7 +26,7 @@ _HELPING = vocabulary(
 _OPERATORS = vocabulary("ok ok_ eq_ ne_ is_ is_not in_ not_in le_ is_true is_false is_none panic")
 _SUPPORT = vocabulary(
     "test testing testutil testhelper testkit helper support fixture mock spec assert assertion"
-    " matcher"
+    " matcher snapshot"
 )
 _CONTROLLERS = vocabulary("t tt tb assert test done cb callback next reject c g")
 _BOOKKEEPING = vocabulary(
@@ -78,6 +78,9 @@ def _candidates(
 
 def _call_checks(seen: Observed, node: ir.Call) -> bool:
     call, name = seen.call_at.get(id(node)), last_name(node.callee)
+    if name == "<unbound>":
+        # A method reference holds its method's name as text.
+        name = "".join(str(it.value) for it in node.arguments if type(it) is ir.Const)
     words = words_of(name)
     if call and call.summary and ASSERTS in (call.summary.notes or ()):
         return True

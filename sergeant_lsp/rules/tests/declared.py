@@ -20,6 +20,19 @@ _SKIP_CALLS = re.compile(
 )
 SUITES = frozenset({"describe", "context", "suite"})
 CASES = frozenset({"it", "test", "specify"})
+_NOT_TESTS = frozenset(
+    {
+        "mock",
+        "step",
+        "extend",
+        "before",
+        "after",
+        "beforeEach",
+        "afterEach",
+        "beforeAll",
+        "afterAll",
+    }
+)
 _SKIPPING = frozenset({"skip", "todo", "fixme", "failing", "fails"})
 _ASSERTING = re.compile(
     r"""(?:\w*\.)*_?(?: (?:assert|expect|verify|should|check|must)(?:[A-Z_]\w*)? | fail
@@ -86,9 +99,9 @@ def registered_tests(
             continue
         callee = call.callee.callee if type(call.callee) is ir.Call else call.callee
         words = dotted_name(callee).split(".")
-        kind = words[0].removeprefix("x")
+        kind = words[0].removeprefix("x").removeprefix("f")
         body = call.arguments and _callback(program, path, call, base)
-        if not body or kind not in SUITES | CASES:
+        if not body or kind not in SUITES | CASES or _NOT_TESTS.intersection(words):
             yield from registered_tests(
                 program, path, [call.callee, call.arguments], base, suite, skip
             )
@@ -97,7 +110,11 @@ def registered_tests(
         first = call.arguments[0]
         title = "".join(str(node.value) for node in walk(first) if type(node) is ir.Const)
         title = "" if type(first) is ir.Function else title
-        is_off = kind != words[0] or _SKIPPING & set(words) or any(map(_says_skip, call.arguments))
+        is_off = (
+            words[0].startswith("x")
+            or _SKIPPING & set(words)
+            or any(map(_says_skip, call.arguments))
+        )
         own = skip or ((base + callee.start, base + callee.end) if is_off else None)
         if kind in SUITES or SUITES & set(words):
             yield from registered_tests(
