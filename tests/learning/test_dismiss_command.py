@@ -55,6 +55,15 @@ def test_a_finding_that_is_not_on_disk(repo, user, tmp_path, cache):
     assert user.sees("pr-review", *scope) == ([], 1)
 
 
+def test_a_finding_that_only_a_stored_mission_has(folder, user):
+    folder.write({"a.py": HEAD + PING})
+    [found] = user.ask("mission", "repository", "--no-cache")["findings"]
+    folder.write({"a.py": HEAD})
+    user.ask("dismiss", found["id"])
+    folder.write({"a.py": HEAD + PING})
+    assert user.sees("mission", "repository") == ([], 1)
+
+
 def test_the_review_of_another_folder(folder, user, sergeant):
     folder.write({"shop/a.py": HEAD + PING})
     [found] = user.ask("review", "shop")["findings"]

@@ -1,7 +1,13 @@
+import pytest
 from lsprotocol import types
 from shop import DB, PING, SHOP, SQL, TOP, VIEWS
 
 from sergeant_lsp.rules.catalogue import RULES
+
+
+@pytest.fixture(autouse=True)
+def one_finding_each(project):
+    project({"sergeant.toml": '[rules]\nunchecked-error = "off"\nresource-leak = "off"\n'})
 
 
 async def test_hover_explains_the_rule_and_shows_the_trace(edit):
@@ -11,6 +17,7 @@ async def test_hover_explains_the_rule_and_shows_the_trace(edit):
     assert RULES[SQL].explanation in text
     assert "1. `views.py:10`" in text
     assert "`db.py:6`" in text
+    assert call.data["id"] in text
     assert await editor.hover("views.py", TOP.start) is None
     assert await editor.hover("git:/never/opened.py", TOP.start) is None
 
@@ -96,7 +103,7 @@ async def test_source_actions_start_missions(edit):
         command = action.command.command.removeprefix("sergeant.")
         status = await editor.finished(await editor.command(command, *action.command.arguments))
         assert (status["mission"], status["verdict"]) == (name, "BLOCK")
-    assert sorted(file.name for file in editor.root.iterdir()) == ["db.py", "views.py"]
+    assert {file.name for file in editor.root.iterdir()} == {*SHOP, "sergeant.toml"}
     assert (editor.root / "views.py").read_text() == VIEWS
 
 
