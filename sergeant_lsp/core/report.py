@@ -43,7 +43,7 @@ class ManifestEntry(Struct):
     officer: str
     status: RunStatus
     findings: int = 0
-    seconds: float = 0
+    seconds: float = 0.0
     """In its own checks, over all processes. What the cache knew took none."""
     reason: str = ""
     """Why it was skipped."""
@@ -122,7 +122,7 @@ class Overview(Struct, rename="camel"):
 class Stats(Struct):
     files: int = 0
     lines: int = 0
-    seconds: float = 0
+    seconds: float = 0.0
 
 
 class Risk(Struct, frozen=True, rename="camel", omit_defaults=True):

@@ -8,6 +8,16 @@ from sergeant_lsp.reports.colours import painter
 from sergeant_lsp.reports.markdown import fenced
 from sergeant_lsp.rules.rule import Rule
 
+_PREFACE = """\
+# Rules
+
+`sergeant rules --format markdown` prints this page, and `sergeant rules ID` one rule.
+
+The severity is the usual one: evidence can raise or lower a finding's. A low rule shows on changed
+lines, or when its officer is asked for. The quality and polish officers run only when asked for: with
+`--officers`, in the [settings](settings.md), or by a [mission](missions.md) that has them.
+"""
+
 
 def rule_as_data(rule: Rule) -> dict[str, object]:
     return {
@@ -29,10 +39,35 @@ def rule_as_markdown(rule: Rule) -> str:
     return f"{rule.explanation.strip()}\n\n{before}Flagged:\n\n{bad}\n\nInstead:\n\n{good}\n"
 
 
+def rules_as_markdown(rules: Iterable[Rule]) -> str:
+    """The reference in the docs."""
+    ordered = sorted(rules, key=_place)
+    rows = (
+        f"| [`{it.id}`](#{it.id}) | {it.officer} | {it.severity} | {it.title} |" for it in ordered
+    )
+    table = "\n".join(("| Rule | Officer | Severity | Finds |", "|---|---|---|---|", *rows))
+    pages = (
+        f"## {it.id}\n\n**{it.title}.** {', '.join(_facts(it)).capitalize().replace('cwe', 'CWE')}."
+        f"\n\n{rule_as_markdown(it)}"
+        for it in ordered
+    )
+    return "\n".join((f"{_PREFACE}\n{table}\n", *pages))
+
+
+def _facts(rule: Rule) -> list[str]:
+    facts = [rule.officer, rule.severity, *(f"CWE-{number}" for number in rule.cwe)]
+    return (
+        facts + ["needs a change"] * rule.compares + ["can be fixed in the editor"] * bool(rule.fix)
+    )
+
+
+def _place(rule: Rule) -> tuple[int, str]:
+    return OFFICERS.index(rule.officer), rule.id
+
+
 def rule_as_text(rule: Rule, colour: bool) -> str:
     paint = painter(colour)
-    facts = [rule.officer, rule.severity, *(f"CWE-{number}" for number in rule.cwe)]
-    facts += ["can be fixed in the editor"] if rule.fix else []
+    facts = _facts(rule)
     bad, good = (indent(source, "    ") for source in _examples(rule))
     blocks = (
         f"{paint(rule.id, rule.severity)}: {paint(rule.title, 'bold')}\n{', '.join(facts)}",
@@ -46,7 +81,7 @@ def rule_as_text(rule: Rule, colour: bool) -> str:
 
 def rules_as_text(rules: Iterable[Rule], colour: bool) -> str:
     paint = painter(colour)
-    ordered = sorted(rules, key=lambda rule: (OFFICERS.index(rule.officer), rule.id))
+    ordered = sorted(rules, key=_place)
     width = max(len(rule.id) for rule in ordered)
     return "".join(
         f"{paint(rule.id.ljust(width), 'bold')}  {rule.officer:12}  "

@@ -7,7 +7,7 @@ from sergeant_lsp.core.report import AuditEvent, ManifestEntry, OfficerEntry, Re
 from sergeant_lsp.review.remaining import remaining
 from sergeant_lsp.review.verdict import verdict
 
-_FULL_MARKS = 10
+_FULL_MARKS = 10.0
 _PENALTIES = {"critical": 6, "high": 4, "medium": 2, "low": 0.5, "info": 0.1}
 
 
@@ -35,5 +35,5 @@ def _officer(officer: Officer, findings: list[Finding], rules: list[ManifestEntr
     lost = sum(_PENALTIES[finding.severity] for finding in own if finding.counts)
     score = round(max(0.0, _FULL_MARKS - lost), 1) if status == "ran" else None
     return OfficerEntry(
-        officer, status, len(own), round(sum(it.seconds for it in entries), 6), score
+        officer, status, len(own), round(sum((it.seconds for it in entries), 0.0), 6), score
     )

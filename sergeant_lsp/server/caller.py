@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.missions.jobs import Caller
 
 if TYPE_CHECKING:
@@ -37,11 +36,8 @@ def pick(
 
     def answered(answer: Future[types.MessageActionItem | None]) -> None:
         choice = None if answer.cancelled() or answer.exception() else answer.result()
-        try:
-            if choice and choice.title in offered:
-                then(choice.title)
-        except SergeantError as error:
-            server.warn(str(error))
+        if choice and choice.title in offered:
+            then(choice.title)
 
     actions = [types.MessageActionItem(title) for title in offered]
     params = types.ShowMessageRequestParams(

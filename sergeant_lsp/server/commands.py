@@ -23,7 +23,8 @@ CANCEL_MISSION = "sergeant.mission.cancel"
 MARK_REVIEWED = "sergeant.changes.markReviewed"
 
 
-def _start(server: Server, request: MissionRequest) -> Started:
+async def _start(server: Server, request: MissionRequest) -> Started:
+    await server.user_settings.arrived()
     file = file_of(request.uri) if request.uri else None
 
     def path(name: str) -> str:
@@ -65,7 +66,7 @@ def _pick(server: Server, where: Where) -> None:
     names = {f"{it.name}: {it.title}": it.name for it in listed if it.name != "pull-request"}
 
     def start(title: str) -> None:
-        _start(server, MissionRequest(names[title], where.uri))
+        server.begin(_start(server, MissionRequest(names[title], where.uri)))
 
     pick(server, "Which mission?", names, start)
 

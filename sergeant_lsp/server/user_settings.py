@@ -1,11 +1,14 @@
 """The editor's user-level `sergeant` section."""
 
+import asyncio
 from collections.abc import Mapping
 from concurrent.futures import Future
 from typing import Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
+
+_PATIENCE_SECONDS = 3
 
 
 class UserSettings:
@@ -14,6 +17,7 @@ class UserSettings:
     def __init__(self) -> None:
         self._initial: Mapping[str, Any] = {}
         self._current: Mapping[str, Any] = {}
+        self._asked: Future[Any] | None = None
 
     @property
     def section(self) -> Mapping[str, Any]:
@@ -39,7 +43,13 @@ class UserSettings:
                 self._current = sections[0]
 
         params = types.ConfigurationParams([types.ConfigurationItem(section="sergeant")])
-        server.workspace_configuration(params).add_done_callback(answered)
+        self._asked = server.workspace_configuration(params)
+        self._asked.add_done_callback(answered)
+
+    async def arrived(self) -> None:
+        """Waits for an answer that is on its way, as it may forbid the model."""
+        if self._asked and not self._asked.done():
+            await asyncio.wait([asyncio.wrap_future(self._asked)], timeout=_PATIENCE_SECONDS)
 
 
 def _section(settings: dict[str, Any]) -> Mapping[str, Any]:

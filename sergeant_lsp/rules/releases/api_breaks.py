@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.values import Symbol, Value
 from sergeant_lsp.core.change import ChangedFile
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.dialect import Dialect
+from sergeant_lsp.ir.module import EXPORT, Unit
 from sergeant_lsp.languages.registry import language_for, language_name
+from sergeant_lsp.rules.bugs.broken_caller.differences import plain
 from sergeant_lsp.rules.bugs.broken_caller.signatures import (
     Arguments,
     Definition,
@@ -63,38 +66,46 @@ def _homes(old: str, files: Sequence[ChangedFile], after: Program, dialect: Dial
 
 
 def _meaning(program: Program, paths: list[str], name: str) -> Value | None:
-    for path in paths:
-        outline, language = program.outline(path), language_for(path)
-        assert outline and language
-        owner, _, member = name.rpartition(".")
-        if name in outline.module.units and not language.dialect.explicit_exports:
-            is_public = any(
-                it.public
-                for it in outline.module.units.values()
-                if it.name.partition("#")[0] == name
-            )
-            return Value(symbol=Symbol("function", path, name)) if is_public else None
-        if owner:
-            holder = _meaning(program, [path], owner)
-            if holder is not None and (holder.symbol is None or holder.symbol.kind != "class"):
-                return Value()
-            found = (
-                program.names.member(holder.symbol, member) if holder and holder.symbol else None
-            )
-        else:
-            found = program.names.export(Symbol("module", path), name)
-            is_declared = name in (
-                exports(outline) if language.dialect.explicit_exports else outline.assignments
-            )
-            # A module's `__getattr__` may still serve a name that it no longer declares.
-            is_served = (
-                "__getattr__" in outline.assignments
-                and name.encode() in program.files.unmasked(path)
-            )
-            found = found or (Value() if is_declared or is_served else None)
-        if found is not None:
-            return found
-    return None
+    """None if no file offers the name. An empty value if nothing more is known of it."""
+    return next(filter(None, (_meaning_in(program, path, name) for path in paths)), None)
+
+
+def _meaning_in(program: Program, path: str, name: str) -> Value | None:
+    outline, language = program.outline(path), language_for(path)
+    assert outline and language
+    dialect, (owner, _, member) = language.dialect, name.rpartition(".")
+    if dialect.static_types and (units := _units_named(outline, name)):
+        return (
+            Value(symbol=Symbol("function", path, name)) if any(it.public for it in units) else None
+        )
+    if dialect.detached_methods:
+        return Value() if name in outline.assignments else None
+    if owner:
+        is_own = owner in outline.classes
+        holder = (
+            Value(symbol=Symbol("class", path, owner))
+            if is_own
+            else _meaning_in(program, path, owner)
+        )
+        if holder is None or holder.symbol is None or holder.symbol.kind != "class":
+            return holder and Value()
+        found = program.names.member(holder.symbol, member)
+        # A library's base class may or may not have it, so its removal is what is reported.
+        return found if found and (found.symbol or name in outline.assignments) else None
+    declared = exports(outline) if dialect.explicit_exports else outline.assignments
+    is_relayed = outline.module.reexports or any(
+        type(it.value) is ir.Import for it in outline.assignments.get(EXPORT, ())
+    )
+    if dialect.explicit_exports and name not in declared and not is_relayed:
+        return None
+    # A module's `__getattr__` may still serve a name that it no longer declares.
+    is_served = "__getattr__" in declared and name.encode() in program.files.unmasked(path)
+    found = program.names.export(Symbol("module", path), name)
+    return found or (Value() if name in declared or is_served else None)
+
+
+def _units_named(outline: Outline, name: str) -> list[Unit]:
+    return [it for it in outline.module.units.values() if plain(it.name) == plain(name)]
 
 
 def _where_it_was(file: ChangedFile, before: Program, after: Program, name: str) -> int:
@@ -115,17 +126,11 @@ def _changed(
 ) -> Iterator[Break]:
     if was.kind != "function" or now.kind != "function":
         return
-    old, new = (
-        definitions(p, s.path, s.name.partition("#")[0]) for p, s in ((before, was), (after, now))
-    )
+    old, new = (definitions(p, s.path, plain(s.name)) for p, s in ((before, was), (after, now)))
     outlines = before.outline(was.path), after.outline(now.path)
     if not (new and outlines[0] and outlines[1]):
         return
-    units = [
-        it
-        for it in outlines[0].module.units.values()
-        if it.name.partition("#")[0] == was.name.partition("#")[0]
-    ]
+    units = _units_named(outlines[0], was.name)
     public = (
         [it for it, unit in zip(old, units, strict=False) if unit.public]
         if dialect.overloads

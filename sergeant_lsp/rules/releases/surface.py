@@ -34,6 +34,8 @@ def offered(program: Program, path: str) -> list[str]:
         names = _reached(program, path, exports(outline))
     elif dialect.detached_methods:
         is_library = outline.module.package != "main"
+        # A method may be in another file than its type.
+        members = [it for it in members if all(part[:1].isupper() for part in it.split("."))]
         names = [
             it for it in outline.assignments if is_library and it[:1].isupper() and "." not in it
         ]
@@ -41,17 +43,14 @@ def offered(program: Program, path: str) -> list[str]:
         names = list(dict.fromkeys(member.partition(".")[0] for member in members))
     else:
         names = _python_names(path, outline)
-    methods = [
-        it
-        for it in members
-        if it.partition(".")[0] in names and _is_shown(it, dialect.detached_methods)
-    ]
-    return [*names, *methods]
+    if not dialect.detached_methods:
+        members = [it for it in members if it.partition(".")[0] in names and _is_shown(it)]
+    return [*names, *members]
 
 
-def _is_shown(member: str, by_capital: bool) -> bool:
+def _is_shown(member: str) -> bool:
     word = member.rpartition(".")[2]
-    return word[:1].isupper() if by_capital else not word.startswith("_") or word == "__init__"
+    return not word.startswith("_") or word == "__init__"
 
 
 def exports(outline: Outline) -> list[str]:
