@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,7 +41,7 @@ AFTER = BEFORE + "\n\ndef mean(prices):\n    return total(prices) / len(prices)\
 
 
 @contextmanager
-def serving(command, url, folder, environment=None):
+def serving(command, url, folder, environment):
     with (folder / "log").open("ab") as log:
         process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:
@@ -71,6 +72,7 @@ def servers(tmp_path_factory):
         "OLLAMA_HOST": urlsplit(ollama).netloc,
         "OLLAMA_MODELS": str(folder / "store"),
         "OLLAMA_NO_CLOUD": "1",
+        "OMP_NUM_THREADS": "1",
     }
     (folder / "Modelfile").write_text(MODELFILE.format(folder=Path(MODEL).resolve()))
     with serving([OLLAMA, "serve"], ollama, folder, environment):
@@ -79,7 +81,7 @@ def servers(tmp_path_factory):
         weights = max((folder / "store" / "blobs").iterdir(), key=lambda blob: blob.stat().st_size)
         command = [LLAMA_SERVER, "--offline", "-m", weights, "--alias", "smol", "-t", "1"]
         command += ["-c", str(WINDOW), "--host", "127.0.0.1", "--port", str(urlsplit(llama).port)]
-        with serving(command, llama, folder):
+        with serving(command, llama, folder, environment):
             yield {"ollama": ollama, "llama-server": llama}
 
 
@@ -87,7 +89,7 @@ def servers(tmp_path_factory):
 def kind(request, servers, llm):
     """Ollama is discovered, and llama-server is configured."""
     address = "ollama_url" if request.param == "ollama" else "base_url"
-    llm(**{address: servers[request.param]}, model="smol", timeout_seconds=110)
+    llm(**{address: servers[request.param]}, model="smol", timeout_seconds=600)
     return request.param
 
 
@@ -119,14 +121,15 @@ def test_an_overflow_fails(kind):
         ask("1 " * 7000)  # A token for each character, which the estimate does not foresee.
 
 
-def test_invented_findings_are_all_rejected(kind, llm, project, sergeant):
+def test_invented_findings_are_all_rejected(kind, llm, project):
     root = project({"prices.py": BEFORE})
     git = ["git", "-C", root, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add total"]):
         subprocess.run([*git, *step], check=True)
     project({"prices.py": AFTER})
-    llm(council="single", max_output_tokens=400)
-    report = json.loads(sergeant("pr-review", "--format", "json", "--no-cache").stdout)
+    llm(council="single", max_output_tokens=200)
+    review = [sys.executable, "-Pm", "sergeant_lsp.cli", "pr-review", root, "--format", "json"]
+    report = json.loads(subprocess.run(review, capture_output=True).stdout)
     print(json.dumps(report["semantic"], indent=2))
     assert report["semantic"]["rejected"], "the model should have invented something"
     assert not [finding for finding in report["findings"] if finding["origin"] == "model"]

@@ -174,7 +174,7 @@ class Channel:
                     sleep(min(wait, POLL_SECONDS))
             except TimedOut:
                 seconds = self._settings.timeout_seconds
-                raise TimedOut(f"{model.name} timed out after {seconds:g} s") from None
+                raise TimedOut(f"the model timed out after {seconds:g} s") from None
         learned.protocol = protocol
         self._check_all_was_read(model, written, tokens)
         hide_key = server.key.hidden_in_answer if server.key else str
