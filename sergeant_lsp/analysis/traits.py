@@ -36,7 +36,8 @@ def marked_calls(library: Library, calls: Iterable["Invocation"]) -> Marked:
     found: dict[str, dict[int, tuple[Trait, Invocation]]] = defaultdict(dict)
     for call in calls:
         owner, _, word = call.name.rpartition(".")
-        owners = index.get(word or call.label)
+        # A row for all of a type's members gives each of them the name `Type.*`.
+        owners = index.get(call.label if word in ("", "*") else word)
         if owners is None or call.symbol is not None:
             continue
         is_member = call.receiver is not None or bool(owner)

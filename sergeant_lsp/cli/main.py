@@ -26,6 +26,10 @@ COMMANDS = {
     "baseline": "accept today's findings, so that only new ones are reported",
     "mark-reviewed": "in a folder without git, measure changes from now on",
     "rules": "list the rules, or explain one",
+    "submit": "ground an outside reviewer's result, merge it with the rules' and report",
+    "hook": "check a coding agent's edit, before or after it is made",
+    "eval": "score the reviewer on labelled cases",
+    "ui": "open the Command Center in the browser",
     "doctor": "check this installation",
     "contract": "print the JSON Schemas of requests, reports, packets, commands and settings",
 }
