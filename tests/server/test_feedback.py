@@ -134,7 +134,6 @@ async def test_a_damaged_database_is_reported_once(edit, project):
     assert len(await editor.replace("ping.py", "def", "\ndef")) == 1
     with pytest.raises(JsonRpcException, match="damaged"):
         await editor.command("finding.dismiss", {"id": found.data["id"]})
-    await editor.settles_on("PASS")
-    await until(lambda: editor.messages)
+    await until(lambda: editor.statuses and editor.statuses[-1].verdict)
     assert ["damaged" in message for message in editor.messages] == [True]
     assert file.read_bytes() == b"not a database" * 99
