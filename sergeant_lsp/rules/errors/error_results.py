@@ -19,6 +19,7 @@ from sergeant_lsp.rules.sequels import JUMPS, LOOPS, after, function_of, sequels
 from sergeant_lsp.rules.surroundings import arguments_of
 from sergeant_lsp.rules.words import vocabulary, words_of
 
+MAX_REPEATS = 4
 _NOTE = "returns-error"
 # Nothing more can be done when these fail: they end something, or answer the client.
 _ENDINGS = vocabulary("close stop shutdown rollback release unlock cancel abort kill cleanup flush")
@@ -27,6 +28,7 @@ _ANSWERS = vocabulary("""
     usage error next
 """)
 _MAKERS = vocabulary("append <copy> <load> New Errorf")
+_ASKS = ("As", "Is", "is", "Has", "has", "Contains")
 _STREAMS = ("ResponseWriter", "Stdout", "Stderr", "Discard")
 
 
@@ -36,9 +38,13 @@ def unchecked_results(seen: Observed) -> Iterator[Hit]:
     failing = [(call, _is_minor(row, call)) for row, call in seen.with_trait(_NOTE)]
     failing += [(call, False) for _, call in seen.with_note(_NOTE)]
     failing += [(call, False) for call in _of_closures(seen)]
+    ignored: dict[str, list[Hit]] = {}
     for call, is_minor in failing:
         if hit := _ignored(seen, call, is_minor):
-            yield hit
+            ignored.setdefault(hit.message, []).append(hit)
+    for hits in ignored.values():
+        # A long run of one call is a single habit, such as registering handlers.
+        yield from hits if len(hits) <= MAX_REPEATS else hits[:1]
     if seen.unit != TOP_LEVEL and (b"err" in seen.code or b"Err" in seen.code):
         yield from _unread(seen)
 
@@ -122,7 +128,12 @@ def _unread(seen: Observed) -> Iterator[Hit]:
         if type(node.value) is not ir.Call or type(error := targets_of(node)[-1]) is not ir.Name:
             continue
         name, label = last_name(error), last_name(node.value)
-        if name == "e" or not ERROR_NAME.fullmatch(name) or label in _MAKERS:
+        if (
+            name == "e"
+            or not ERROR_NAME.fullmatch(name)
+            or label in _MAKERS
+            or label.startswith(_ASKS)
+        ):
             continue
         others = {dotted_name(target) for target in targets_of(node)[:-1]} - {"_"}
         if (end := _lost_at(seen, node, error.id)) is None or _is_tested(seen, node, others):

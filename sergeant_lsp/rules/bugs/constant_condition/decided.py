@@ -129,7 +129,7 @@ def _may_change(seen: Observed, claim: Claim, earlier: ir.Node, branch: ir.If) -
     guard = tree.parent(earlier)
     # A guard's own body leaves, and an `else` does not come after its `then`.
     skipped = guard.then if type(guard) is ir.If and guard.then else ()
-    if skipped and skipped[0].start <= branch.start <= skipped[-1].end:
+    if skipped and skipped[0].start <= branch.test.start <= skipped[-1].end:
         skipped = ()
 
     def is_between(node: ir.Node) -> bool:
