@@ -126,6 +126,10 @@ class Nulls(Variables):
             self.value(node.iterable)
         else:
             self.use(node.iterable, WHOLE)
+        # A null that goes with an empty collection does not get into a loop over that.
+        source = self.text(node.iterable).partition(".")[0] if self.state.facts else ""
+        for null in list(self.state.facts.values()):
+            self.forget(null if null.given.get(source) is False else None)
         super().on_foreach(node)
 
     def on_with(self, node: ir.With) -> None:
@@ -203,6 +207,8 @@ class Nulls(Variables):
         self.jump("return", node)
 
     def on_call(self, node: ir.Call) -> Null | None:
+        if not (self.tries or self.has_seed(node.start, node.end) or self.concerns(node)):
+            return None
         callee, is_awaited = node.callee, self._awaited is node
         if type(callee) is ir.Attribute and self._allows_nil_receiver(node, callee):
             self.value(callee.target)

@@ -31,7 +31,7 @@ def _check(seen: Observed) -> list[Hit]:
         uses += [it for it in late_checks(seen) if all(it[0] is not use[0] for use in uses)]
     if note:
         seen.notes[NOTE] = note
-    return [_hit(seen, use) for use in uses]
+    return [_hit(seen, use) for use in {use[0].start: use for use in reversed(uses)}.values()]
 
 
 def _optional(seen: Observed, parameter: ir.Parameter) -> Null:

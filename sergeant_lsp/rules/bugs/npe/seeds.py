@@ -7,12 +7,12 @@ from functools import cache
 from msgspec import Struct
 
 from sergeant_lsp.analysis.observed import Observed
-from sergeant_lsp.analysis.values import NOTHING
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name
 from sergeant_lsp.rules.bugs.npe.sources import Null, maps_of_pointers, nullable_calls
 from sergeant_lsp.rules.bugs.paths import is_null
+from sergeant_lsp.rules.surroundings import arguments_of
 
 _LOOK_BACK = 60
 _FEW_DEFAULTS = 2
@@ -157,9 +157,8 @@ def seeds_of(seen: Observed) -> Seeds:
             seeds.offsets.append(offset)
     if seen.language != "python" or b"None" in code or b"Optional" in code:
         seeds.offsets += _optional_parameters(seen)
-        for call in seen.calls:
-            if call.summary is not None and NOTHING in call.arguments:
-                seeds.offsets.append(call.node.start)
+        given = (it for it in seen.calls if it.summary is not None and it.arguments)
+        seeds.offsets += [it.node.start for it in given if any(map(is_null, arguments_of(it.node)))]
     if seen.language == "go" and b"[" in code:
         for word in maps_of_pointers(seen.program, seen.path, ""):
             if word.encode() in code and not _holds_values(code, word.encode()):

@@ -43,7 +43,16 @@ _CATALOGUES = (
     "pg_", "sqlite_", "information_schema", "user_tab", "all_tab", "dba_", "dual", "sys.", "%s",
     HOLE,
 )  # fmt: skip
-_OF_ALL_KEYS = (".keys(", ".keySet(", ".entrySet(", ".items(", ".update(", ".putAll(", ".forEach(")
+_OF_ALL_KEYS = (
+    ".keys(",
+    ".keySet(",
+    ".entrySet(",
+    ".items(",
+    ".update(",
+    ".putAll(",
+    ".forEach(",
+    ".propertyNames(",
+)
 _PAGE_FOLDERS = frozenset({"static", "public", "assets", "templates", "webapp", "www"})
 
 

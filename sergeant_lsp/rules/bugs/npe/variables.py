@@ -31,6 +31,17 @@ class Variables(Paths[Null]):
         """Evaluates what must not be null."""
         raise NotImplementedError
 
+    def concerns(self, node: ir.Node) -> bool:
+        """Whether some code could bear on a fact. Its spelling tells that sooner than its nodes."""
+        spelled = self.text(node)
+        for key, null in self.state.facts.items():
+            if "." in key or key.startswith("<"):
+                return True
+            for name in (key, *null.witnesses):
+                if name.partition("#")[0] in spelled:
+                    return True
+        return False
+
     def forget_mentioned(self, code: object) -> None:
         """Something that is not understood looks at these variables, and may well be a check."""
         names = {key_of(it) for it in walk(code) if type(it) in (ir.Name, ir.Attribute)}
@@ -41,7 +52,7 @@ class Variables(Paths[Null]):
 
     def assume(self, test: ir.Node, key: str, truth: bool) -> None:
         was = self.state.known.get(key)
-        if self.state.facts and not self._is_understood(test, key, truth):
+        if self.state.facts and self.concerns(test) and not self._is_understood(test, key, truth):
             self.forget_mentioned(test)
         super().assume(test, key, truth)
         held = self.state.facts.get(key)
@@ -80,6 +91,8 @@ class Variables(Paths[Null]):
         name = key.partition("#")[0]
         # One that was used before the test was not null there, so the test is idle.
         if before.rfind(f"{name}.") > before.rfind(f"{name} ="):
+            return
+        if self.code.startswith(b" && typeof", test.end):
             return
         kind = "test" if type(test) is ir.Binary else "falsy"
         reason = "the test before it allows for that"
@@ -172,7 +185,7 @@ class Variables(Paths[Null]):
         return null and replace(null, given={name: False}, witnesses=(name,))
 
     def _witness(self, name: str, value: ir.Node) -> None:
-        if type(value) is ir.Name:
+        if type(value) is ir.Name or not self.concerns(value):
             return
         mentioned = {it.id for it in walk(value) if type(it) is ir.Name}
         for other, null in self.state.facts.items():

@@ -21,6 +21,11 @@ _OUTLIVE_THE_CALL = ("pipe", "on", "once", "then", "fileno", "Fd", "start", "cre
 _NEEDS_PARENT = ("statement", "result set", "cursor", "stream", "rows")
 
 
+def _is_overloaded(callee: Observed) -> bool:
+    """Then a call may well run another body than this one."""
+    return "#" in callee.unit or bool(callee.program.function(callee.path, f"{callee.unit}#2"))
+
+
 class Resources(Paths[Open]):
     def __init__(
         self, seen: Observed, function: ir.Function, seeds: Sequence[int], calls: Calls
@@ -279,7 +284,7 @@ class Resources(Paths[Open]):
                 self.hand_on(held)
             return
         found = callees.parameter_for(self.seen, call, slot)
-        if found is None or self.depth >= callees.MAX_CALLEE_DEPTH:
+        if found is None or self.depth >= callees.MAX_CALLEE_DEPTH or _is_overloaded(found[0]):
             self.hand_on(held)
             return
         callee, parameter = callees.interpreted(found[0]), found[1]
