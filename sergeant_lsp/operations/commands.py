@@ -36,6 +36,19 @@ class TwoReports(Where):
     after: str = "latest"
 
 
+class Dismiss(Where, kw_only=True):
+    id: str
+    reason: str | None = None
+
+
+class Feedback(Where, kw_only=True):
+    kind: str
+    id: str | None = None
+    officer: str | None = None
+    reason: str | None = None
+    """For the kind `not-a-problem`."""
+
+
 class Started(Struct):
     id: str
 

@@ -19,7 +19,7 @@ def verdict_of(report: Report) -> str:
 
 def tally(report: Report) -> str:
     unmet = sum(clause.status == "unmet" for clause in report.gate)
-    if not report.manifest:
+    if report.mission == "ide":
         return f"{unmet:,} of {counted(len(report.gate), 'check')} failed"
     return _findings_tally(report) + (f", {counted(unmet, 'clause')} unmet" if unmet else "")
 

@@ -3,10 +3,10 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-import msgspec
 from lsprotocol import types
 
 from sergeant_lsp.core.errors import SergeantError
+from sergeant_lsp.operations.commands import Dismiss, Feedback
 from sergeant_lsp.operations.marks import Mark
 from sergeant_lsp.server.addresses import file_of
 from sergeant_lsp.server.command import command
@@ -18,22 +18,6 @@ if TYPE_CHECKING:
 
 DISMISS = "sergeant.finding.dismiss"
 FEEDBACK = "sergeant.feedback"
-
-
-class Dismiss(msgspec.Struct, forbid_unknown_fields=True):
-    id: str
-    reason: str | None = None
-    uri: str | None = None
-    """A file or folder of the workspace that is meant, where there are several."""
-
-
-class Feedback(msgspec.Struct, forbid_unknown_fields=True):
-    kind: str
-    id: str | None = None
-    officer: str | None = None
-    reason: str | None = None
-    """For the kind `not-a-problem`."""
-    uri: str | None = None
 
 
 async def _sighting(server: Server, name: str, uri: str | None) -> "Sighting":
@@ -50,7 +34,7 @@ async def _answer(server: Server, taught: "Taught", announce: bool) -> object:
     if announce:
         shown = types.ShowMessageParams(types.MessageType.Info, f"Sergeant: {taught.message}")
         server.window_show_message(shown)
-    return msgspec.to_builtins(taught)
+    return taught
 
 
 async def _dismiss(server: Server, request: Dismiss) -> object:

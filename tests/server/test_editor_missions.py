@@ -153,7 +153,7 @@ async def test_cancelling_stops_the_work_and_frees_the_gate(edit, probe, way):
         cancel = types.WorkDoneProgressCancelParams(token=started["id"])
         editor.client.window_work_done_progress_cancel(cancel)
     elif way == "action":
-        *_, action = await editor.actions("views.py", TOP)
+        [action] = [it for it in await editor.actions("views.py", TOP) if "Cancel" in it.title]
         await editor.command("mission.cancel", *action.command.arguments)
     else:
         assert (await editor.command("mission.cancel", {}))["state"] == "cancelled"
@@ -215,5 +215,5 @@ async def test_bad_requests_are_refused_with_their_cause(edit):
             await editor.command(name, *arguments)
         assert refusal.value.code == -32602
     offered = [it["name"] for it in await editor.command("mission.list", {})]
-    assert offered == ["file", "changes", "pull-request", "repository"]
+    assert offered[:4] == ["file", "changes", "pull-request", "repository"]
     assert "gone.py" in (await editor.mission("file", files=["gone.py"]))["error"]

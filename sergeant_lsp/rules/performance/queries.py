@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterator
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from sergeant_lsp.analysis.flows import Note
 from sergeant_lsp.analysis.interpreter import operands
 from sergeant_lsp.analysis.observed import Invocation, Observed
-from sergeant_lsp.analysis.traits import marked_calls
 from sergeant_lsp.analysis.values import HOLE, slots, text_of
 from sergeant_lsp.core.models import Trait
 from sergeant_lsp.ir import nodes as ir
@@ -71,14 +69,7 @@ def links(node: ir.Node | None) -> Iterator[ir.Node]:
 
 def queries_in(seen: Observed) -> list[Query]:
     """One for each chain of calls."""
-    # A member that only a `Type.*` row covers is resolved to that row's name, and not to its own.
-    loose = [
-        replace(it, name=it.name[:-1] + it.label) for it in seen.calls if it.name.endswith(".*")
-    ]
-    more = marked_calls(seen.program.files.library(seen.path), loose) if loose else {}
-
-    writes, texts, reads = [seen.with_trait(it) + more.get(it, []) for it in _KINDS]
-
+    writes, texts, reads = map(seen.with_trait, _KINDS)
     found = [Query(call, call.node, True) for _, call in writes]
     found += [query for it in texts if (query := _of_sql(seen, *it))]
     for row, call in reads:
