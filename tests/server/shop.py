@@ -7,10 +7,10 @@ TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 DB = """\
 import sqlite3
-
+CONNECTION = sqlite3.connect("shop.db")
 
 def find_user(name):
-    cursor = sqlite3.connect("shop.db").cursor()
+    cursor = CONNECTION.cursor()
     cursor.execute(f"SELECT * FROM users WHERE name = '{name}'")
     return cursor.fetchone()
 """
@@ -39,12 +39,12 @@ SHELL = "command-injection"
 PING = """\
 import os
 
-from flask import request
+from flask import abort, request
 
 
 def ping():
     host = request.args["host"]
-    os.system("ping " + host)
+    os.system("ping " + host) and abort(502)
 """
 
 # In pieces, so that no scanner takes this file for a leak.
