@@ -43,7 +43,9 @@ def _in_function(seen: Observed, function: ir.Function) -> Iterator[Hit]:
                 cause := failing.get(tested.id, "")
             ) != "recover":
                 is_meant = bool(MAY_FAIL.fullmatch(cause))
-                yield from _tested(node, function, is_meant, function is seen.function)
+                yield from _tested(
+                    node, function, is_meant, function is seen.function or bool(cause)
+                )
                 if _skips_silently(seen, node) and is_work(cause) and not is_meant:
                     message = f"Any failure here vanishes without a trace. {_ADVICE}"
                     yield Hit(node.test.start, node.test.end, message, _SURE)
@@ -53,14 +55,14 @@ def _skips_silently(seen: Observed, test: ir.If) -> bool:
     return [*map(type, test.then)] == [ir.Continue] and b"//" not in written(seen, test)
 
 
-def _tested(test: ir.If, function: ir.Function, is_meant: bool, is_named: bool) -> Iterator[Hit]:
+def _tested(test: ir.If, function: ir.Function, is_meant: bool, is_own: bool) -> Iterator[Hit]:
     start, end = test.test.start, test.test.end
     if all(map(_is_blanking, test.then)) and not test.otherwise:
         problem = "Any failure here vanishes without a trace"
     elif (others := _returned_with_success(test.then, function)) is not None:
         problem = "Any failure here is reported as success"
-        # A callback skips an item in this way, and a value beside no error is a fallback.
-        is_meant |= not is_named or not all(map(is_empty, others))
+        # A callback that is given an error skips the item so. A value beside none is a fallback.
+        is_meant |= not is_own or not all(map(is_empty, others))
     else:
         return
     yield Hit(start, end, f"{problem}. {_ADVICE}", _DOUBTFUL if is_meant else _SURE)

@@ -91,8 +91,7 @@ def _callbacks(seen: Observed) -> Iterator[Hit]:
         error, *results = callback.parameters
         if error.name not in ("err", "error") or call.label in _NO_OUTCOME or len(results) > 2:
             continue
-        used = {last_name(node) for node in walk(callback.body) if type(node) is ir.Name}
-        if error.name in used or "arguments" in used or not callback.body:
+        if not callback.body or any(_first_use(callback, it) for it in (error.name, "arguments")):
             continue
         is_known = any(it is call for _, it in seen.with_trait("calls-back-error"))
         if is_known or any(_is_trusted(seen, callback, result.name) for result in results):
@@ -102,10 +101,20 @@ def _callbacks(seen: Observed) -> Iterator[Hit]:
             yield Hit(error.start, error.end, message, 60 if is_excused(seen, error) else 85)
 
 
+def _first_use(function: ir.Function, name: str) -> ir.Node | None:
+    """An inner callback's parameter of the same name is another variable."""
+    for node in walk(function.body, skip=(ir.Function,)):
+        if type(node) is ir.Name and last_name(node) == name:
+            return node
+        is_open = type(node) is ir.Function and all(p.name != name for p in node.parameters)
+        if is_open and type(node) is ir.Function and (found := _first_use(node, name)):
+            return found
+    return None
+
+
 def _is_trusted(seen: Observed, callback: ir.Function, name: str) -> bool:
     """Whether a result is used without being tested first."""
-    uses = (node for node in walk(callback.body) if type(node) is ir.Name)
-    first = next((node for node in uses if last_name(node) == name), None)
+    first = _first_use(callback, name)
     tests = (ir.If, ir.Conditional, ir.Unary, ir.Binary)
     return first is not None and not isinstance(seen.tree.parent(first), tests)
 

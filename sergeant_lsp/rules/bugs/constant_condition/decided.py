@@ -12,10 +12,13 @@ from sergeant_lsp.rules.rule import Hit
 from sergeant_lsp.rules.sequels import JUMPS, LOOPS, function_of, targets_of
 from sergeant_lsp.rules.spelling import is_repeat
 from sergeant_lsp.rules.surroundings import contains
-from sergeant_lsp.rules.words import vocabulary
 
 MAX_OPERANDS = 40
-_EXITS = vocabulary("sys.exit process.exit System.exit os.Exit log.Fatal log.Fatalf log.Fatalln")
+_EXITS = {
+    "exit": ("sys", "process", "System"),
+    "Exit": ("os",),
+    **dict.fromkeys(("Fatal", "Fatalf", "Fatalln"), ("log",)),
+}
 Known = Sequence[tuple[ir.Node, bool]]
 """Earlier tests, each with its outcome."""
 
@@ -177,4 +180,6 @@ def _may_change(seen: Observed, claim: Claim, earlier: ir.Node, branch: ir.If) -
 
 def leaves(body: ir.Body) -> bool:
     last = body[-1] if body else None
-    return type(last) in JUMPS or (type(last) is ir.Call and dotted_name(last.callee) in _EXITS)
+    if type(last) is not ir.Call or type(callee := last.callee) is not ir.Attribute:
+        return type(last) in JUMPS
+    return callee.name in _EXITS and dotted_name(callee.target) in _EXITS[callee.name]

@@ -14,6 +14,7 @@ MAX_KNOWN_TESTS = 24
 _Known = tuple[tuple[Hashable, ir.Node, bool], ...]
 """The tests that have been made on the way here: what each starts from, and its outcome."""
 _HOLDS_BODY = frozenset({ir.ForEach, ir.With, ir.Do, ir.Class})
+_HOLDS_NO_TEST = frozenset({ir.Call, ir.Throw, ir.Break, ir.Continue})
 _OPERATIONS = frozenset({ir.Binary, ir.Unary})
 
 
@@ -83,12 +84,13 @@ def _visit_if(
             links = [(earlier, holds) for _, earlier, holds in known[len(known) - chain :]]
             hit = by_earlier(seen, node, related, links)
     hits.append(hit)
-    known = known[-MAX_KNOWN_TESTS:]
-    _visit(seen, node.then, (*known, (root, test, True)), hits)
+    known, then = known[-MAX_KNOWN_TESTS:], node.then
+    if len(then) != 1 or type(then[0]) not in _HOLDS_NO_TEST:
+        _visit(seen, then, (*known, (root, test, True)), hits)
     if otherwise:
         links_made = min(chain, len(known)) + 1 if len(otherwise) == 1 else 0
         _visit(seen, otherwise, (*known, (root, test, False)), hits, links_made)
-    return (*known, (root, test, False)) if leaves(node.then) else known
+    return (*known, (root, test, False)) if leaves(then) else known
 
 
 def _judged(seen: Observed, test: ir.Node, branch: ir.If | ir.Conditional) -> Hit | None:

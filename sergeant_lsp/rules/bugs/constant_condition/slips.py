@@ -11,6 +11,8 @@ from sergeant_lsp.rules.rule import Hit
 from sergeant_lsp.rules.spelling import is_repeat, operands_of, written
 
 _MATCHES = ("==", "!=", "in", "not in")
+_TESTS = frozenset({*_MATCHES, *COMPARISONS, "instanceof"})
+_UNRELATED = ({ir.Name, ir.Call}, {ir.Attribute, ir.Call}, {ir.Name, ir.Index})
 _COMPARE_EACH = "Compare the value with each alternative, or test for membership."
 
 
@@ -23,6 +25,10 @@ def slip_in(seen: Observed, node: ir.Node, is_test: bool) -> Hit | None:
     if type(node) is ir.Binary:
         if node.operator in ("and", "or"):
             return _in_operands(seen, node, is_test)
+        if node.operator not in _TESTS or (
+            type(node.left) is ir.Name and type(node.right) is ir.Const
+        ):
+            return None
         return _in_comparison(seen, node, is_test)
     if type(node) is ir.Unary:
         return slip_in(seen, node.operand, True) if node.operator == "not" else None
@@ -96,10 +102,15 @@ def _in_operands(seen: Observed, test: ir.Binary, is_test: bool) -> Hit | None:
         is_tested = is_test or (test.operator == "and" and index + 1 < len(operands))
         if hit := slip_in(seen, operand, is_tested):
             return hit
-    if len({*map(decided.root_of, operands)}) < len(operands):
+    if len({*map(decided.root_of, operands)}) < len(operands) and not _asks_two_things(operands):
         # The last operand may repeat another in order to be the value.
         return decided.by_its_parts(seen, test, operands if is_test else _tests_among(operands))
     return None
+
+
+def _asks_two_things(operands: list[ir.Node]) -> bool:
+    """As most do that start from one name: `x and f(x)`."""
+    return len(operands) == 2 and {*map(type, operands)} in _UNRELATED
 
 
 def _tests_among(operands: list[ir.Node]) -> list[ir.Node]:
