@@ -354,3 +354,26 @@ def test_a_patch_without_its_project_is_reviewed(project, sergeant, server, tmp_
     arguments = ("pr-review", "--diff", "-", "--format", "json")
     done = sergeant(*arguments, cwd=empty, env=server.env(), input=patch)
     assert [found["line"] for found in from_model(json.loads(done.stdout))] == [7]
+
+
+def test_a_very_small_request_still_holds_the_code(project, sergeant, server):
+    changed(project)
+    server.script(review_of(claim()))
+    assert len(from_model(reviewed(sergeant, server, max_input_chars=2000))) == 1
+    assert len(server.asked[0].prompt) <= 2000
+    semantic = reviewed(sergeant, server, max_input_chars=500)["semantic"]
+    assert (semantic["status"], len(server.asked)) == ("failed", 1)
+
+
+def test_a_finding_in_a_deleted_file_is_shown(project, sergeant, server):
+    changed(project, after={"shop/till.py": None})
+    server.script(review_of(claim(file="shop/till.py", quote="def ring_up(basket):")))
+    done = sergeant("pr-review", env=server.env())
+    assert (done.returncode, "shop/till.py:4" in done.stdout) == (1, True)
+
+
+def test_a_confirmed_lesson_reaches_the_model(project, sergeant, server):
+    changed(project)
+    assert sergeant("feedback", "lesson", "Totals include the first price.").returncode == 0
+    reviewed(sergeant, server)
+    assert "Totals include the first price." in server.asked[0].prompt

@@ -14,7 +14,7 @@ from sergeant_lsp.semantic.asking.reading import Reading
 from sergeant_lsp.semantic.grounding.claims import MAX_BODY_CHARACTERS, MAX_TITLE_CHARACTERS, said
 from sergeant_lsp.semantic.grounding.quotes import spans_of, tidied
 from sergeant_lsp.semantic.grounding.result import Unfounded, words
-from sergeant_lsp.semantic.likeness import may_agree, names_a_class, overlap
+from sergeant_lsp.semantic.likeness import may_agree, names_a_class, overlap, same_class
 from sergeant_lsp.semantic.material import Material
 
 LARGE_LINES, LARGE_FILES = 400, 15
@@ -66,7 +66,7 @@ def judge(
             title = f"Verdict on: {claim.message[:MAX_TITLE_CHARACTERS]}"
             rejected.append(Rejection(title, str(reason), claim.path, claim.line, model.name))
     for own in reading.grounded.findings:
-        same = [at for at, it in enumerate(claims) if overlap(it, own) and may_agree(it, own)]
+        same = [at for at, it in enumerate(claims) if _is_same_fault(own, it)]
         # To find the same fault, as surely and as gravely, is to uphold it.
         if len(same) == 1 and not voices[same[0]] and _is_as_strong(own, claims[same[0]], material):
             quote = own.quote or ""
@@ -77,6 +77,11 @@ def judge(
         _with(claim, heard, model.advises) for claim, heard in zip(claims, voices, strict=True)
     ]
     return judged, added, rejected
+
+
+def _is_same_fault(own: Finding, claim: Finding) -> bool:
+    is_there = own.line == claim.line or same_class(own, claim)
+    return is_there and overlap(own, claim) and may_agree(own, claim)
 
 
 def _is_as_strong(own: Finding, claim: Finding, material: Material) -> bool:

@@ -28,14 +28,20 @@ _LOOKUPS = (
     'If you must first see other code, add "lookups": [{"kind": "definition" or "callers", '
     f'"name"}}], at most {MAX_LOOKUPS_IN_A_ROUND}, and you will be asked again.'
 )
+_ROOM_FOR_BRIEFS = 5_000
 _MARKS = {"add": "+", "del": "-", "context": " "}
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 
 
 def instructions(
-    officers: Sequence[Officer], is_whole: bool, *, judges: bool = False, may_look: bool = False
+    officers: Sequence[Officer],
+    is_whole: bool,
+    room: int,
+    *,
+    judges: bool = False,
+    may_look: bool = False,
 ) -> str:
-    """The system message. It holds nothing from the project."""
+    """The system message. It holds nothing from the project. `room` is the whole request's."""
     task = (
         "You review the code below."
         if is_whole
@@ -43,6 +49,8 @@ def instructions(
         "that it introduces."
     )
     concerns = "\n".join(f"- {officer}: {BRIEFS[officer]}" for officer in officers)
+    if room < _ROOM_FOR_BRIEFS and len(officers) > 1:
+        concerns = ", ".join(officers)
     parts = [task, CHALLENGE * judges, f"Your officers look for:\n{concerns}", "\n".join(EVIDENCE)]
     parts.append(" ".join(filter(None, (_ANSWER, _RULINGS * judges, _LOOKUPS * may_look))))
     return "\n\n".join(filter(None, parts))

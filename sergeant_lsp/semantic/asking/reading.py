@@ -104,8 +104,9 @@ class Reader:
         return route.officers.get(team[0], route.primary) if len(team) == 1 else route.primary
 
     def _free(self, model: Model, officers: Sequence[Officer]) -> int:
-        fixed = prompts.instructions(officers, self.material.is_whole, may_look=True)
-        return self.exchange.channel.room(model) - len(fixed + self._instruction + self._title)
+        room = self.exchange.channel.room(model)
+        fixed = prompts.instructions(officers, self.material.is_whole, room, may_look=True)
+        return room - len(fixed + self._instruction + self._title)
 
     def _bundle_room(self, model: Model, officers: Sequence[Officer]) -> int:
         room = int(self._free(model, officers) * _SHARE_OF_BUNDLE)
@@ -189,7 +190,10 @@ class Reader:
     ) -> tuple[Question, set[str]]:
         """With the files that it shows. What helps least gives way first; the code never does."""
         is_whole, judges = self.material.is_whole, bool(task.claims)
-        system = prompts.instructions(task.officers, is_whole, judges=judges, may_look=may_look)
+        room = self.exchange.channel.room(task.model)
+        system = prompts.instructions(
+            task.officers, is_whole, room, judges=judges, may_look=may_look
+        )
         request = prompts.section("The user asks", [self._instruction])
         title = prompts.section("Title", [prompts.one_line(self._title)])
         code = prompts.code_section(bundle, is_whole)
@@ -197,7 +201,7 @@ class Reader:
         claims = prompts.claims_section(task.claims)
         misses = prompts.section("Your lookups", lookups.misses)
         needed = (system, request, title, code, known, claims, misses)
-        left = self.exchange.channel.room(task.model) - sum(map(len, needed)) - _HEADINGS
+        left = room - sum(map(len, needed)) - _HEADINGS
         if left < 0:
             raise Overflow(f"the code does not fit a request to {task.model.name}")
         share = int(self._free(task.model, task.officers) * _SHARE_OF_GUIDANCE)

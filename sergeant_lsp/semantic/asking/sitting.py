@@ -42,6 +42,10 @@ class Sitting:
             for pieces in self.reader.plan.groups
             for team in teams
         ]
+        if self.reader.exchange.route.parallel == 1:
+            # Loading one model may evict the last, so each does all its work in turn.
+            models = [task.model for task in tasks[: len(teams)]]
+            tasks.sort(key=lambda task: models.index(task.model))
         readings = self._run(tasks)
         self._readings += readings
         claims = self._admitted([it for each in readings for it in each.grounded.findings])

@@ -1,7 +1,8 @@
 """The code that helps to judge a bundle: enclosing functions, then callees and callers."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 
 from sergeant_lsp.core.paths import is_test
@@ -21,9 +22,11 @@ MAX_CALLEES = 12
 _SHORT_LINES = 12
 _LEAST_ROOM = 150
 
+_Changed = Sequence[tuple[Definition, list[int]]]
+
 
 class _Filling:
-    """Takes excerpts while there is room, and no line twice."""
+    """Takes excerpts while there is room, and knows which lines the bundle shows."""
 
     def __init__(self, material: Material, pieces: Sequence[Piece], room: int, file_room: int):
         self.material, self.room, self._file_room = material, room, file_room
@@ -39,7 +42,14 @@ class _Filling:
     def shows(self, path: str, first: int, last: int) -> bool:
         return all((path, line) in self._shown for line in range(first, last + 1))
 
-    def add(self, *choices: Excerpt | None) -> None:
+    @contextmanager
+    def share(self, fraction: float) -> Iterator[None]:
+        kept = self.room - int(self.room * fraction)
+        self.room -= kept
+        yield
+        self.room += kept
+
+    def add(self, choices: Iterable[Excerpt | None]) -> bool:
         """The first of these that fits."""
         for excerpt in filter(None, choices):
             size, path = excerpt_size(excerpt), excerpt.path
@@ -49,45 +59,71 @@ class _Filling:
                 self._used[path] += size
                 lines = range(excerpt.start_line, excerpt.end_line + 1)
                 self._shown.update((path, line) for line in lines)
-                return
+                return True
+        return False
 
 
 def context_for(
     material: Material, pieces: Sequence[Piece], room: int, file_room: int
 ) -> list[Excerpt]:
     """At most `room` bytes, and `file_room` of any one file, counting its hunks."""
-    filling, index = _Filling(material, pieces, room, file_room), material.index
+    filling = _Filling(material, pieces, room, file_room)
     changed = [it for piece in pieces for it in changed_functions(material, piece)]
-    for function, lines in changed:
-        # A function that is all new is all in the hunks.
-        is_new = len(lines) > function.last - function.first
-        if function.name != TOP_LEVEL and not is_new:
-            sizes = (MAX_ENCLOSING_LINES, MAX_CALLEE_LINES, _SHORT_LINES)
-            filling.add(*(excerpt(material, "enclosing", function, it, lines[0]) for it in sizes))
     changed.sort(key=lambda entry: is_test(entry[0].path))
-    # The calls on changed lines, and then the other calls that changed functions make.
+    # A function that is all new is all in the hunks.
+    old = [(it, lines) for it, lines in changed if len(lines) <= it.last - it.first]
+    old = [entry for entry in old if entry[0].name != TOP_LEVEL]
+    hidden = [(it, lines) for it, lines in old if not filling.shows(it.path, it.first, it.last)]
+    # Each kind leaves room for the next, and what is then left goes to enclosing functions.
+    with filling.share(0.4):
+        added = _add_enclosing(filling, hidden, (MAX_ENCLOSING_LINES,))
+    with filling.share(0.5):
+        _add_callees(filling, changed)
+    _add_callers(
+        filling, [it for it, _ in changed if it.name != TOP_LEVEL and not is_test(it.path)]
+    )
+    rest = {it: lines for it, lines in (*hidden, *old) if it not in added}
+    _add_enclosing(filling, [*rest.items()], (MAX_ENCLOSING_LINES, MAX_CALLEE_LINES, _SHORT_LINES))
+    return sorted(filling.excerpts, key=lambda it: it.kind != "enclosing")
+
+
+def _add_enclosing(filling: _Filling, changed: _Changed, sizes: Sequence[int]) -> set[Definition]:
+    return {
+        function
+        for function, lines in changed
+        if filling.add(
+            excerpt(filling.material, "enclosing", function, it, lines[0]) for it in sizes
+        )
+    }
+
+
+def _add_callees(filling: _Filling, changed: _Changed) -> None:
+    """Of the calls on changed lines, and then of the other calls that changed functions make."""
+    material = filling.material
     whole = [(it, range(it.first, it.last + 1)) for it, _ in changed if it.name != TOP_LEVEL]
     callees = (
         (callee, function)
         for function, lines in (*changed, *whole)
         if filling.room > _LEAST_ROOM
-        for callee in index.callees(function.path, function.name, set(lines))
+        for callee in material.index.callees(function.path, function.name, set(lines))
         if not filling.shows(callee.path, callee.first, callee.first)
     )
-    # Callers get their share, however many callees there are.
-    kept = filling.room // 3
-    filling.room -= kept
     for callee, function in islice(callees, MAX_CALLEES):
-        sizes = (MAX_CALLEE_LINES, _SHORT_LINES, 1)
-        filling.add(*(excerpt(material, "callee", callee, it, of=function.name) for it in sizes))
-    filling.room += kept
-    called = [it for it, _ in changed if it.name != TOP_LEVEL and not is_test(it.path)]
-    for function in called[:MAX_FUNCTIONS_WITH_CALLERS]:
-        calls = index.callers(function) if filling.room > _LEAST_ROOM else iter(())
+        sizes = (MAX_CALLEE_LINES, _SHORT_LINES)
+        filling.add(excerpt(material, "callee", callee, it, of=function.name) for it in sizes)
+
+
+def _add_callers(filling: _Filling, called: Sequence[Definition]) -> None:
+    """One for each function, before a second for any."""
+    material = filling.material
+    searches = [
+        (function, material.index.callers(function))
+        for function in called[:MAX_FUNCTIONS_WITH_CALLERS]
+    ]
+    for function, calls in searches * MAX_CALLERS:
         unseen = (it for it in calls if not filling.shows(it.within.path, it.first, it.last))
-        for call in islice(unseen, MAX_CALLERS):
-            filling.add(*(caller(material, call, function, it) for it in (MAX_CALLER_LINES, 5)))
-    return filling.excerpts
+        if call := filling.room > _LEAST_ROOM and next(unseen, None):
+            filling.add(caller(material, call, function, it) for it in (MAX_CALLER_LINES, 5))
 
 
 def changed_functions(material: Material, piece: Piece) -> Iterator[tuple[Definition, list[int]]]:

@@ -10,7 +10,8 @@ from sergeant_lsp.semantic.packet.splitting import Piece
 
 _TEST_MARK = re.compile(r"^tests?_|^Test(?=[A-Z])|_(?:tests?|spec)$|(?:Tests?|IT)$")
 # The rest of a bundle is kept for context.
-_SHARE_OF_CODE = 0.75
+_SHARE_OF_CODE = 0.65
+_SMALL_FAMILY = 4
 
 
 def related(paths: Sequence[str], index: Index) -> list[list[str]]:
@@ -72,15 +73,17 @@ def _stem(path: str) -> str:
 
 
 def packed(families: Iterator[list[Piece]], room: int) -> Iterator[list[Piece]]:
-    """A family that fits in one bundle is never divided, and no bundle has a file twice."""
+    """A small family that fits in one bundle is never divided, and no bundle has a file twice."""
     bundle: list[Piece] = []
     used, comfortable = 0, int(room * _SHARE_OF_CODE)
     for family in families:
         size = sum(piece.size for piece in family)
-        limit = room if size <= room else comfortable
+        is_kept_whole = size <= (room if len(family) <= _SMALL_FAMILY else comfortable)
         for position, piece in enumerate(family):
-            starts_family = position == 0 and size <= room
-            is_full = used + size > comfortable if starts_family else used + piece.size > limit
+            if is_kept_whole:
+                is_full = position == 0 and used + size > comfortable
+            else:
+                is_full = used + piece.size > comfortable
             if bundle and (is_full or bundle[-1].file is piece.file):
                 yield bundle
                 bundle, used = [], 0
