@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -18,8 +19,12 @@ from sergeant_lsp.rules.closures import (
     registered_functions,
     running_function,
 )
+from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.words import vocabulary, words_of
+
+if TYPE_CHECKING:
+    from sergeant_lsp.analysis.program import Program
 
 MAX_HELPERS = 3
 """How many plain functions deep a blocking call is followed."""
@@ -50,12 +55,14 @@ _START_UP = vocabulary(
     " migration install seed fixture"
 )
 _SCRIPT_FOLDERS = vocabulary(
-    "script scripts bin tools tooling cli commands migrations build startup"
+    "script scripts bin tools tooling cli commands migrations build startup release ci .github"
 )
 _SCRIPTS = vocabulary("cli script setup install build gulpfile seed migrate")
 # A function with such a decorator runs elsewhere, later or only once.
 _NOT_AS_CALLED = vocabulary("async thread threaded executor task cache cached memoize once remote")
 _TAKES_AWAITABLES = vocabulary("create_task ensure_future gather wait_for shield")
+_READS_ARGUMENTS = (b"process.argv", b"sys.argv", b"argparse", b"import click", b"import typer")
+_SHARES_LOOP = (b"listen(", b"serve", b"uvicorn", b"run_app(", b"gather(", b"create_task(")
 _REACTIVE = ("Mono", "Flux", "Uni", "Multi")
 _MOVES_OFF = (b"subscribeOn", b"publishOn", b"runSubscriptionOn", b"@Blocking", b"Async(")
 
@@ -181,7 +188,11 @@ def _has_loop_to_itself(seen: Observed, function: ir.Function, cause: str) -> bo
     *folders, name = seen.path.lower().split("/")
     stem = name.rpartition(".")[0].strip("_")
     is_script = stem in _SCRIPTS or stem.endswith(".config") or name == "__main__.py"
-    if is_script or _SCRIPT_FOLDERS.intersection(folders):
+    if (
+        is_script
+        or _SCRIPT_FOLDERS.intersection(folders)
+        or is_command(seen.program, seen.path, "")
+    ):
         return True
     if cause == "sleep":
         return False
@@ -192,6 +203,16 @@ def _has_loop_to_itself(seen: Observed, function: ir.Function, cause: str) -> bo
     marks = b" ".join(seen.code[mark.start : mark.end] for mark in function.decorators)
     words = {*words_of(function.name), *words_of(marks.decode(errors="replace"))}
     return function.name in ("start", "run") or not _START_UP.isdisjoint(words)
+
+
+@remembered(bool)
+def is_command(program: "Program", path: str, _: str) -> bool:
+    """Whether a file reads the command line, and neither serves nor runs tasks side by side."""
+    text = program.text(path)
+    data = text.data if text else b""
+    return any(sign in data for sign in _READS_ARGUMENTS) and not any(
+        sign in data for sign in _SHARES_LOOP
+    )
 
 
 def _hits(seen: Observed, function: ir.Function, calls: list[_Blocking]) -> Iterator[Hit]:
