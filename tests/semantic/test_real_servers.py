@@ -81,6 +81,7 @@ def servers(tmp_path_factory):
         weights = max((folder / "store" / "blobs").iterdir(), key=lambda blob: blob.stat().st_size)
         command = [LLAMA_SERVER, "--offline", "-m", weights, "--alias", "smol", "-t", "1"]
         command += ["-c", str(WINDOW), "--host", "127.0.0.1", "--port", str(urlsplit(llama).port)]
+        command += ["--repeat-penalty", "1.3"]  # Or the model never ends its first sentence.
         with serving(command, llama, folder, environment):
             yield {"ollama": ollama, "llama-server": llama}
 
