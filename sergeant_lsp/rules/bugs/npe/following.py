@@ -297,7 +297,7 @@ class Nulls(Variables):
         if null.origin is operand and null.kind == "literal":
             if not is_plainly_used(callee.code, parameter.name.encode()):
                 return
-            null = replace(null, reason="it is the literal itself")
+            null = replace(null, reason="{null} is what the call passes")
         inner = Nulls(callees.interpreted(callee), callee.function, Seeds(), self.depth + 1)
         inner.state.facts[parameter.name] = Null(
             origin=parameter, confidence=LIKELY, kind="parameter", reason=""

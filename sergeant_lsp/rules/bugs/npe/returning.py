@@ -66,12 +66,10 @@ def _can_tell_callers(seen: Observed) -> bool:
         return False
     if seen.language == "go":
         return _gives_pointer(seen)
-    is_plain = function.end - function.start < _SHORT_FUNCTION and (
-        bool(function.parameters) or function.receiver is None
-    )
-    return (
-        is_plain or allows_null(function.returns) or bool(_ANNOUNCES & {*words_of(function.name)})
-    )
+    words = words_of(function.name)
+    is_state = function.receiver is not None and (not function.parameters or "current" in words)
+    is_plain = function.end - function.start < _SHORT_FUNCTION and not is_state
+    return is_plain or allows_null(function.returns) or not _ANNOUNCES.isdisjoint(words)
 
 
 def _gives_pointer(seen: Observed) -> bool:
