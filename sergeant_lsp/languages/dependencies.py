@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Literal
 
@@ -26,7 +27,10 @@ _STATIC = rb"(?m)(?:^|;)[ \t]*((?:import|export)\b(?:([\w$\s{},*\x80-\xff]*?)\bf
 _CALLED = rb"(require|import)\(\s*%b\s*\)"
 _OPENS_FUNCTION = rb"\b(?:function|class)\b|=>|(?<!if )(?<!if)\([^()]*\)\s*(?::[^={]+)?\{"
 _WRAPPER = rb"[;!(]+\s*(?:function\b|\(\)\s*=>)"
-_BEFORE_A_TYPE = rb"(?:[^|]\||[^&]&|:|\w<|\b(?:as|implements|keyof|satisfies)|\binterface .*)\s*$"
+_BEFORE_A_TYPE = (
+    rb"(?:[^|]\||[^&]&|:|\w<(?:[^<>()]*,)?"
+    rb"|\b(?:as|implements|keyof|satisfies)|\b(?:interface|type) \w.*)\s*$"
+)
 _QUALIFIED = rb'"(?:[^"\\\r\n]|\\.)*"|(?<![\w.])((?:[a-z]\w*\.){2,})([A-Z]\w*)'
 
 
@@ -47,7 +51,10 @@ def dependencies_in(path: str, text: Text, only_eager: bool = False) -> list[Dep
 
 def targets_of(path: str, wanted: Dependency, resolve: Resolve, project: Project) -> list[str]:
     """The project's files, and the folders of whole packages, that an import stands for."""
-    target, language = resolve(wanted.module), language_named(language_name(path) or "")
+    language, top = language_named(language_name(path) or ""), wanted.module.partition(".")[0]
+    if language.dialect.submodules and top in sys.stdlib_module_names and not project.named(top):
+        return []
+    target = resolve(wanted.module)
     if target is None or not wanted.names:
         return [target] if target else []
     if not language.dialect.submodules:
@@ -154,7 +161,7 @@ def _is_only_a_type(name: bytes, code: bytes, start: int) -> bool:
         start, lead = at + len(name), code[code.rfind(b"\n", 0, at) + 1 : at]
         after = code[start : start + 1]
         if not re.search(rb"""[\w$/"']""", lead[-1:] + after):
-            if after in (b".", b"(") or not re.search(_BEFORE_A_TYPE, lead):
+            if after in (b".", b"(") or not re.search(_BEFORE_A_TYPE, lead[-200:]):
                 return False
             used = True
     return used

@@ -1,4 +1,3 @@
-import posixpath
 from collections.abc import Iterator
 from heapq import heappop, heappush
 
@@ -15,6 +14,8 @@ from sergeant_lsp.rules.rule import Example, Hit, Rule
 
 MAX_FILES_FOLLOWED = 24
 """From one file, besides those that it imports itself."""
+_COST_ELSEWHERE = 4
+"""What a file outside its folder counts as. Few cycles that leave a folder are long."""
 
 
 def _eager(program: Program, path: str) -> list[Dependency]:
@@ -48,19 +49,21 @@ def cycle_from(program: Program, path: str, language: str) -> list[str]:
         first = loaded_with(program, path, language)
     else:
         first = [to for it in _eager(program, path) for to in imported_by(program, path, it)]
-    queue = sorted((False, 0, 1, (module,)) for module in set(first) - {home})
+    queue: list[tuple[int, int, tuple[str, ...]]]
+    queue = [(0, 1, (module,)) for module in sorted(set(first) - {home})]
     met, budget = {home, *first}, MAX_FILES_FOLLOWED
+    folder = home[: home.rstrip("/").rfind("/") + 1]
     while queue and budget > 0:
-        is_indirect, _, length, route = heappop(queue)
+        cost, length, route = heappop(queue)
         loaded = loaded_with(program, route[-1], language)
         if home in loaded:
             return list(route)
-        budget -= is_indirect and len(_members(program, route[-1], language))
+        budget -= cost * (1 if home == path else len(_members(program, route[-1], language)))
         for module in loaded:
             if module not in met:
                 met.add(module)
-                nearness = posixpath.commonprefix([home, module]).count("/")
-                heappush(queue, (True, -nearness, length + 1, (*route, module)))
+                cost = 1 if module.startswith(folder) else _COST_ELSEWHERE
+                heappush(queue, (cost, length + 1, (*route, module)))
     return []
 
 

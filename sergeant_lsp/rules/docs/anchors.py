@@ -34,16 +34,17 @@ def missing_sections(program: Program, page: Page) -> Iterator[Hit]:
 def sections_of(program: Program, path: str, _: str) -> list[str]:
     """Empty for a page that is missing, or that gets more when its site is built."""
     text = program.text(path)
-    prose = Page(path, text).prose.decode(errors="replace") if text else ""
-    if re.search(_BRINGS_IN_TEXT, prose):
+    if text is None or re.search(_BRINGS_IN_TEXT.encode(), Page(path, text).prose):
         return []
-    names = [a or b or c for a, b, c in re.findall(_NAMED, str(text or ""))]
-    for heading in (a or b for a, b in re.findall(_HEADING, prose)):
+    names = [a or b or c for a, b, c in re.findall(_NAMED, str(text))]
+    # Samples are searched too, as one stray fence would hide every heading after it.
+    for heading in (a or b for a, b in re.findall(_HEADING, str(text))):
         linkless = re.sub(
             r"!\[[^\]]*\]\([^)]*\)|(?<=\])(?:\([^)]*\)|\[[^\]]*\])|&\w+;", "", heading
         )
-        names += [heading, linkless, re.sub(r"<[^<>]*>|\{.*\}|:\w+:", "", linkless)]
-    return sorted(set(map(_letters, names)))
+        names += [heading, linkless, re.sub(r"<[^<>]*>|\{.*\}|:\w+:| \[.*\]\s*$", "", linkless)]
+    # A word that is a secret elsewhere on the page is masked in its headings too.
+    return [] if any("****" in it for it in names) else sorted(set(map(_letters, names)))
 
 
 def _letters(name: str) -> str:

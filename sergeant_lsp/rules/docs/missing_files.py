@@ -3,7 +3,8 @@
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from sergeant_lsp.analysis.program import Program
@@ -39,6 +40,8 @@ _ANY_PROJECTS = vocabulary(
     resources public static templates components pages routes models views controllers api utils
     server client examples packages plugins migrations services middleware .github workflows"""
 )
+_ANY_FILES = _ANY_PROJECTS | vocabulary("index App conftest settings setup __init__ db user users")
+_SOURCES = (".py", ".js", ".ts", ".go", ".java")
 _ABOUT_THE_REPOSITORY = r"(?i)readme|contribut|develop|architect|hacking|agents|claude|maintain"
 _MARKERS = (".gitignore", "README.md", "README.rst", "LICENSE", "mkdocs.yml", "docs/index.md")
 
@@ -53,16 +56,23 @@ def missing_files(program: Program, page: Page) -> Iterator[Hit]:
         for start, end, target in broken:
             message = "This links to a file that does not exist. Correct the link."
             yield Hit(start, end, message, 90, identity=posixpath.basename(target))
-    linked = {posixpath.basename(target) for _, _, target in links}
+    yield from _missing_paths(program, page, {posixpath.basename(it[2]) for it in links})
+
+
+def _missing_paths(program: Program, page: Page, linked: set[str]) -> Iterator[Hit]:
     paths = [it for it in _paths(page) if posixpath.basename(it[2]) not in linked]
-    gone = [it for it in paths if _is_missing(program, page, _from_each_folder(page.path, it[2]))]
-    found = {it[2].rpartition("/")[0] for it in paths if it not in gone}
-    for start, end, path in gone:
-        if _is_the_projects(program, page, path, found) and not _is_elsewhere(program, path):
-            is_imagined = re.search(_IMAGINED, page.introduction(start))
-            if not is_imagined and not re.search(f"{_PLACEHOLDER}|(?-i:{_SHOUTED})", path):
-                message = f"The project has no file `{path}`. Update the document."
-                yield Hit(start, end, message, 85, identity=path)
+    readings = {path: _from_each_folder(page.path, path) for _, _, path in paths}
+    present = {path for path, meant in readings.items() if _is_listed(program, meant)}
+    folders = set(map(posixpath.dirname, present))
+    for start, end, path in paths:
+        if path in present or re.search(f"{_PLACEHOLDER}|(?-i:{_SHOUTED})", path):
+            continue
+        if not _is_the_projects(program, page, path, folders) or _is_elsewhere(program, path):
+            continue
+        is_imagined = re.search(_IMAGINED, page.introduction(start))
+        if not is_imagined and _is_missing(program, page, readings[path]):
+            message = f"The project has no file `{path}`. Update the document."
+            yield Hit(start, end, message, 85, identity=path)
 
 
 def _links(page: Page) -> Iterator[tuple[int, int, str]]:
@@ -121,14 +131,23 @@ def _readings(document: str, target: str) -> list[str]:
     return found + [re.sub(locale, other, found[0], count=1) for other in ("en/", "")]
 
 
+def _is_listed(program: Program, paths: Iterable[str]) -> bool:
+    """macOS may store an accent apart from its letter."""
+    spellings = (normalize(form, path) for path in paths for form in ("NFC", "NFD"))
+    return any(program.ask(("version", path, "")) for path in dict.fromkeys(spellings))
+
+
 def _is_missing(program: Program, page: Page, readings: list[str]) -> bool:
-    if readings[0].startswith("..") or any(program.ask(("version", it, "")) for it in readings):
+    if readings[0].startswith("..") or _is_listed(program, readings):
         return False
     return not any(_may_be_unlisted(program, page.path, it) for it in dict.fromkeys(readings))
 
 
 def _may_be_unlisted(program: Program, document: str, path: str) -> bool:
     if re.search(_UNLISTED, path) or _holds_sources(program, f"{path}/"):
+        return True
+    submodules = re.findall(r"(?m)^\s*path *= *(.*\S)", str(program.text(".gitmodules") or ""))
+    if any(path.startswith(f"{folder}/") for folder in submodules):
         return True
     for owner in (document, path):
         folder, excluded = program.files.settings_folder(owner), program.files.settings_of(owner)
@@ -146,7 +165,7 @@ def _may_be_unlisted(program: Program, document: str, path: str) -> bool:
 
 def _has_company(program: Program, document: str) -> bool:
     markers = (marker for marker in _MARKERS if marker != document)
-    return any(source_lists(program)) or any(program.ask(("version", it, "")) for it in markers)
+    return any(source_lists(program)) or _is_listed(program, markers)
 
 
 def _holds_sources(program: Program, folder: str) -> bool:
@@ -169,9 +188,12 @@ def _is_the_projects(program: Program, page: Page, path: str, shown_folders: set
     if re.search(r"(?i)tutorial|guide|how-?to|recipe|example", page.path):
         return False
     if not re.search(_ABOUT_THE_REPOSITORY, posixpath.basename(page.path)):
-        return folder in shown_folders and _holds_sources(program, f"{folder}/")
-    is_upkeep = folder in ("scripts", "docs") and _has_company(program, page.path)
-    return is_upkeep or folder in shown_folders or _holds_sources(program, f"{folder}/")
+        is_particular = posixpath.basename(path).partition(".")[0] not in _ANY_FILES
+        is_own = folder in shown_folders or (is_particular and path.endswith(_SOURCES))
+        return is_own and _holds_sources(program, f"{folder}/")
+    is_at_the_top = posixpath.dirname(page.path) in ("", ".github", "docs")
+    is_upkeep = is_at_the_top and folder in ("scripts", "docs") and _has_company(program, page.path)
+    return is_upkeep or folder in shown_folders or _holds_sources(program, f"{folders[0]}/")
 
 
 def _is_elsewhere(program: Program, path: str) -> bool:
@@ -181,4 +203,4 @@ def _is_elsewhere(program: Program, path: str) -> bool:
         return True
     top = path.partition("/")[0]
     roots = {it[: it.rfind(f"{top}/")] for it in program.named(top) if f"/{top}/" in it}
-    return any(program.ask(("version", root + path, "")) for root in sorted(roots))
+    return _is_listed(program, (root + path for root in sorted(roots)))

@@ -26,7 +26,7 @@ _PYTHON_IMPORT = (
 )
 _DIRECTIVE = rb"(?m)^(?:\.\. auto(?:module|class|function|exception|method):: +|::: +)(\w+\.[\w.]+)"
 _SCRIPT_IMPORT = (
-    rb"""\b(?:import|const|let|var)\s+(?:\* as )?(\w+)?,?\s*(?:\{([^{}]*)\})?\s*"""
+    rb"""\b(?:import|const|let|var)\s++(?:\* as )?(\w+)?,?\s*+(?:\{([^{}]*)\})?\s*+"""
     rb"""(?:from\s*|=\s*require\()["']([^"'\n]+)["'](?!\)[.(])"""
 )
 _JAVA_NAME = rb"(?<![\w./-])(?<!package )((?:[a-z][a-z\d_]*\.){2,})([A-Z]\w*[a-z]\w*)"
@@ -35,10 +35,13 @@ _DOTTED = rb"[~!]?([A-Za-z_]\w*(?:[.#][A-Za-z_]\w*)*)(\(.*\))?;?"
 _NOT_CODE = r"""(?ix)\b(?: logg\w+ | metrics? | events? | keys? | topics? | signals? | permissions?
   | settings? | options? | propert\w+ | labels? | entry.?points? | namespaces? | config\w* | e\.g
   | hypothetical | imagine | suppose | planned | future | todo | not | no )\b"""
-_ANY_PROJECTS = vocabulary(
-    """app apps api client server config conf settings db database main utils util models model
-    views core lib src test tests project myapp mysite myproject example user users auth tasks
-    schemas routes services service common request response session logger log cache data setup"""
+_VARIABLES = vocabulary(
+    """app api client server config conf settings db database model user users request response
+    session logger log cache data service project test"""
+)
+_ANY_PROJECTS = _VARIABLES | vocabulary(
+    """apps main utils util models views core lib src tests myapp mysite myproject example auth
+    tasks schemas routes services common setup"""
 )
 _PLACEHOLDER = r"[Mm]y[A-Z_]|(?i:your|foo|some|.*xx|(?:feature|module|class|function)_?name)"
 _CODE_ROLES = vocabulary("mod func class meth attr exc data obj const")
@@ -55,7 +58,8 @@ def missing_names(program: Program, page: Page) -> Iterator[Hit]:
         if found := re.fullmatch(_DOTTED, code):
             gaps += _in_prose(program, page, start + found.start(1), found)
     for start, word, owner in gaps:
-        if not page.defines(word) and not re.match(_PLACEHOLDER, word):
+        is_whole = page.shown[start + len(word) : start + len(word) + 1].isascii()
+        if is_whole and not page.defines(word) and not re.match(_PLACEHOLDER, word):
             message = f"{owner} has no `{word}`. Update the document."
             yield Hit(start, start + len(word), message, 85, identity=word)
 
@@ -88,6 +92,7 @@ def _python_samples(program: Program, page: Page) -> Iterator[Gap]:
     named = [(it.start(1), it[1], b"", 0) for it in re.finditer(_DIRECTIVE, page.shown)]
     for it in re.finditer(_PYTHON_IMPORT, page.shown):
         named.append((it.start(1 if it[1] else 3), it[1] or it[3], it[2] or b"", it.start(2)))
+    imported: set[bytes] = set()
     for start, module, listed, listed_at in named:
         words = module.decode().split(".")
         target = words[0] and _own(program, page, "python", words[0])
@@ -99,6 +104,18 @@ def _python_samples(program: Program, page: Page) -> Iterator[Gap]:
         for name in re.finditer(rb"(?:^|[(,])\s*([A-Za-z]\w*)", listed) if not gaps else ():
             for _, word, owner in _python_gap(program, target, 0, [*words, name[1].decode()]):
                 yield listed_at + name.start(1), word, owner
+        if not listed and not gaps and module not in imported:
+            imported.add(module)
+            yield from _python_calls(program, page, target, module)
+
+
+def _python_calls(program: Program, page: Page, target: str, module: bytes) -> Iterator[Gap]:
+    """`shop.cart.load()` in a sample, on a page that imports `shop.cart`."""
+    if re.search(rb"\b%b *=[^=]" % module.partition(b".")[0], page.shown):
+        return
+    for call in re.finditer(rb"%b(?:\.\w+)+(?=\()" % re.escape(module), page.shown):
+        if not re.match(rb"[\w./-]", page.shown[call.start() - 1 : call.start()]):
+            yield from _python_gap(program, target, call.start(), call[0].decode().split("."))
 
 
 def _is_the_readers(page: Page) -> bool:
@@ -190,7 +207,7 @@ def _in_prose(program: Program, page: Page, start: int, found: re.Match[bytes]) 
     if role and role[1].decode() not in _CODE_ROLES:
         return []
     if not words[1:]:
-        gaps = _bare_call(program, start, words[0])
+        gaps = _bare_call(program, page, start, words[0])
     elif words[0][0].isupper():
         gaps = _member(program, start, words, is_called)
     else:
@@ -209,12 +226,21 @@ def _in_prose(program: Program, page: Page, start: int, found: re.Match[bytes]) 
     return [] if is_rebound else listed
 
 
-def _bare_call(program: Program, start: int, name: str) -> Iterator[Gap]:
-    """Only a like name in the project says that this one is not some library's."""
+def _bare_call(program: Program, page: Page, start: int, name: str) -> Iterator[Gap]:
+    """It may be some library's, unless the project has a like name or a README's other calls."""
     is_function = len(words_of(name)) > 1 and (name[0].islower() or program.named("*go"))
-    is_absent = is_function and provided.project_lacks(program, "/", name)
-    if is_absent and (successor := provided.likely_successor(program, "/", name)):
+    if not is_function or not provided.project_lacks(program, "/", name):
+        return
+    if successor := provided.likely_successor(program, "/", name):
         yield start, name, f"The project, which has a `{successor}`,"
+        return
+    others = {it.decode() for it in re.findall(rb"`(\w+)\([^`\n]*\)`", page.prose)} - {name}
+    if (
+        "/" not in page.path
+        and others
+        and all(provided.files_declaring(program, "/", other) for other in sorted(others))
+    ):
+        yield start, name, "The project"
 
 
 def _member(program: Program, start: int, words: list[str], is_called: bool) -> Iterator[Gap]:
@@ -245,9 +271,10 @@ def _in_module(
         is_name = is_code or not is_label or submodule_of(target, name, program)
         if is_name and not (is_everyday and _is_the_readers(page)):
             yield from _python_gap(program, target, start, words)
-    elif is_code and not is_everyday and not words[2:]:
+    elif is_code and not words[2:] and top not in _VARIABLES:
         homes = [it for it in program.named(top) if language_name(it) and is_product(it)]
         homes = [it for it in homes if it.endswith(".go") or f"/{top}." in f"/{it}"]
+        homes = [] if is_everyday and (_is_the_readers(page) or not target) else homes
         is_distinctive = target or len(words_of(name)) > 1
         if (
             homes

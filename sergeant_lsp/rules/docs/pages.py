@@ -30,7 +30,7 @@ def is_manual(path: str) -> bool:
 class Page:
     def __init__(self, path: str, text: Text) -> None:
         self.path, self.text = path, text
-        self.shown = _blanked(rb"(?s)<!--.*?-->", text.parsable())
+        self.shown = _blanked(rb"(?s)<!--.*?(?:-->|\Z)", text.parsable())
 
     @cached_property
     def prose(self) -> bytes:

@@ -15,10 +15,11 @@ from sergeant_lsp.rules.words import vocabulary
 Described = tuple[Unit, int, bytes]
 """A function, and the offset and name of a parameter that its comment describes."""
 
-_SEEDS = (b":param ", b"Args:", b"Arguments:", b"Parameters")
+_SEEDS = (b":param ", b"Args:", b"Arguments:", b" Parameters\n", b" Parameters\r")
 _SECTION = rb"(?m)^([ \t]*)(?:(?:Args|Arguments|Parameters):|(Parameters\r?\n\s*-{3,}))[ \t]*\r?\n"
 _TAG = (
-    rb"@param\s+(?:\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}\s*)?\[?([A-Za-z_$][\w$]*)(?![\w$.\[])"
+    rb"@param\s+(?:\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}\s*)?"
+    rb"\[?([A-Za-z_$][\w$]*)(?![\w$.\[\x80-\xff])"
 )
 _OF_SOMETHING_ELSE = rb"@(?:callback|typedef|event|name|overload|func|method|type\b|also|signature)"
 _KEEP_THE_SIGNATURE = vocabulary("staticmethod classmethod abstractmethod override cache lru_cache")
@@ -90,7 +91,7 @@ def _named_in(docstring: bytes) -> Iterator[tuple[int, bytes]]:
 
 def _in_comments(source: bytes, units: list[Unit]) -> Iterator[Described]:
     starts = [unit.start for unit in units]
-    for comment in re.finditer(rb"(?s)/\*\*.*?\*/", source):
+    for comment in re.finditer(rb"(?s)/\*\*.*?(?:\*/|\Z)", source):
         index = bisect_left(starts, comment.end())
         if b"@param" not in comment[0] or index == len(units):
             continue

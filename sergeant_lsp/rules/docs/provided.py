@@ -123,7 +123,8 @@ def _passed_on(program: Program, path: str, name: str) -> list[str] | None:
         return None
     module = outline.module
     if language_name(path) == "python":
-        inside = [(it.start, it.end) for it in (*module.units.values(), *outline.classes.values())]
+        inside = [(it.start, it.end) for it in module.units.values()]
+        inside += [(it.start, it.end) for it in outline.classes.values()]
         uses = re.finditer(rb"(?<![\w.])%b\b" % name.encode(), without_prose("python", text.data))
         is_bound = any(not any(s <= it.start() < e for s, e in inside) for it in uses)
         is_bound = is_bound or name in outline.assignments or name in module.reassigned

@@ -53,10 +53,11 @@ def _fix(site: FixSite) -> Fix | None:
     found = program.function(site.path, unit)
     if found is None:
         return None
-    code, shadowed = site.text.data[base:], bool(re.search(_SHADOWS, site.text.data))
+    end = outline.module.units[unit].end if unit in outline.module.units else None
+    code, shadowed = site.text.data[base:end], bool(re.search(_SHADOWS, site.text.data))
     for rewrite in _rewrites(language, code, Tree(found[0]), shadowed):
-        start, end = first_line(code, rewrite.start, rewrite.end)
-        if (base + start, base + end) == (site.start, site.end) and rewrite.text:
+        span = first_line(code, rewrite.start, rewrite.end)
+        if span == (site.start - base, site.end - base) and rewrite.text:
             edit = Edit(site.start, base + rewrite.end, rewrite.text.decode())
             return Fix(rewrite.advice, site.path, (edit,))
     return None

@@ -10,7 +10,7 @@ from sergeant_lsp.ir.tree import Tree
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.languages.blanking import without_prose
 
-_BODIES = {
+_BODIES: dict[type[ir.Node], tuple[str, ...]] = {
     ir.Function: ("body",), ir.If: ("then", "otherwise"), ir.Case: ("body",),
     ir.Loop: ("body", "otherwise"), ir.ForEach: ("body", "otherwise"), ir.Handler: ("body",),
     ir.Try: ("body", "otherwise", "final"), ir.With: ("body",),

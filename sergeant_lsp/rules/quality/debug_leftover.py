@@ -30,9 +30,10 @@ _SOUNDS_LIKE_DEBUGGING = (
 _PRINTS_ON_PURPOSE = vocabulary(
     "print show display report usage help main dump log logger banner prompt verbose debug listen"
 )
+_FEW_PRINTS = 6
 _IS_A_PROGRAM = (
     rb"\A#!|__name__ ==|\bargv\b|\bargparse\b|\bimport (?:click|typer)|\binput\(|\bvoid main\("
-    rb"|\bpackage main\b|\bcobra\b|\bcommander\b|require\.main"
+    rb"|\bpackage main\b|\bcobra\b|\bcommander\b|require\.main|process\.exit\("
 )
 _FOR_A_TERMINAL = (
     r"(?:^|/)(?:bin|cli|cmd|commands?|scripts?|tools?|tasks|migrations|setup|__main__)[/.]"
@@ -51,7 +52,7 @@ def _check(seen: Observed) -> Iterator[Hit]:
 def _debugger_statements(seen: Observed) -> Iterator[Hit]:
     """The IR leaves them out."""
     inner = seen.tree.all(ir.UnitRef)
-    statement = rb"""(?m)"[^"\n]*"|'[^'\n]*'|(?:^|[;{)])\s*(debugger)[ \t]*(?=[;}\r\n]|\Z)"""
+    statement = rb"""(?m)"[^"\n]*"|'[^'\n]*'|(?:^|[;{)])[ \t]*+(debugger)[ \t]*(?=[;}\r\n]|\Z)"""
     for found in re.finditer(statement, without_prose("javascript", seen.code)):
         if found[1] and not any(it.start <= found.start(1) < it.end for it in inner):
             yield Hit(*found.span(1), "This stops the program in a debugger. Remove it.", 95)
@@ -97,7 +98,9 @@ def _is_meant(seen: Observed, call: ir.Call) -> bool:
 def is_for_a_terminal(program: Program, path: str, _: str) -> bool:
     text = program.text(path)
     is_aside = not is_product(path) or re.search(_FOR_A_TERMINAL, path)
-    return bool(is_aside or (text and re.search(_IS_A_PROGRAM, text.data)))
+    code = text.data if text else b""
+    is_talkative = len(re.findall(rb"(?:console\.log|[Pp]rint(?:ln|f)?)\(", code)) > _FEW_PRINTS
+    return bool(is_aside or is_talkative or re.search(_IS_A_PROGRAM, code))
 
 
 RULE = Rule(

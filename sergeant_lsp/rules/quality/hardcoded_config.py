@@ -48,8 +48,8 @@ def _check(seen: Observed) -> Iterator[Hit]:
             continue
         if (what := _kind_of(seen, node, text)) and not _may_be_set(seen, node):
             message = (
-                f"This {what} is fixed in the code, although it differs between deployments. Read"
-                " it from the environment or a settings file."
+                f"This {what} is fixed in the code, where no test or deployment can change it."
+                " Read it from the environment or a settings file."
             )
             yield Hit(node.start, node.end, message, 85)
 
@@ -75,8 +75,7 @@ def _kind_of(seen: Observed, node: ir.Node, text: str) -> str | None:
     is_called = any(
         type(it) is ir.Call and _REQUESTS & terms_of(last_name(it)) for it in _users(seen, node)
     )
-    is_service = is_called or host.startswith("api.")
-    return "address" if is_inline and is_service and scheme.startswith(("http", "ws")) else None
+    return "address" if is_inline and is_called and scheme.startswith(("http", "ws")) else None
 
 
 def _users(seen: Observed, node: ir.Node) -> Iterator[ir.Node]:

@@ -10,7 +10,7 @@ from sergeant_lsp.rules.quality.code import body_span, first_line, lines_of_code
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.vanished import is_product
 
-_DOCSTRING = rb""":[ \t]*(?:#[^\n]*)?\s*(?:#[^\n]*\s*)*[rRuU]?["']"""
+_DOCSTRING = rb""":(?:\s++|#[^\n]*+)*+[rRuU]?["']"""
 _OPENS_WITH_ONE = rb"""(?:[^:()\[\]]|\((?:[^()]|\([^()]*\))*+\)|\[[^\]]*\])*+""" + _DOCSTRING
 _NEEDS_NONE = ("__", "<", "constructor", "main")
 
@@ -25,7 +25,9 @@ def _check(program: Program, path: str) -> Iterator[tuple[str, Hit]]:
         is_long = source.count(b"\n", unit.start, unit.end) >= limit
         if not unit.public or not is_long or name.startswith(_NEEDS_NONE) or "#" in name:
             continue
-        if language == "go" and unit.owner and not unit.owner[0].isupper():
+        # An unexported type's methods, and an object's, mostly fill in some interface.
+        owner = unit.name.rpartition(".")[0]
+        if owner[:1].islower() and language in ("go", "javascript"):
             continue
         if not _is_documented(language, source, unit.start, unit.end) and (
             span := _header(program, path, source[unit.start : unit.end], unit, limit)

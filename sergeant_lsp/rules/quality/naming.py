@@ -17,6 +17,7 @@ Kind = Literal["class", "function", "variable"]
 _PLACEHOLDERS = vocabulary(
     "foo baz qux asdf stuff dostuff dosomething doit myfunc myfunction myvar"
 )
+_NAMED_ALREADY = frozenset({ir.Function, ir.UnitRef, ir.Class, ir.Import})
 _NUMBERED = r"(?:data|temp|tmp|thing|func|function|var|foo)\d+"
 _CAMEL_CASE = r"[a-z][A-Z]"
 _SNAKE_CASE = r"[a-z\d]_[a-z]"
@@ -41,9 +42,12 @@ def _declared(seen: Observed) -> Iterator[tuple[Kind, str, ir.Node]]:
     for parameter in tree.all(ir.Parameter):
         yield "variable", parameter.name.partition("#")[0], parameter
     for node in tree.all(ir.Assign):
-        is_own = type(node.value) not in (ir.Function, ir.UnitRef, ir.Class, ir.Import)
-        if is_own and node.declares and type(node.target) is ir.Name:
-            yield "variable", last_name(node.target), node
+        if (
+            node.declares
+            and type(node.target) is ir.Name
+            and type(node.value) not in _NAMED_ALREADY
+        ):
+            yield "variable", node.target.id.partition("#")[0], node
 
 
 @lru_cache(maxsize=8192)
