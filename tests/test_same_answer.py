@@ -145,7 +145,7 @@ def test_many_processes_equal_one(monkeypatch, can_fork):
 def test_a_damaged_cache_costs_only_time(sergeant_home, damage):
     _, files = next(histories(500, 1))
     expected = reported(files)
-    [file] = (sergeant_home / "cache").rglob("*.*")
+    [file] = (sergeant_home / "cache/reviews").iterdir()
     file.write_bytes(damage(file.read_bytes()))
     assert cache.load(snapshot_of(files).root) is None
     assert reported(files) == expected

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.workspace.home import data_folder, project_key
 
 _DOORWAY_SECONDS = 2
+_GLANCE_SECONDS = 0.5
 
 
 class MissionRunning(SergeantError):
@@ -21,22 +23,55 @@ def describe_holder(mission: str, mission_id: str) -> str:
     return f"the {mission} mission {mission_id} (process {os.getpid()})"
 
 
+def nameplate_of(root: Path) -> Path:
+    """The file that names the last holder. It is written each time that the gate is taken."""
+    return data_folder() / "gates" / project_key(root.resolve()) / "holder"
+
+
 def take_gate(root: Path, holder: str) -> Callable[[], None]:
     """Takes the gate or raises MissionRunning. Returns what releases it, from any thread."""
     from filelock import FileLock, Timeout
 
-    folder = data_folder() / "gates" / project_key(root.resolve())
-    nameplate = folder / "holder"
+    nameplate = nameplate_of(root)
+    folder = nameplate.parent
     try:
         folder.mkdir(parents=True, exist_ok=True)
         gate = FileLock(folder / "gate.lock", blocking=False, thread_local=False)
+        beacon = FileLock(folder / "beacon.lock", timeout=_GLANCE_SECONDS, thread_local=False)
         # Taking the gate and signing it are one step, so that a refusal never names an old holder.
         with FileLock(folder / "doorway.lock", timeout=_DOORWAY_SECONDS):
             try:
                 gate.acquire()
             except Timeout:
                 raise MissionRunning(nameplate.read_text(encoding="utf-8")) from None
+            with suppress(OSError):
+                beacon.acquire()
             nameplate.write_text(holder, encoding="utf-8")
     except OSError as error:
         raise SergeantError(f"Cannot take the mission gate in {folder}: {error}") from error
-    return gate.release
+
+    def release() -> None:
+        beacon.release()
+        gate.release()
+
+    return release
+
+
+def gate_holder(root: Path) -> str | None:
+    """Who holds the gate, in any process.
+
+    It tries the holder's beacon and never the gate, so that looking cannot make a start fail.
+    """
+    from filelock import FileLock, Timeout
+
+    nameplate = nameplate_of(root)
+    if not nameplate.exists():
+        return None
+    # Onlookers take turns, or one would mistake another for a holder.
+    with suppress(OSError), FileLock(nameplate.with_name("window.lock"), timeout=_GLANCE_SECONDS):
+        try:
+            with FileLock(nameplate.with_name("beacon.lock"), blocking=False):
+                return None
+        except Timeout:
+            return nameplate.read_text(encoding="utf-8") or "a mission"
+    return None

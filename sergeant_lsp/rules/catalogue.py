@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from importlib import import_module
 from importlib.util import find_spec
 
-from sergeant_lsp.core.findings import Officer
+from sergeant_lsp.core.findings import Finding, Officer
 from sergeant_lsp.core.settings import CustomRule, Settings
 from sergeant_lsp.rules.rule import Example, Rule
 from sergeant_lsp.rules.security.flow_judging import judge
@@ -102,3 +102,9 @@ def custom_rule(custom: CustomRule) -> Rule:
 def find_rule(name: str, settings: Settings) -> Rule | None:
     own = (custom_rule(custom) for custom in settings.custom_rules if custom.id == name)
     return RULES.get(name) or next(own, None)
+
+
+def is_textual(finding: Finding) -> bool:
+    """Whether its signature says all there is to say: another secret is another flaw."""
+    rule = RULES.get(finding.rule)
+    return finding.rule == "secret-exposure" or bool(rule and rule.check_text)

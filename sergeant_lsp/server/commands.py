@@ -10,7 +10,7 @@ from sergeant_lsp.core.wording import counted
 from sergeant_lsp.missions.definitions import MISSIONS, missions_of
 from sergeant_lsp.missions.request import MissionRequest
 from sergeant_lsp.operations.commands import Listed, Marked, Started, Where, WhichMission
-from sergeant_lsp.server import report_commands
+from sergeant_lsp.server import center_commands, report_commands
 from sergeant_lsp.server.addresses import file_of
 from sergeant_lsp.server.caller import caller_of, pick
 from sergeant_lsp.server.command import command
@@ -80,6 +80,7 @@ async def _mark_reviewed(server: Server, where: Where) -> Marked:
 
 
 COMMANDS = {
+    **center_commands.COMMANDS,
     **report_commands.COMMANDS,
     START_MISSION: command(MissionRequest, _start),
     PICK_MISSION: command(Where, _pick),

@@ -22,7 +22,7 @@ from sergeant_lsp.review.change.shapes import (
     statement_shape,
 )
 from sergeant_lsp.review.file_review import FileReview
-from sergeant_lsp.rules.catalogue import RULES
+from sergeant_lsp.rules.catalogue import is_textual
 from sergeant_lsp.rules.comparing import Comparison
 
 Key = Callable[["View", Finding], Hashable]
@@ -46,7 +46,7 @@ class View:
 
     def shape(self, finding: Finding) -> Hashable:
         if finding.id not in self._shapes:
-            shape = None if _is_textual(finding) else finding_shape(self.side.program, finding)
+            shape = None if is_textual(finding) else finding_shape(self.side.program, finding)
             self._shapes[finding.id] = shape or finding.signature
         return self._shapes[finding.id]
 
@@ -80,12 +80,6 @@ class View:
         return flows
 
 
-def _is_textual(finding: Finding) -> bool:
-    """Whether its signature says all there is to say: another secret is another flaw."""
-    rule = RULES.get(finding.rule)
-    return finding.rule == "secret-exposure" or bool(rule and rule.check_text)
-
-
 def _function(view: View, it: Finding) -> tuple[str, str]:
     """Without the number that tells namesakes apart, which a new one above would shift."""
     return view.path(it.path), it.scope.partition("#")[0]
@@ -94,7 +88,7 @@ def _function(view: View, it: Finding) -> tuple[str, str]:
 def _unmoved(view: View, it: Finding) -> Hashable:
     """A diff can keep a common line and give it to another function, which is not a rename."""
     start = view.start(it)
-    if start is None or _is_textual(it):
+    if start is None or is_textual(it):
         return start and (start, it.signature)
     return start, _function(view, it) if view.is_on_both_sides(it) else "renamed"
 

@@ -16,7 +16,7 @@ from sergeant_lsp.review.baseline import Rank, is_no_worse, pair_off
 from sergeant_lsp.review.change.shapes import statement_shape
 from sergeant_lsp.review.file_review import Candidate, FileReview, fingerprint
 from sergeant_lsp.review.outcome import candidates_in, merged
-from sergeant_lsp.rules.catalogue import RULES
+from sergeant_lsp.rules.catalogue import RULES, is_textual
 
 if TYPE_CHECKING:
     from sergeant_lsp.review.reviewer import Reviewer
@@ -109,7 +109,7 @@ class Scene:
 
         def renamed(entry: Dismissal, finding: Finding) -> Rank | None:
             is_same = (
-                entry.shape and not _is_textual(finding) and self._shape(finding) == entry.shape
+                entry.shape and not is_textual(finding) and self._shape(finding) == entry.shape
             )
             return rank(entry, finding) if is_same else None
 
@@ -133,7 +133,7 @@ class Scene:
             return False
         if entry.scope == finding.scope and (is_gone or entry.scope != TOP_LEVEL):
             return True
-        is_alike = not entry.shape or _is_textual(finding) or entry.shape == self._shape(finding)
+        is_alike = not entry.shape or is_textual(finding) or entry.shape == self._shape(finding)
         return is_alike or entry.neighbours == self._neighbours(finding)
 
     def _has_left(self, entry: Dismissal) -> bool:
@@ -190,12 +190,6 @@ def _twin(own: Finding | Dismissal, other: Finding) -> str:
     if _function(own) == _function(other):
         return fingerprint(other.signature)[:6]
     return fingerprint(other.scope if other.scope != own.scope else other.path)[:6]
-
-
-def _is_textual(finding: Finding) -> bool:
-    """Whether its signature says all there is to say: another secret is another flaw."""
-    rule = RULES.get(finding.rule)
-    return finding.rule == "secret-exposure" or bool(rule and rule.check_text)
 
 
 def dismissed_among(

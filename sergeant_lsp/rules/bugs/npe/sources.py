@@ -3,13 +3,10 @@
 import re
 from itertools import pairwise
 
-from msgspec.structs import replace
-
 from sergeant_lsp.analysis.flows import Note
 from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.taints import Hop
-from sergeant_lsp.analysis.traits import marked_calls
 from sergeant_lsp.analysis.values import HOLE, MAPPING, NULL, UNKNOWN, is_function, text_of
 from sergeant_lsp.core.models import Trait
 from sergeant_lsp.ir import nodes as ir
@@ -70,21 +67,12 @@ class Null(Fact, kw_only=True):
 def nullable_calls(seen: Observed) -> dict[int, Null]:
     """By the `id` of the call's node."""
     found = {}
-    for row, call in (*seen.with_trait("nullable"), *_under_wildcards(seen)):
+    for row, call in seen.with_trait("nullable"):
         if type(call.node) is ir.Call and (null := _from_library(seen, row, call, call.node)):
             found[id(call.node)] = null
     for note, call in seen.with_note(NOTE):
         found[id(call.node)] = _from_project(note, call)
     return found
-
-
-def _under_wildcards(seen: Observed) -> list[tuple[Trait, Invocation]]:
-    """A call that resolves to `Type.*` has lost the name that rows know it by."""
-    calls = [it for it in seen.calls if it.name.endswith(".*")]
-    if not calls:
-        return []
-    named = [replace(it, name=it.name[:-1] + it.label) for it in calls]
-    return marked_calls(seen.program.files.library(seen.path), named).get("nullable", [])
 
 
 def _from_project(note: Note, call: Invocation) -> Null:

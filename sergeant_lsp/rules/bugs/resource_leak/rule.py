@@ -69,8 +69,10 @@ def _left(followed: Resources, jump: Jump[Open]) -> Iterator[tuple[Open, ir.Node
         is_panic = language == "go" and jump.how == "throw"
         if held.is_view or is_panic or _is_global(followed, name, held):
             continue
-        # Python closes what it no longer refers to, which is soon enough for an error's way out.
-        is_collected = language == "python" and jump.how == "failure" and held.what != LOCK
+        # Python closes what it no longer refers to. That is soon enough on an error's way out, and
+        # for a connection that no variable holds, which ends with its one cursor.
+        is_fleeting = jump.how == "failure" or (held.what == "connection" and name.startswith("<"))
+        is_collected = language == "python" and is_fleeting and held.what != LOCK
         yield replace(held, confidence=DOUBTFUL) if is_collected else held, held.failed or jump.node
 
 
