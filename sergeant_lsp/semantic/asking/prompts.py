@@ -43,10 +43,10 @@ def instructions(
 ) -> str:
     """The system message. It holds nothing from the project. `room` is the whole request's."""
     task = (
-        "You review the code below."
+        "You review the code below. Its margin has the line numbers."
         if is_whole
-        else "You review a change: + marks an added line and - a removed one. Report only faults "
-        "that it introduces."
+        else "You review a change. The margin has the line numbers, + for an added line and - for "
+        "a removed one. Report only faults that the change introduces."
     )
     concerns = "\n".join(f"- {officer}: {BRIEFS[officer]}" for officer in officers)
     if room < _ROOM_FOR_BRIEFS and len(officers) > 1:

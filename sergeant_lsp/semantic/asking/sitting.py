@@ -180,7 +180,8 @@ class Sitting:
             it.file.path for each in self._readings if not each.failure for it in each.task.pieces
         }
         if is_read:
-            yield f"{who} reviewed {len(paths)} file{'s' * (len(paths) != 1)}."
+            extent = "all or part of " * any(it.path in paths for it in unread)
+            yield f"{who} reviewed {extent}{len(paths)} file{'s' * (len(paths) != 1)}."
         else:
             yield (
                 f"{who} did not review this." if unread else f"There was nothing to send to {who}."
