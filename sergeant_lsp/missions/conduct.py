@@ -14,7 +14,7 @@ from sergeant_lsp.missions.evidence.gathering import gather
 from sergeant_lsp.missions.jobs import Job, Progress
 from sergeant_lsp.missions.model_pass import ModelWish, add_model_review
 from sergeant_lsp.missions.scope import uncrawled
-from sergeant_lsp.missions.subject import by_the_rules, change_for, local_files
+from sergeant_lsp.missions.subject import by_the_rules, change_for, keep_rules, local_files
 from sergeant_lsp.reports.frames import ReadText
 from sergeant_lsp.review.conclusion import conclude
 from sergeant_lsp.review.pipeline import Reviewed
@@ -48,7 +48,8 @@ def conduct(job: Job, on_progress: OnProgress | None = None) -> Conducted:
     report.audit += (AuditEvent("gate", f"{c.name} {c.status}: {c.evidence}") for c in report.gate)
     report.started, report.stats.seconds = started, round(perf_counter() - began, 3)
     conclude(report)
-    done = Conducted(report, cache(quoting(after, report.findings)), local, after)
+    known = reviewed.reviewer.candidates() if reviewed else ()
+    done = Conducted(report, cache(quoting(after, known)), local, after)
     if job.id:
         from sergeant_lsp.missions.keeping import keep
 
@@ -81,6 +82,8 @@ def _review(job: Job, local: Snapshot, on_progress: OnProgress | None) -> Review
             lines=job.lines,
         )
         add_model_review(reviewed, wish, keep_going, stage("model"))
+    if mission.rules:
+        keep_rules(report, mission.rules)
     if mission.gate:
         from sergeant_lsp.missions.gates.judging import judge
 

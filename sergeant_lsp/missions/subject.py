@@ -91,8 +91,6 @@ def by_the_rules(
         reviewed.report.strengths += strengths(reviewed.report, change.files)
     if job.paths and job.lines:
         _keep_selection(reviewed.report, job.paths[0], job.lines)
-    if job.mission.rules:
-        _keep_rules(reviewed.report, job.mission.rules)
     return reviewed
 
 
@@ -111,8 +109,8 @@ def _keep_selection(report: Report, path: str, lines: range) -> None:
     report.findings = selected
 
 
-def _keep_rules(report: Report, rules: tuple[str, ...]) -> None:
-    report.findings = [finding for finding in report.findings if finding.rule in rules]
+def keep_rules(report: Report, rules: tuple[str, ...]) -> None:
+    report.findings = [it for it in report.findings if it.rule in rules or it.origin == "external"]
     report.fixed = [finding for finding in report.fixed if finding.rule in rules]
     for entry in report.manifest:
         if entry.rule not in rules and entry.status == "ran":

@@ -28,8 +28,8 @@ def review_paths(
     root, named = resolve_paths(paths)
     snapshot = list_files(root, named)
     request = Request(paths=None if "." in named else named, officers=officers, cached=cached)
-    report = review(snapshot, request, progress=progress).report
-    return report, quoting(snapshot, report.findings)
+    reviewed = review(snapshot, request, progress=progress)
+    return reviewed.report, quoting(snapshot, reviewed.reviewer.candidates())
 
 
 def accept_findings(

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+import msgspec
+
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, keep_going
 from sergeant_lsp.core.findings import SEVERITIES, Finding
@@ -47,6 +49,8 @@ def review_change(
     saved = cache.read(after.root, Settled, width + _BEFORE) if cached else None
     earlier = Earlier(saved, Settled.of(known), kept_bytes=limits.MAX_PARSED_BYTES)
     after = _with_known_versions(after, change, known) if known else after
+    # A lone hunk may hold the middle of a key, which nothing marks as a secret.
+    cached &= not change.fragments
     with batch_reviewer(after, cached, request.officers, known) as reviewer:
         compared = compare(
             reviewer, change, earlier, request.officers, checkpoint, progress, request.personal
@@ -61,7 +65,9 @@ def review_change(
     outcome.findings.sort(key=lambda it: (SEVERITIES.index(it.severity), tiers.get(it.path, 0)))
     files = [file.path for file in change.files if file.new_path in after.versions]
     result = report(reviewer, request, outcome, files, started, compares=True)
-    result.source, result.risk, result.fixed = change.source, risk, compared.fixed
+    title = change.source.title and _masked(change.source.title)
+    result.source = msgspec.structs.replace(change.source, title=title)
+    result.risk, result.fixed = risk, compared.fixed
     result.suppressions_added = compared.suppressions
     result.newly_excluded = list(change.newly_excluded)
     result.audit[0] = AuditEvent("scope", f"{change.source.kind}: {change.source.ref}")
@@ -76,6 +82,10 @@ def _with_known_versions(after: Snapshot, change: Change, known: Knowledge) -> S
         if review and known.versions[path] != after.versions[path] and is_of(review, after, path):
             same[path] = known.versions[path]
     return replace(after, versions={**after.versions, **same})
+
+
+def _masked(words: str) -> str:
+    return str(scan("words.md", Text.of(words)).masked)
 
 
 def _activity(change: Change) -> Activity:
@@ -93,7 +103,7 @@ def _comments(change: Change, reviewer: Reviewer) -> Iterator[Finding]:
         line = comment.line or 1
         last = max(line, comment.end_line or line)
         text = reviewer.sources.text(comment.path)
-        body = " ".join(str(scan("comment.md", Text.of(comment.body)).masked).split())
+        body = " ".join(_masked(comment.body).split())
         if len(body) > limits.MAX_COMMENT_CHARACTERS:
             body = f"{body[: limits.MAX_COMMENT_CHARACTERS]}…"
         signature = fingerprint(comment.url, comment.author, body)
