@@ -19,9 +19,9 @@ _SEEDS = (b":param ", b"Args:", b"Arguments:", b" Parameters\n", b" Parameters\r
 _SECTION = rb"(?m)^([ \t]*)(?:(?:Args|Arguments|Parameters):|(Parameters\r?\n\s*-{3,}))[ \t]*\r?\n"
 _TAG = (
     rb"@param\s+(?:\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}\s*)?"
-    rb"\[?([A-Za-z_$][\w$]*)(?![\w$.\[\x80-\xff])"
+    rb"(?!The )\[?([A-Za-z_$][\w$]*)(?![\w$.\[\x80-\xff])"
 )
-_OF_SOMETHING_ELSE = rb"@(?:callback|typedef|event|name|overload|func|method|type\b|also|signature)"
+_OF_SOMETHING_ELSE = rb"@(?:callback|typedef|event|name|overload|func|method|type\b|abstract)"
 _KEEP_THE_SIGNATURE = vocabulary("staticmethod classmethod abstractmethod override cache lru_cache")
 
 
