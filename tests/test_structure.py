@@ -1,6 +1,7 @@
 """The rules that look across files: their settings, their cost, and their answers after edits."""
 
 import random
+import sys
 
 import pytest
 from reviewing import reviewer_of, snapshot_of
@@ -67,3 +68,13 @@ def test_edits_in_any_order_give_a_cold_reviews_answer(seed):
         assert not outcome.failures
         rules |= {found.rule for found in outcome.findings}
     assert rules >= {"import-cycle", "doc-drift", "duplication", "dead-code"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_a_link_to_a_file_that_is_itself_a_link_is_not_broken(project, sergeant):
+    root = project({"README.md": "[a](a.md) and [b](b.md)\n", "a.md": "A\n", "app.py": "x = 1\n"})
+    assert sergeant("review").returncode == 1
+    (root / "b.md").symlink_to("a.md")
+    assert sergeant("review").returncode == 0
+    (root / "b.md").unlink()
+    assert sergeant("review").returncode == 1

@@ -24,6 +24,8 @@ from sergeant_lsp.ir.nodes import Function
 
 WORD = "/"
 """Begins the pseudo-path under which the files that share a name are an input."""
+PASSED_OVER = "*passed over"
+"""The name shared by the files and folders that exist and are not reviewed, such as links."""
 
 
 class Files(Protocol):

@@ -28,6 +28,7 @@ from sergeant_lsp.analysis.names import Index
 from sergeant_lsp.analysis.program import Words
 from sergeant_lsp.analysis.values import Value
 from sergeant_lsp.core import limits
+from sergeant_lsp.core.report import Gap
 from sergeant_lsp.review.file_review import FileReview
 from sergeant_lsp.review.inspection import Inspection
 from sergeant_lsp.workspace.home import cache_folder, project_key, write_atomically
@@ -53,6 +54,7 @@ class Knowledge(Struct, array_like=True):
     """For each file, the others that its answers rest on directly."""
     tables: dict[str, list[bytes]] = {}
     """Each path's remembered answers, still encoded. Several processes each add their own."""
+    passed_over: tuple[Gap, ...] = ()
     seconds: dict[str, float] = {}
     """Between processes, the time that each rule took since the last news."""
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import partial
 
 from sergeant_lsp.analysis.memo import Answer, Table
-from sergeant_lsp.analysis.program import WORD, Program
+from sergeant_lsp.analysis.program import PASSED_OVER, WORD, Program
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, EarlierCrash, keep_going
 from sergeant_lsp.core.findings import Finding, Fix, Location, Officer
@@ -105,7 +105,10 @@ class Reviewer:
         listed = [path for path in changed if (path in versions) != (path in known.versions)]
         words = {WORD + word for path in listed for word in words_of(path)}
         self.sources.move_to(snapshot, not listed)
-        if not changed:
+        if known.passed_over != snapshot.skipped:
+            known.passed_over = snapshot.skipped
+            words.add(WORD + PASSED_OVER)
+        elif not changed:
             return
         memo.advance(changed | words)
         self._reviewed, self._unsent, self.has_learned = set(), [], True

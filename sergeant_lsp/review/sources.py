@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from sergeant_lsp.analysis.library import Library, shipped_library
 from sergeant_lsp.analysis.outline import Outline
+from sergeant_lsp.analysis.program import PASSED_OVER
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.settings import Settings
 from sergeant_lsp.core.text import Text
@@ -147,6 +148,8 @@ class Sources:
         return self.snapshot.versions.get(path)
 
     def named(self, word: str) -> Sequence[str]:
+        if word == PASSED_OVER:
+            return [gap.path for gap in self.snapshot.skipped]
         if self._words is None:
             self._words = {}
             for path in sorted(self.snapshot.versions):

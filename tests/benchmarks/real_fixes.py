@@ -15,6 +15,7 @@ from pathlib import Path
 
 import rtoml
 
+from sergeant_lsp.core.text import Text
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.workspace.snapshot import Snapshot
@@ -41,9 +42,10 @@ class Revision:
             raise FileNotFoundError(path)
         return self.git("cat-file", "blob", self.versions[path])
 
-    def findings(self, path, rule):
+    def findings(self, path, rule, settings):
         officers = [RULES[rule].officer]
         snapshot = Snapshot(Path("/no-such-project"), self, self.versions)
+        snapshot = snapshot.overlaid({"sergeant.toml": Text.of(settings)})
         reviewer = Reviewer(snapshot, asked=officers, cached=False)
         reviewer.review_file(path)
         outcome = reviewer.outcome([path], officers)
@@ -63,11 +65,11 @@ def judge(clones, rule, fix):
     """A finding counts if it touches `lines`, which say where the bug was before the fix."""
     clone, path = clone_of(clones, fix["repository"]), fix["path"]
     first, last = fix["lines"]
-    before = Revision(clone, f"{fix['commit']}^").findings(path, rule)
+    before = Revision(clone, f"{fix['commit']}^").findings(path, rule, fix.get("settings", ""))
     at_bug = [it for it in before if it.line <= last and it.end_line >= first]
     if not at_bug:
         return "missed"
-    after = Revision(clone, fix["commit"]).findings(path, rule)
+    after = Revision(clone, fix["commit"]).findings(path, rule, fix.get("settings", ""))
     scopes = {it.scope for it in at_bug}
     was, now = (sum(it.scope in scopes for it in found) for found in (before, after))
     return "caught" if now < was else "still fires"

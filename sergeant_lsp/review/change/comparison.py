@@ -127,6 +127,8 @@ def _weigh(
 
     minor, old_minor = _ids(new.minor), _ids(old.minor)
     introduced = [it for it in matched.introduced if it.id not in minor or lines.was_added(it)]
+    if change.fragments:  # The files that its links lead to are not here either.
+        introduced = [it for it in introduced if it.rule != "doc-drift"]
     standing = [found for found in matched.pre_existing if found.id not in minor]
     # The old findings claim their entries first, so that none is left over for a look-alike.
     outcome = Outcome(standing + introduced, new.hidden, failed_rules=own.failed_rules)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from sergeant_lsp.analysis.program import Program
+from sergeant_lsp.analysis.program import PASSED_OVER, Program
 from sergeant_lsp.rules.docs.pages import Page
 from sergeant_lsp.rules.docs.provided import source_lists
 from sergeant_lsp.rules.path_patterns import matched_part
@@ -145,6 +145,8 @@ def _is_missing(program: Program, page: Page, readings: list[str]) -> bool:
 
 def _may_be_unlisted(program: Program, document: str, path: str) -> bool:
     if re.search(_UNLISTED, path) or _holds_sources(program, f"{path}/"):
+        return True
+    if any(f"{path}/".startswith(f"{it.rstrip('/')}/") for it in program.named(PASSED_OVER)):
         return True
     submodules = re.findall(r"(?m)^\s*path *= *(.*\S)", str(program.text(".gitmodules") or ""))
     if any(path.startswith(f"{folder}/") for folder in submodules):

@@ -182,7 +182,8 @@ class Reader:
             grounded.findings = [
                 structs.replace(it, standing="advisory") for it in grounded.findings
             ]
-        if not reading.failure or grounded.findings:
+        # A retry that fails must not lose what an earlier reply had grounded.
+        if not reading.failure or grounded.findings or not reading.grounded.findings:
             reading.grounded, reading.verdicts = grounded, answer.get("verdicts")
 
     def _question(
