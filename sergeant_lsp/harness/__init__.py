@@ -1,0 +1,1 @@
+"""Scores a reviewer against labelled cases, labelled corpora and real history."""
