@@ -47,6 +47,7 @@ def templates() -> Environment:
         ticks=ticks,
         underlined=underlined,
         counted=counted,
+        abridged=lambda text: re.sub(r"\b([0-9a-f]{8})[0-9a-f]{32,56}\b", r"\1", text),
         tone=lambda verdict: (verdict or "incomplete").lower().replace(" ", "-"),
         sentence=lambda text: text[:1].upper() + text[1:],
     )

@@ -47,8 +47,10 @@ class Host(ABC):
         caller = self.caller()
         self.on_desk(lambda: self.missions.start(request, self.root, caller))
 
-    def report(self, name: str | None) -> Filed:
-        _, read = self.on_desk(lambda: self.missions.report(name, self.root.as_uri(), self.root))
+    def report(self, name: str) -> Filed:
+        """The latest, if the name is empty."""
+        uri = self.root.as_uri()
+        _, read = self.on_desk(lambda: self.missions.report(name or None, uri, self.root))
         return read()
 
     def caller(self) -> Caller:

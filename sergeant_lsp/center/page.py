@@ -29,6 +29,9 @@ class Visit:
     def text(self, name: str) -> str:
         return self.fields.get(name, "").strip()
 
+    def lines(self, name: str) -> list[str]:
+        return [line.strip() for line in self.text(name).splitlines() if line.strip()]
+
     def number(self, name: str) -> int:
         """A line or a page, and so at least 1."""
         digits = self.text(name)[:9]

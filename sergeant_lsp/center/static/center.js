@@ -23,7 +23,7 @@ function localiseTimes() {
 
 /** Keeps what the user has opened, typed and focused, for the elements that have an id. */
 function replace(part, fresh) {
-  const focused = part.contains(document.activeElement) ? document.activeElement.id : null;
+  const active = part.contains(document.activeElement) ? document.activeElement : null;
   const open = all("details[id][open]", part);
   const typed = all("input[id][type=text], select[id]", part).filter((it) => it.dataset.edited);
   part.replaceChildren(...fresh.childNodes);
@@ -31,8 +31,9 @@ function replace(part, fresh) {
   for (const { id, value } of typed.filter((it) => byId(it.id))) {
     Object.assign(byId(id), { value }).dataset.edited = "yes";
   }
-  if (focused !== null) {
-    const target = byId(focused);
+  if (active) {
+    const twin = all("a", part).find((it) => it.href === active.href);
+    const target = byId(active.id) ?? twin;
     (target && !target.disabled ? target : byId("main")).focus({ preventScroll: true });
   }
   localiseTimes();
@@ -107,8 +108,8 @@ document.addEventListener("submit", async (event) => {
   if (form.dataset.into) replace(byId(form.dataset.into), parse(answer.html ?? "").body);
   if ("error" in answer) return;
   for (const field of all("[data-edited]", form)) delete field.dataset.edited;
-  if ("reload" in form.dataset) await Promise.all(all("[data-load]").map(load));
-  else await refresh();
+  if (form.closest("[data-load]")) all("[data-load]").forEach(load);
+  await refresh();
 });
 
 document.addEventListener("click", (event) => {

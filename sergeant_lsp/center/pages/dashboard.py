@@ -1,0 +1,39 @@
+"""The latest verdict, the changed files by risk, and findings over recent missions."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+
+from sergeant_lsp.center.page import Context, Page, Visit
+from sergeant_lsp.center.plot import plot
+from sergeant_lsp.core.errors import SergeantError
+from sergeant_lsp.core.report import Report
+from sergeant_lsp.missions.locker import Label, Locker
+
+MAX_PLOTTED_MISSIONS = 12
+
+
+def _reports(locker: Locker, labels: Sequence[Label]) -> Iterator[Report]:
+    for label in labels:
+        with suppress(SergeantError):
+            yield locker.open(label.id).report
+
+
+def _view(visit: Visit) -> Context:
+    locker = Locker(visit.root)
+    # The check of the installation says nothing of the code.
+    reviews = [it for it in locker.labels() if not it.problem and it.mission != "ide"]
+    recent = reviews[:MAX_PLOTTED_MISSIONS]
+    reports = _reports(locker, recent)
+    if (latest := next(reports, None)) is None:
+        return {"report": None}
+    return {
+        "report": latest,
+        "counts": Counter(it.severity for it in latest.findings if it.counts),
+        "change": next((it for it in chain([latest], reports) if it.source), None),
+        "plot": plot(recent[::-1]),
+    }
+
+
+PAGE = Page("dashboard", "Dashboard", _view)
