@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from zlib import crc32
 
 from sergeant_lsp.core.findings import Finding, Officer
 from sergeant_lsp.core.missions import Mission
@@ -11,6 +12,7 @@ from sergeant_lsp.core.text import Text
 from sergeant_lsp.workspace.snapshot import content_version
 
 RULES_ALONE = Mission(scope="repository", policy="disabled")
+_SUM_BYTES = 4
 
 
 @dataclass(frozen=True)
@@ -85,11 +87,22 @@ class Result:
     """Whether every changed file does."""
     digests: dict[str, str | None] = field(default_factory=dict)
     """The local text of each file that a finding or the change names; None if missing."""
+    sums: dict[str, bytes] = field(default_factory=dict)
+    """Of the masked lines of each file with a model's or an outside finding: see `line_sums`."""
 
 
 def lines_digest(text: Text) -> str:
     """An editor or a checkout may change line ends, which moves no finding."""
     return content_version(b"\n".join(text.data.splitlines()))
+
+
+def line_sums(text: Text) -> list[bytes]:
+    """Enough to follow lines through edits, without keeping the code."""
+    return [crc32(line.rstrip()).to_bytes(_SUM_BYTES) for line in text.data.splitlines()]
+
+
+def unpacked_sums(packed: bytes) -> list[bytes]:
+    return [packed[at : at + _SUM_BYTES] for at in range(0, len(packed), _SUM_BYTES)]
 
 
 def perform(job: Job, on_progress: Callable[[Progress], None]) -> Result:

@@ -6,7 +6,8 @@ from pathlib import Path
 from sergeant_lsp.core.findings import SEVERITIES
 from sergeant_lsp.core.report import AuditEvent, Report
 from sergeant_lsp.core.settings import Settings
-from sergeant_lsp.missions.locker import Filed, Label, Locker
+from sergeant_lsp.missions.locker import Filed, Ground, Label, Locker
+from sergeant_lsp.missions.placing import digests_in, sums_of
 from sergeant_lsp.reports.frames import ReadText
 from sergeant_lsp.review.outcome import candidates_in, merged
 from sergeant_lsp.review.pipeline import Reviewed
@@ -20,6 +21,9 @@ def keep(root: Path, report: Report, read_text: ReadText, reviewed: Reviewed | N
         filed.paths = None if reviewed.change else reviewed.request.paths
         standing = {it.finding.id for it in merged(candidates_in(reviewed.reviewer.reviews))}
         filed.unreported = sorted(standing - {finding.id for finding in report.findings})
+        digests, request = digests_in(reviewed.reviewer.snapshot, report), reviewed.request
+        sums = sums_of(report, read_text)
+        filed.ground = Ground(digests, sums, request.officers, bool(request.paths))
     counts = Counter(finding.severity for finding in report.findings)
     label = Label(report.id, report.mission, report.started, report.verdict, report.complete)
     label.counts, label.scope = (

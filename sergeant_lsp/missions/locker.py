@@ -4,6 +4,7 @@ Each is one file of two JSON lines. The first is short, so that listing reads no
 """
 
 import re
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -12,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from sergeant_lsp.core.errors import SergeantError
-from sergeant_lsp.core.findings import Finding, Severity
+from sergeant_lsp.core.findings import Finding, Officer, Severity
 from sergeant_lsp.core.report import Report, Verdict
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.reports.frames import ReadText, frame
@@ -46,6 +47,18 @@ class _Heading(_Versioned):
     label: Label
 
 
+class Ground(Struct, rename="camel"):
+    """What an editor needs in order to tell whether its files hold the code that was reviewed."""
+
+    digests: dict[str, str | None]
+    sums: dict[str, bytes]
+    """Both as in a job's Result, of the reviewed text."""
+    officers: tuple[Officer, ...] | None = None
+    """Those that were asked for."""
+    is_narrowed: bool = False
+    """Whether only some of the files were wanted."""
+
+
 class Filed(Struct, rename="camel"):
     report: Report
     quoted: dict[str, dict[int, str]] = {}
@@ -54,6 +67,8 @@ class Filed(Struct, rename="camel"):
     """The files and folders that were reviewed, if not all."""
     unreported: list[str] = []
     """The ids of findings that were there, but were hidden or older than the change."""
+    ground: Ground | None = None
+    """None if no code was reviewed."""
 
     @classmethod
     def of(cls, report: Report, read_text: ReadText) -> "Filed":
@@ -77,6 +92,14 @@ class Locker:
     def ids(self) -> list[str]:
         """The newest first."""
         return sorted((file.stem for file in self.folder.glob(f"*{_ENDING}")), reverse=True)
+
+    def kept_since(self, moment: float, known: Container[str]) -> list[str]:
+        """The ids of the other reports that were written after that time, the earliest first."""
+        written = {}
+        for name in (it for it in self.ids() if it not in known):
+            with suppress(OSError):
+                written[name] = self._file(name).stat().st_mtime
+        return sorted((it for it in written if written[it] > moment), key=written.__getitem__)
 
     def put(self, label: Label, filed: Filed, keep: int) -> None:
         """Raises OSError. Nothing is dropped until the new report is whole."""

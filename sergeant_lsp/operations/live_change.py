@@ -2,13 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sergeant_lsp.core import limits
+from sergeant_lsp.core.change import Source
 from sergeant_lsp.core.errors import Checkpoint, SergeantError, describe
 from sergeant_lsp.core.findings import Finding
 from sergeant_lsp.core.text import Text
@@ -115,6 +116,31 @@ class LiveChange:
         """A buffer with no file is no part of the change."""
         findings = self.compared.outcome.findings if self.compared else ()
         return [it for it in findings if not any(p.startswith(UNTITLED) for p in paths_of(it))]
+
+    @property
+    def source(self) -> Source | None:
+        """What is being compared, once that is known."""
+        reading = self.saved.reading or self._reading
+        return reading.saved.sides.source if reading and reading.saved else None
+
+    def added_lines(self, now: Snapshot, path: str) -> Collection[int] | None:
+        """Just after a comparison. None if the file is no part of the change."""
+        from sergeant_lsp.workspace.changes.diffing import replacements
+
+        assert self._reading
+        assert self._reading.saved
+        sides = self._reading.saved.sides
+        if path not in now.versions:
+            return () if path in sides.before and path not in sides.after else None
+        earlier = sides.before.get(path)
+        if path.startswith(UNTITLED) or (earlier is None and path in sides.before):
+            return None
+        with suppress(OSError):
+            old = earlier.text.data.splitlines() if earlier else []
+            edits = replacements(old, now.text(path).data.splitlines())
+            if edits or earlier is None:
+                return {at + 1 for edit in edits for at in range(edit.new_start, edit.new_end)}
+        return None
 
     def worth_showing(self, findings: Iterable[Finding], now: Snapshot) -> list[Finding]:
         """Merely opening a folder that has no history must not list all that is in it."""

@@ -52,12 +52,16 @@ class Sheet(Struct, frozen=True):
     marks: tuple[Mark, ...]
 
 
+RemedyKind = Literal["fix", "draft", "suppression"]
+"""A fix is proven to remove its finding. A draft is a model's, and merely parses."""
+
+
 class Remedy(Struct, frozen=True):
-    """A fix or a suppression, ready to apply."""
+    """An edit that is ready to apply."""
 
     title: str
     mark: Mark
-    is_fix: bool
+    kind: RemedyKind
     place: Place
     document: Document | None
     edits: tuple[tuple[Span, str], ...]

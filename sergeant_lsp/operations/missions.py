@@ -1,6 +1,9 @@
 """Starting, following and cancelling an editor's missions, and reading their reports."""
 
+import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -30,6 +33,8 @@ class MissionRecord:
     progress: Progress | None = None
     result: Result | None = None
     error: str | None = None
+    is_own: bool = True
+    """False if it ran in another window or on the command line, and was found in the locker."""
 
 
 class MissionControl:
@@ -45,6 +50,14 @@ class MissionControl:
         self._desk, self._session, self._soon, self._on_change = desk, session, soon, on_change
         self._records: list[MissionRecord] = []
         self._underway: tuple[Run[Result], Callable[[], None]] | None = None
+        self._opened = float("inf")
+        self._known: set[str] = set()
+        """The ids of the reports that need no looking at."""
+        self._looking = threading.Lock()
+
+    def begin(self) -> None:
+        """The missions that others keep from now on are taken in."""
+        self._opened = time.time()
 
     @property
     def latest(self) -> MissionRecord | None:
@@ -61,6 +74,7 @@ class MissionControl:
             raise MissionRunning(describe_holder(running.mission, running.id))
         record = MissionRecord(job.id or "", job.name, job.root)
         release = take_gate(job.root, describe_holder(record.mission, record.id))
+        self._known.add(record.id)
         run = Run(
             partial(perform, job),
             lambda ending: self._soon(lambda: self._publish(record, job, ending)),
@@ -70,6 +84,17 @@ class MissionControl:
         self._underway = run, release
         self._on_change(record)
         return record
+
+    def look_in_locker(self, root: Path) -> None:
+        """Takes in the missions that others have kept. Any thread but the desk's may call it."""
+        locker = Locker(root)
+        with self._looking:
+            for name in locker.kept_since(self._opened, self._known):
+                from sergeant_lsp.missions.placing import as_kept
+
+                self._known.add(name)
+                with suppress(SergeantError):  # The list of reports says what is wrong with it.
+                    self._soon(partial(self._take_in, root, *as_kept(root, locker.open(name))))
 
     def find(self, mission_id: str | None) -> MissionRecord:
         """The latest, unless an id is given."""
@@ -112,6 +137,20 @@ class MissionControl:
     def root_for(self, uri: str | None, file: Path | None) -> Path:
         """The workspace that a command is about."""
         return self._root(self._subject(uri, file), named=uri is not None)
+
+    def _take_in(self, root: Path, job: Job | None, result: Result) -> None:
+        report = result.report
+        record = MissionRecord(report.id, report.mission, root, "done", result=result, is_own=False)
+
+        def announce() -> None:
+            self._records.insert(len(self._records) - bool(self._underway), record)
+            del self._records[:-MAX_KEPT_MISSIONS]
+            self._on_change(record)
+
+        if job is None:
+            announce()
+        else:
+            self._session.adopt(job, result).add_done_callback(lambda _: self._soon(announce))
 
     def _advance(self, record: MissionRecord, progress: Progress) -> None:
         if record is self.running:

@@ -3,24 +3,26 @@
 import time
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Protocol
 
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, SergeantError, keep_going
-from sergeant_lsp.core.findings import Finding, Fix
-from sergeant_lsp.core.learning import WATCHMAN
+from sergeant_lsp.core.findings import Finding
 from sergeant_lsp.core.text import Text
-from sergeant_lsp.missions.jobs import Job, Result, perform
+from sergeant_lsp.missions.jobs import ChangeScope, Job, Result, perform
 from sergeant_lsp.missions.runner import Run
 from sergeant_lsp.operations.ages import Ages
-from sergeant_lsp.operations.carrying import paths_of, touches
+from sergeant_lsp.operations.carrying import paths_of
+from sergeant_lsp.operations.checks import HALF_TYPED_SECONDS, Checks
 from sergeant_lsp.operations.documents import Document, Place
 from sergeant_lsp.operations.engine import Engine
 from sergeant_lsp.operations.garbage import give_back
 from sergeant_lsp.operations.live_change import LiveChange
-from sergeant_lsp.operations.marks import Counting, Mark, Remedy, Ruler, Sheet
+from sergeant_lsp.operations.marks import Counting, Mark, Remedy, Sheet
+from sergeant_lsp.operations.remedies import Remedies
 from sergeant_lsp.operations.showing import Showing
 from sergeant_lsp.operations.tree import SavedTree
 from sergeant_lsp.review.learning.learned import NOBODY, personal_learning
@@ -30,11 +32,9 @@ from sergeant_lsp.review.reviewer import Reviewer
 _LISTING_WAIT_SECONDS = 0.3
 _FIRST_OPENING_SECONDS = 0.3
 _PAUSE_SECONDS = 0.05
-_HALF_TYPED_SECONDS = 2.0
 
 _SWEEP_STEP_FILES = 8
 _BULK_FILES = 50
-_REASONS = ("false positive", "accepted risk")
 _TOO_LARGE = "This project has too many files to follow its change: use the changes mission."
 
 
@@ -64,7 +64,8 @@ class LiveProject:
         self.showing = Showing(counting)
         self.warm_up: Run[Result] | None = None
         self.change = LiveChange(root, audience.warn, post, self._relist)
-        self._counting, self._audience, self._post = counting, audience, post
+        self._audience, self._post = audience, post
+        self._checks, self._remedies = Checks(audience.crashed), Remedies(counting)
         self._engine: Engine | None = None
         self._begins = time.monotonic() + _FIRST_OPENING_SECONDS
         self._moved = True
@@ -72,22 +73,17 @@ class LiveProject:
         self._swept = False
         self._may_warm_up = True
         self._sound = True
-        self._half_typed = self._too_large = False
-        self._checked: set[str] = set()
-        """The files that have been reviewed since anything last changed."""
-        self._failed: set[str] = set()
+        self._too_large = False
         self._explained: set[str] = set()
-        self._typed_at: dict[str, float] = {}
         self._typing_needs: set[str] = set()
         """The files that answers to typing had to parse."""
-        self._fixes: dict[str, list[tuple[Fix, bool]]] = {}
         self._personal = NOBODY
         self.relearn()
 
     def put(self, document: Document) -> None:
         path = document.place.path
         if path in self.documents:
-            self._typed_at[path] = time.monotonic()
+            self._checks.typed_at[path] = time.monotonic()
         else:
             self.change.note_opening(document)
         self.documents[path] = document
@@ -99,13 +95,16 @@ class LiveProject:
         self.note_saved(path)
 
     def note_saved(self, path: str) -> None:
-        self._typed_at.pop(path, None)
+        self._checks.typed_at.pop(path, None)
+        self.showing.followed.note_saved(path)
         if document := self.documents.get(path):
             self.change.stale.among({path: document.text})
         self._owe(path)
 
     def adopt(self, job: Job, result: Result) -> None:
-        findings = result.placed
+        findings, source = result.placed, result.report.source
+        if job.id is None and source and source == self.change.source:
+            job = replace(job, scope=ChangeScope())  # It ran elsewhere, on the same change.
         self.showing.adopt(job, result, self._current().reviewer.snapshot)
         # The sweep may not have reached the closed files that cause findings in the open ones.
         causes = {path for it in findings if it.path in self.documents for path in paths_of(it)}
@@ -117,6 +116,27 @@ class LiveProject:
             self.change.show_all()
         self._update()
         self._tell(everywhere=True)
+
+    def wants_model(self, path: str, basis: object) -> bool:
+        """Whether the model may have something new to say of a saved file."""
+        is_reviewed = path in self._current().reviewer.snapshot.versions
+        is_known = self.showing.followed.bases.get(path) == basis
+        return is_reviewed and self.tree.crawled and not (is_known or self._too_large)
+
+    def adopt_saved(self, path: str, job: Job, result: Result, basis: object) -> None:
+        self.showing.adopt_saved(path, job, result, basis, self._current().reviewer.snapshot)
+        self._tell(everywhere=True)
+
+    def forget_saved(self) -> None:
+        self.showing.followed.forget_saved()
+        if self._engine:
+            self._tell(everywhere=True)
+
+    def remedies(self, marks: Sequence[Mark]) -> list[Remedy]:
+        reviewer, held = self._current().reviewer, self.showing.held
+        findings = self.showing.findings(reviewer.snapshot.buffers)
+        shown = {finding.id: finding for finding in findings if finding.id not in held}
+        return list(self._remedies.for_marks(marks, shown, reviewer, self.documents))
 
     def relearn(self) -> None:
         """What the user has taught may have changed, in this process or another."""
@@ -161,7 +181,10 @@ class LiveProject:
         change = self.change
         if self._can_compare and not change.problem:
             complete = change.compared is not None and not change.compared.outcome.failures
-            return change.introduced, complete and self._sound
+            return [
+                *change.introduced,
+                *self.showing.introduced_by_model(),
+            ], complete and self._sound
         shown = self.showing.findings(
             self._engine.reviewer.snapshot.buffers if self._engine else ()
         )
@@ -169,7 +192,7 @@ class LiveProject:
 
     @property
     def _is_flawed(self) -> bool:
-        return bool(self._failed or (self._engine and self._engine.problem))
+        return bool(self._checks.failed or (self._engine and self._engine.problem))
 
     @property
     def _can_compare(self) -> bool:
@@ -182,7 +205,7 @@ class LiveProject:
         sources = self._current().reviewer.sources
         kept = sources.kept
         self._check(path, checkpoint)
-        if path in self._typed_at:
+        if path in self._checks.typed_at:
             self._typing_needs |= sources.kept - kept
         self._check_causes(path, checkpoint)
         self._update()
@@ -196,13 +219,13 @@ class LiveProject:
 
     def due(self) -> float | None:
         """When `catch_up` next has work, by the monotonic clock."""
-        typed = self._typed_at.values()
+        typed = self._checks.typed_at.values()
         if self._moved or self._unchecked():
             # A file that the editor is about to open comes before the rest of the project.
             return 0 if self._engine else self._begins
         if not self._settled and not self._is_waiting:
-            return max(typed, default=0) + _PAUSE_SECONDS
-        doubt_ends = min(typed) + _HALF_TYPED_SECONDS if typed and self.showing.held else None
+            return self._checks.last_typed + _PAUSE_SECONDS
+        doubt_ends = min(typed) + HALF_TYPED_SECONDS if typed and self.showing.held else None
         return min(
             (it for it in (doubt_ends, self._comparison_due()) if it is not None), default=None
         )
@@ -214,8 +237,8 @@ class LiveProject:
         if pause is None:
             return None
         # Code that is half typed seems to have lost its functions, and their findings.
-        pause = _HALF_TYPED_SECONDS if self._half_typed else pause
-        return max(self._typed_at.values(), default=0) + pause
+        pause = HALF_TYPED_SECONDS if self._checks.is_half_typed else pause
+        return self._checks.last_typed + pause
 
     def catch_up(self, checkpoint: Checkpoint) -> None:
         """One step towards the results of a cold review."""
@@ -250,6 +273,7 @@ class LiveProject:
         if compared := change.compared:
             introduced = change.worth_showing(change.introduced, reviewer.snapshot)
             ages = Ages(introduced, compared.pre_existing, compared.fixed, self.showing.live)
+            self.showing.followed.take_change(cache(partial(change.added_lines, reviewer.snapshot)))
         self.showing.take_ages(ages)
         self._tell(everywhere=True)
         # A larger change would parse all its files again at every pause.
@@ -261,10 +285,10 @@ class LiveProject:
         """Works on the closed files, and says whether that has come to an end."""
         if self._too_large:
             self.change.give_up(_TOO_LARGE)
-        if self._too_large or not (pending := reviewer.pending - self._failed):
+        if self._too_large or not (pending := reviewer.pending - self._checks.failed):
+            self.showing.recheck(reviewer, checkpoint)
             self._settled = self._swept = True
             self._may_warm_up = False
-            self.showing.recheck(reviewer)
         elif self._may_warm_up and len(pending) > limits.MAX_SWEPT_IN_PROCESS:
             self._may_warm_up = False
             self.warm_up = Run(
@@ -278,34 +302,6 @@ class LiveProject:
                     reviewer.sources.shed(self.documents, limits.MAX_PARSED_BYTES_BETWEEN_STEPS)
         return self._settled
 
-    def remedies(self, marks: Sequence[Mark]) -> list[Remedy]:
-        ruler = Ruler(self._current().reviewer.snapshot, self._counting)
-        shown = self.showing.findings(self._current().reviewer.snapshot.buffers)
-        showing = {it.id: it for it in shown if it.origin == "rule" and it.rule != WATCHMAN}
-        remedies = []
-        for mark in {mark.finding.id: mark for mark in marks}.values():
-            finding = showing.get(mark.finding.id)
-            if finding is None or finding.id in self.showing.held:
-                continue
-            for fix, is_fix in self._fixes_for(finding):
-                elsewhere = "" if fix.path == mark.span.place.path else f" (in {fix.path})"
-                place, document = Place(self.root, fix.path), self.documents.get(fix.path)
-                remedies.append(
-                    Remedy(fix.title + elsewhere, mark, is_fix, place, document, ruler.edits(fix))
-                )
-        return remedies
-
-    def _fixes_for(self, finding: Finding) -> list[tuple[Fix, bool]]:
-        if finding.id not in self._fixes:
-            reviewer = self._current().reviewer
-            fixes = [(fix, True) for fix in reviewer.fixes(finding)]
-            for reason in _REASONS:
-                if comment := reviewer.suppression(finding, reason):
-                    title = f"Suppress {finding.rule}: {reason}"
-                    fixes.append((Fix(title, comment.path, comment.edits), False))
-            self._fixes[finding.id] = fixes
-        return self._fixes[finding.id]
-
     def _owe(self, path: str) -> None:
         self.owed[path] = None
         self._moved, self._settled = True, False
@@ -316,8 +312,8 @@ class LiveProject:
 
     def _note_listing(self) -> None:
         if not self._engine or self._engine.listing is not self.tree.listing:
-            self._swept &= not self._failed
-            self._failed.clear()
+            self._swept &= not self._checks.failed
+            self._checks.failed.clear()
             self._moved = self._may_warm_up = True
             self._settled = False
 
@@ -326,7 +322,7 @@ class LiveProject:
         self.warm_up, self._may_warm_up, self._settled = None, False, False
         if isinstance(ending, Result):
             self._current().restart(self._buffers())
-            self._checked.clear()
+            self._checks.done.clear()
 
     def _buffers(self) -> dict[str, Text]:
         return {path: document.text for path, document in self.documents.items()}
@@ -342,8 +338,8 @@ class LiveProject:
             self._engine.move_to(self.tree.listing, self._buffers())
             self.showing.follow(before, self._engine.reviewer.snapshot)
             self.change.outdate()
-            self._fixes.clear()
-            self._checked.clear()
+            self._remedies.outdate()
+            self._checks.done.clear()
         self._moved = False
         return self._engine
 
@@ -353,41 +349,23 @@ class LiveProject:
 
     def _unchecked(self) -> set[str]:
         """Open files, and the causes of what they show, come before the rest of the project."""
-        return set(self.documents).union(*self.showing.causes.values()) - self._checked
+        return set(self.documents).union(*self.showing.causes.values()) - self._checks.done
 
     def _check(self, path: str, checkpoint: Checkpoint) -> None:
-        try:
-            self._current().reviewer.review_file(path, checkpoint)
-            self._failed.discard(path)
-        except Exception as error:
-            self._failed.add(path)
-            self._audience.crashed(error)
-        self._checked.add(path)
+        self._checks.check(self._current().reviewer, path, checkpoint)
 
     def _check_causes(self, path: str, checkpoint: Checkpoint) -> bool:
         causes = sorted(self.showing.causes.get(path, ()))[: limits.MAX_CAUSES_BEFORE_ANSWER]
-        unchecked = [cause for cause in causes if cause not in self._checked]
+        unchecked = [cause for cause in causes if cause not in self._checks.done]
         for cause in unchecked:
             self._check(cause, checkpoint)
         return bool(unchecked)
 
     def _update(self) -> None:
         reviewer = self._current().reviewer
-        buffers = reviewer.snapshot.buffers
-        recently = time.monotonic() - _HALF_TYPED_SECONDS
-        self._typed_at = {path: at for path, at in self._typed_at.items() if at > recently}
-
-        self._half_typed = any(map(reviewer.unparsed, self._typed_at.keys() & buffers.keys()))
-
-        def in_doubt(finding: Finding) -> bool:
-            paths = paths_of(finding)
-            typed = paths & self._typed_at.keys() & buffers.keys()
-            half_typed = (span for path in typed for span in reviewer.unparsed(path))
-            return not paths <= self._checked or touches(finding, half_typed)
-
-        reviewed = frozenset(self.documents.keys() & buffers.keys())
+        reviewed = frozenset(self.documents.keys() & reviewer.snapshot.buffers.keys())
         unread = self.documents.keys() - reviewed
-        failures = self.showing.update(reviewer, reviewed, in_doubt)
+        failures = self.showing.update(reviewer, reviewed, self._checks.doubts(reviewer))
         failures += [gap for gap in reviewer.snapshot.failures if gap.path in unread]
         self._sound = not failures
         for gap in failures:

@@ -1,61 +1,56 @@
-"""The last mission's findings, for as long as they hold."""
+"""What the rules found in the last mission, for as long as it holds."""
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from sergeant_lsp.core.findings import Finding
-from sergeant_lsp.core.strictness import USUAL_OFFICERS
 from sergeant_lsp.missions.jobs import Job, Result, lines_digest
 from sergeant_lsp.operations.ages import needs_comparing
 from sergeant_lsp.operations.carrying import paths_of
+from sergeant_lsp.operations.followed import is_followed
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.workspace.snapshot import Snapshot
 
 
 class Reported:
-    """Most are checked against the live review. It cannot give the others, such as a pull
-    request's comments, and these are pinned until the text that they rest on changes."""
+    """Most are checked against the live review. It cannot give the others, such as those of rules
+    that compare. An edit anywhere may mend these, so they are pinned until their files change."""
 
     def __init__(self, job: Job, result: Result, now: Snapshot) -> None:
         self.job = job
-        findings = result.placed
+        findings = [it for it in result.placed if not is_followed(it, job)]
         self.ids = {finding.id for finding in findings}
         self._digests = result.digests
         self._changed = {file.path for file in result.report.risk}
         is_local = result.is_local
-        self.pinned = [
-            it
-            for it in findings
-            if it.origin != "rule"
-            or it.officer not in USUAL_OFFICERS
-            or (job.scope and (needs_comparing(it) or not is_local))
-        ]
+        self.pinned = [it for it in findings if job.scope and (needs_comparing(it) or not is_local)]
         pinned = {finding.id for finding in self.pinned}
         checked = [finding for finding in findings if finding.id not in pinned]
         self._paths = {finding.path for finding in checked}
-        buffers = now.buffers
         # A finding in text that has been edited since the mission began waits for `recheck`.
-        edited = {
-            path
-            for path, text in job.buffers.items()
-            if path in buffers and buffers[path].data != text.data
-        }
+        suspects = self._digests if self.pinned else {p for it in checked for p in paths_of(it)}
+        edited = self._edited(now, suspects)
         self.checked = [it for it in checked if edited.isdisjoint(paths_of(it))]
-        self._unpin(now, {*buffers, *job.buffers})
+        self._unpin(edited)
 
     def follow(self, old: Snapshot, new: Snapshot) -> None:
         if self.pinned:
             before, after = old.versions, new.versions
-            self._unpin(new, (it for it in self._digests if before.get(it) != after.get(it)))
+            suspects = (it for it in self._digests if before.get(it) != after.get(it))
+            self._unpin(self._edited(new, suspects))
 
-    def _unpin(self, now: Snapshot, suspects: Iterable[str]) -> None:
+    def _edited(self, now: Snapshot, suspects: Iterable[str]) -> set[str]:
         edited = set()
         for path in self._digests.keys() & suspects:
             digest = None
-            with suppress(OSError):
-                digest = lines_digest(now.text(path))
+            if self._digests[path] or path in now.versions:
+                with suppress(OSError):
+                    digest = lines_digest(now.text(path))
             if digest != self._digests[path]:
                 edited.add(path)
+        return edited
+
+    def _unpin(self, edited: set[str]) -> None:
         # A caller that was left behind is also mended by restoring what it calls.
         undone = not edited.isdisjoint(self._changed)
         self.pinned = [

@@ -21,6 +21,7 @@ from sergeant_lsp.core.settings import SETTINGS_FILES
 from sergeant_lsp.core.stack import with_room
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.missions.jobs import Job, Result
+from sergeant_lsp.missions.locker import Locker
 from sergeant_lsp.operations.documents import Document, Place
 from sergeant_lsp.operations.garbage import Garbage
 from sergeant_lsp.operations.marks import Counting, Mark, Remedy
@@ -28,6 +29,7 @@ from sergeant_lsp.operations.project import Audience, LiveProject
 from sergeant_lsp.operations.watching import FolderWatch
 from sergeant_lsp.review.learning.learned import learning_folder
 from sergeant_lsp.review.verdict import verdict
+from sergeant_lsp.workspace.home import config_folder
 from sergeant_lsp.workspace.roots import is_project
 
 if TYPE_CHECKING:
@@ -46,14 +48,20 @@ class Standing(Struct, frozen=True):
 
     @classmethod
     def of(cls, findings: list[Finding], complete: bool) -> "Standing":
-        counts = Counter(finding.severity for finding in findings)
+        counts = Counter(finding.severity for finding in findings if finding.counts)
         return cls(verdict(findings, complete), {level: counts[level] for level in SEVERITIES})
 
 
 class Listener(Audience, Protocol):
-    """Called on the session's thread."""
+    """Called on the session's thread, or on one that watches."""
 
     def stand(self, standing: Standing) -> None: ...
+
+    def look_in_locker(self, root: Path) -> None:
+        """A report may have been kept, by any process."""
+
+    def look_at_settings(self) -> None:
+        """The user's own settings or choices may have changed on disk."""
 
 
 class Session:
@@ -71,7 +79,7 @@ class Session:
         self._crashed: set[Path] = set()
         self._standing = Standing.of([], complete=False)
         self._garbage = Garbage()
-        self._learning: FolderWatch | None = None
+        self._own_folders = FolderWatch()
         usual = threading.stack_size(_STACK_BYTES)
         threading.Thread(target=self._run, name="analysis", daemon=True).start()
         threading.stack_size(usual)
@@ -140,6 +148,31 @@ class Session:
     def adopt(self, job: Job, result: Result) -> Future[None]:
         """Shows a mission's findings, in place of the last one's."""
         return self._ask(lambda: self._project(job.root).adopt(job, result))
+
+    def wants_model(self, place: Place, basis: object) -> Future[bool]:
+        """False if the file is not reviewed, or the model has reviewed it on this very basis."""
+        project = self._projects.get
+        return self._ask(
+            lambda: bool((it := project(place.root)) and it.wants_model(place.path, basis))
+        )
+
+    def adopt_saved(self, place: Place, job: Job, result: Result, basis: object) -> Future[None]:
+        """Shows what the model says of a saved file, in place of what it last said."""
+
+        def adopt() -> None:
+            if project := self._projects.get(place.root):
+                project.adopt_saved(place.path, job, result, basis)
+
+        return self._ask(adopt)
+
+    def forget_saved(self) -> None:
+        """Withdraws all that the model said of saved files."""
+
+        def forget() -> None:
+            for project in self._projects.values():
+                project.forget_saved()
+
+        self._ask(forget)
 
     def mark_reviewed(self, root: Path) -> Future[Future[int]]:
         """Measures a plain folder's later changes from its present state, buffers included."""
@@ -253,7 +286,10 @@ class Session:
             raise Cancelled
 
     def _start_watching(self) -> None:
-        self._learning = self._learning or FolderWatch(learning_folder(), self.note_taught)
+        listener = self._listener
+        lockers = {Locker(it).folder: partial(listener.look_in_locker, it) for it in self._projects}
+        own = {learning_folder(): self.note_taught, config_folder(): listener.look_at_settings}
+        self._own_folders.follow({**lockers, **own})
         root = self._unwatched.pop()
         reported = any(root.is_relative_to(folder) for folder in self._watched_by_editor)
         if root in self._projects and not reported:

@@ -1,17 +1,23 @@
 """Which findings of one root the editor shows, and what has changed since it was last told."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
+from msgspec.structs import replace
+
+from sergeant_lsp.core.errors import Checkpoint
 from sergeant_lsp.core.findings import Finding, at_least
+from sergeant_lsp.core.learning import Dismissal
 from sergeant_lsp.core.report import Gap
 from sergeant_lsp.missions.jobs import Job, Result
 from sergeant_lsp.operations.ages import Ages, needs_comparing
 from sergeant_lsp.operations.carrying import carried, paths_of
 from sergeant_lsp.operations.documents import Document, Place
+from sergeant_lsp.operations.followed import FollowedReviews
 from sergeant_lsp.operations.marks import Counting, Look, Mark, Ruler, Sheet
 from sergeant_lsp.operations.reported import Reported
+from sergeant_lsp.review.baseline import is_no_worse
 from sergeant_lsp.review.learning.learned import Personal
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.workspace.settings import ProjectSettings
@@ -19,7 +25,7 @@ from sergeant_lsp.workspace.snapshot import Snapshot
 
 
 class Showing:
-    """Those of the open files, wherever they sit, of the change, and of the last mission."""
+    """Those of the open files, wherever they sit, of the change, the last mission and the model."""
 
     def __init__(self, counting: Counting) -> None:
         self.live: list[Finding] = []
@@ -29,7 +35,10 @@ class Showing:
         """For each file that took part in a live finding, all those that did so with it."""
         self.unwanted: list[Finding] = []
         """Those of the open files that learning hides."""
+        self.followed = FollowedReviews()
         self._dismissed: set[str] = set()
+        self._disowned: dict[str, Dismissal] = {}
+        """The model's findings that were ever dismissed, as a review under way may repeat one."""
         self._doubtful: set[str] = set()
         """The ids that learning has hidden since a comparison or a mission gave them."""
         self._counting = counting
@@ -39,9 +48,8 @@ class Showing:
         self._told: dict[str, tuple[Mark, ...]] = {}
 
     def findings(self, reviewed: Collection[str]) -> list[Finding]:
-        """In an open file that is under review, nothing of a mission's outlasts a keystroke."""
-        muted = self._dismissed | self._doubtful
-        candidates = [*self.live, *(it for it in self._carried(reviewed) if it.id not in muted)]
+        """In an open file that is under review, the live findings replace a mission's."""
+        candidates = [*self.live, *(it for it in self._carried(reviewed) if not self._is_muted(it))]
         # A route that lost its guard is one flaw, although it now lacks its siblings' guard too.
         taken = {("authz", it.span) for it in candidates if it.rule == "guard-removed"}
         shown: dict[str, Finding] = {}
@@ -51,16 +59,34 @@ class Showing:
                 shown[finding.id] = finding
                 if not needs_comparing(finding):
                     taken.add(place)
-        return list(shown.values())
+        return self._with_voices(shown.values())
+
+    def introduced_by_model(self) -> list[Finding]:
+        """What a model says of the change."""
+        introduced = self.followed.introduced
+        said = (it for it in self.followed.findings() if it.origin == "model")
+        return [it for it in said if it.id in introduced and not self._is_muted(it)]
+
+    def _is_muted(self, finding: Finding) -> bool:
+        if finding.origin == "model" and (entry := self._disowned.get(finding.id)):
+            return is_no_worse(entry, finding)
+        return finding.id in self._dismissed or finding.id in self._doubtful
+
+    def _with_voices(self, findings: Iterable[Finding]) -> list[Finding]:
+        voices = self.followed.voices
+        return [replace(it, voices=voices[it.id]) if it.id in voices else it for it in findings]
 
     def _carried(self, reviewed: Collection[str]) -> Iterator[Finding]:
         yield from self._ages.introduced(reviewed)
         if reported := self._reported:
             yield from reported.pinned
             yield from (it for it in reported.checked if it.path not in reviewed)
+        yield from self.followed.findings()
 
     def relearn(self, before: Personal, now: Personal, settings: ProjectSettings) -> None:
         """Hides, or shows again, the findings that no keystroke gives afresh."""
+        self._disowned = {it.finding_id: it for it in now.dismissals if it.origin == "model"}
+        self.followed.bases.clear()
         added = set(now.dismissals) - set(before.dismissals)
         self._dismissed.update(it.finding_id for it in added)
         self._dismissed.intersection_update(it.finding_id for it in now.dismissals)
@@ -82,6 +108,7 @@ class Showing:
         self.live = [finding for finding in self.live if finding.path in new.versions]
         if self._reported:
             self._reported.follow(old, new)
+        self.followed.follow(old, new)
 
     def update(
         self, reviewer: Reviewer, paths: Collection[str], in_doubt: Callable[[Finding], bool]
@@ -91,6 +118,7 @@ class Showing:
             self.live, self.unwanted, self.held, self.causes = [], [], set(), {}
             return []
         outcome = reviewer.outcome(paths)
+        self.followed.heed_comments(reviewer, paths)
         fresh = {finding.id: finding for finding in outcome.findings}
         if self._reported and self._reported.job.officers:
             fresh |= {it.id: it for it in self._reported.still_found(reviewer, paths)}
@@ -114,23 +142,35 @@ class Showing:
 
     def adopt(self, job: Job, result: Result, now: Snapshot) -> None:
         self._reported = Reported(job, result, now)
-        self._dismissed, self._doubtful = set(), set()
+        self.followed.adopt(job, result, now)
+        self._dismissed = set()
+        self._doubtful = (self._doubtful & self.followed.ids) - {it.id for it in result.placed}
 
-    def recheck(self, reviewer: Reviewer) -> None:
+    def adopt_saved(
+        self, path: str, job: Job, result: Result, basis: object, now: Snapshot
+    ) -> None:
+        self.followed.adopt_saved(path, job, result, basis, now)
+        self._doubtful -= {it.id for it in result.placed if it.origin == "model"}
+
+    def recheck(self, reviewer: Reviewer, checkpoint: Checkpoint) -> None:
+        self.followed.recheck(reviewer.snapshot, checkpoint)
         if self._reported:
             self._reported.recheck(reviewer)
 
     def take_ages(self, ages: Ages | None) -> None:
-        """A comparison also supersedes a mission that reviewed the same change."""
+        """A comparison also supersedes the rules of a mission that reviewed the same change."""
         self._ages = ages or Ages()
         if ages and self._reported and self._reported.job.is_live_change:
             self._reported = None
-        for muted in (self._dismissed, self._doubtful):
-            muted.intersection_update(self._reported.ids if self._reported else ())
+        kept = self.followed.ids.union(self._reported.ids if self._reported else ())
+        self._dismissed &= kept
+        self._doubtful &= kept
 
     def _look(self, finding: Finding, is_old: bool) -> Look:
         """What a mission reports was asked for, and is new if that mission compared."""
         reported = self._reported
+        if finding.origin != "rule":
+            return "new"
         if reported and finding.id in reported.ids:
             return "old" if is_old and not reported.job.scope else "new"
         if not is_old:
@@ -154,7 +194,7 @@ class Showing:
         by_path: defaultdict[str, list[Finding]] = defaultdict(list)
         for finding in self.findings(snapshot.buffers):
             by_path[finding.path].append(finding)
-        for finding in self.live:
+        for finding in self._with_voices(self.live):
             for path in {call.path for call in finding.calls} - {finding.path}:
                 by_path[path].append(finding)
         sinks, self._sinks = self._sinks, {finding.path for finding in self.live}

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from sergeant_lsp.workspace.listing import why_unlisted
@@ -100,28 +100,38 @@ def _folders(listing: Snapshot) -> set[Path]:
 
 
 class FolderWatch:
-    """Watches a folder that may not exist, by way of the nearest above it that does."""
+    """Watches folders that may not exist, each by way of the nearest above it that does.
 
-    def __init__(self, folder: Path, on_change: Callable[[], None]) -> None:
-        """`on_change` also comes once watching has begun, since something may have been missed."""
-        self._folder, self._on_change = folder, on_change
+    They share one watch, as each has a thread that must wake to see whether it was stopped.
+    """
+
+    def __init__(self) -> None:
+        self._wanted: Mapping[Path, Callable[[], None]] = {}
         self._lock = threading.Lock()
         self._watch: Watch | None = None
-        self._watched: Path | None = None
-        threading.Thread(target=self._hear, args=([folder],), daemon=True).start()
+        self._watched: set[Path] = set()
 
-    def _nearest(self) -> Path | None:
-        return next(filter(os.path.isdir, (self._folder, *self._folder.parents)), None)
+    def follow(self, wanted: Mapping[Path, Callable[[], None]]) -> None:
+        """Each is also called whenever watching begins, since something may have been missed."""
+        added, self._wanted = wanted.keys() - self._wanted.keys(), wanted
+        if added:
+            threading.Thread(target=self._hear, args=(added,), daemon=True).start()
 
     def _hear(self, changed: Collection[Path]) -> None:
-        on_the_way = {self._folder, *self._folder.parents}.intersection(changed)
+        wanted = self._wanted
+        on_the_way = {it for folder in wanted for it in (folder, *folder.parents)} & {*changed}
         with self._lock:
             # A folder that was deleted and made again has lost its watch.
-            if self._watched in on_the_way:
-                self._watched = None
-            while on_the_way and (nearest := self._nearest()) and nearest != self._watched:
+            self._watched -= on_the_way
+            while on_the_way and (nearest := self._nearest()) != self._watched:
                 if self._watch:
                     self._watch.stop()
-                self._watch, self._watched = Watch({nearest}, False, self._hear), nearest
-        if on_the_way or any(path.parent == self._folder for path in changed):
-            self._on_change()
+                self._watch, self._watched = Watch(set(nearest), False, self._hear), nearest
+        touched = {path.parent for path in changed}
+        for folder, on_change in wanted.items():
+            if on_the_way or folder in touched:
+                on_change()
+
+    def _nearest(self) -> set[Path]:
+        found = (next(filter(os.path.isdir, (it, *it.parents)), None) for it in self._wanted)
+        return set(filter(None, found))

@@ -1,4 +1,4 @@
-"""Code actions: fixes, suppressions, feedback, and starting a mission."""
+"""Code actions: fixes, drafts, suppressions, feedback, and starting a mission."""
 
 import asyncio
 
@@ -9,6 +9,7 @@ from sergeant_lsp.server.addresses import position_of, range_of, uri_of
 from sergeant_lsp.server.diagnostics import diagnostic_of
 from sergeant_lsp.server.feedback_commands import dismissing, showing_more, votes_on
 from sergeant_lsp.server.mission_actions import mission_actions
+from sergeant_lsp.server.model_commands import choosing
 from sergeant_lsp.server.state import Server
 
 KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Source]
@@ -23,8 +24,9 @@ async def code_actions(ls: Server, params: types.CodeActionParams) -> list[types
     general = []
     if types.CodeActionKind.Source in wanted:
         more = showing_more(uri)
-        general = mission_actions(ls, uri, params.range.start.line)
-        general.append(types.CodeAction(more.title, types.CodeActionKind.Source, command=more))
+        general = mission_actions(ls, uri, params.range)
+        for it in filter(None, (more, choosing(ls))):
+            general.append(types.CodeAction(it.title, types.CodeActionKind.Source, command=it))
     if types.CodeActionKind.QuickFix not in wanted:
         return general
     # Editors ask at every move of the cursor: away from a finding, this costs the engine nothing.
@@ -33,14 +35,16 @@ async def code_actions(ls: Server, params: types.CodeActionParams) -> list[types
         return general
     room = max(_MOST_ACTIONS - len(general), _ACTIONS_FOR_A_FINDING)
     marks = list({mark.finding.id: mark for mark in marks}.values())[:room]
+    drafts = any(mark.finding.draft for mark in marks) and await ls.route.allows_drafts()
     remedies = await asyncio.wrap_future(ls.session.remedies(marks))
     # An edit to a file that has changed since would land in the wrong place.
     fresh = [each for each in remedies if each.document is ls.desk.document_at(each.place)]
     votes = {it.title: (mark, it) for mark in marks for it in votes_on(mark, uri)}
     actions = [
-        *(_quick_fix(ls, remedy) for remedy in fresh if remedy.is_fix),
+        *(_quick_fix(ls, remedy) for remedy in fresh if remedy.kind == "fix"),
+        *(_quick_fix(ls, remedy) for remedy in fresh if remedy.kind == "draft" and drafts),
         *(_teaching(ls, mark, dismissing(mark, uri)) for mark in marks),
-        *(_quick_fix(ls, remedy) for remedy in fresh if not remedy.is_fix),
+        *(_quick_fix(ls, remedy) for remedy in fresh if remedy.kind == "suppression"),
         *(_teaching(ls, mark, vote) for mark, vote in votes.values()),
     ]
     return [*actions[:room], *general][:_MOST_ACTIONS]
@@ -65,7 +69,7 @@ def _quick_fix(ls: Server, remedy: Remedy) -> types.CodeAction:
         title=remedy.title,
         kind=types.CodeActionKind.QuickFix,
         diagnostics=_diagnostics(ls, remedy.mark),
-        is_preferred=remedy.is_fix or None,
+        is_preferred=remedy.kind == "fix" or None,
         edit=_workspace_edit(ls, remedy),
     )
 

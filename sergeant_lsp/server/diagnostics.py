@@ -14,18 +14,29 @@ _SEVERITIES: dict[Severity, types.DiagnosticSeverity] = {
     "low": types.DiagnosticSeverity.Information,
     "info": types.DiagnosticSeverity.Hint,
 }
+_STANDINGS = {
+    "upheld": "Model, upheld by a second: ",
+    "advisory": "Advisory, not counted: ",
+    "refuted": "Refuted, not counted: ",
+}
 
 
 def message_of(mark: Mark) -> str:
     finding = mark.finding
     label = "" if mark.look == "new" else "Pre-existing: "
+    if finding.origin == "model":
+        label = _STANDINGS.get(finding.standing or "", "Model: ")
     lead = f"This call leads to {finding.path}:{finding.line}. " if mark.is_call else ""
     return label + lead + finding.message
 
 
 def _severity_of(mark: Mark) -> types.DiagnosticSeverity:
     severity = mark.finding.severity
-    if mark.look == "quiet":
+    if mark.finding.standing == "refuted":
+        severity = "info"
+    elif mark.finding.standing == "advisory":
+        severity = "low" if at_least(severity, "low") else "info"
+    elif mark.look == "quiet":
         severity = "low" if at_least(severity, "high") else "info"
     return _SEVERITIES[severity]
 
@@ -38,6 +49,10 @@ def diagnostic_of(desk: Desk, mark: Mark, version: int | None) -> types.Diagnost
         )
         for span, note in mark.related
     ]
+    # LSP4IJ can drop diagnostics that arrive mid-edit, and ignores an identical repeat.
+    data = {"id": mark.finding.id, "version": version, "preExisting": mark.look != "new"}
+    if mark.finding.origin == "model":
+        data |= {"origin": "model", "standing": mark.finding.standing or None}
     return types.Diagnostic(
         range=range_of(mark.span),
         message=message_of(mark),
@@ -45,8 +60,7 @@ def diagnostic_of(desk: Desk, mark: Mark, version: int | None) -> types.Diagnost
         code=mark.finding.rule,
         source="sergeant",
         related_information=related or None,
-        # LSP4IJ can drop diagnostics that arrive mid-edit, and ignores an identical repeat.
-        data={"id": mark.finding.id, "version": version, "preExisting": mark.look != "new"},
+        data=data,
     )
 
 

@@ -1,9 +1,10 @@
-"""Hover: what the rule means, and the path that the data took."""
+"""Hover: what the rule means, the path that the data took, and who said what."""
 
 import re
 
 from lsprotocol import types
 
+from sergeant_lsp.core.findings import Finding, Voice
 from sergeant_lsp.operations.marks import Mark
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.server.addresses import position_of, range_of
@@ -45,8 +46,18 @@ def _explanation(mark: Mark, markdown: bool) -> str:
         f"{number}. {quote(f'`{step.path}:{step.line}` {step.note}')}"
         for number, step in enumerate(finding.trace, 1)
     )
-    parts = [f"{title} ({', '.join(facts)})", quote(message_of(mark)), steps, explanation]
+    voices = "\n".join(f"- {quote(_said(voice, finding))}" for voice in finding.voices or ())
+    parts = [f"{title} ({', '.join(facts)})", quote(message_of(mark)), steps, voices, explanation]
     return "\n\n".join(filter(None, parts))
+
+
+def _said(voice: Voice, finding: Finding) -> str:
+    rating = f" as {voice.severity}" if voice.severity else ""
+    words = "." if voice.message in ("", finding.message) else f": {voice.message}"
+    code = " ".join(voice.quote.split())
+    return f"`{voice.source}` {voice.stance} it{rating}{words}" + f" It quotes `{code}`" * bool(
+        code
+    )
 
 
 def _escaped(text: str) -> str:

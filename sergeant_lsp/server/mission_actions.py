@@ -17,18 +17,22 @@ _SEARCHED_CHARACTERS = 500
 _PULL_REQUEST = re.compile(r"(?<![\w.:/-])[\w.:/-]+(?:/pull/|#)\d+")
 
 
-def mission_actions(ls: Server, uri: str, line: int) -> list[types.CodeAction]:
+def mission_actions(ls: Server, uri: str, at: types.Range) -> list[types.CodeAction]:
     def start(title: str, mission: str, **scope: object) -> types.CodeAction:
         return _source_action(title, START_MISSION, {"mission": mission, "uri": uri, **scope})
 
     actions = [start(MISSIONS[name].title, name) for name in ("file", "changes", "repository")]
+    if at.start != at.end:
+        ends = {"start": at.start, "end": at.end}
+        selected = {name: {"line": it.line, "character": it.character} for name, it in ends.items()}
+        actions.insert(0, start("Review this selection", "file", range=selected))
     document = ls.desk.documents.get(uri)
     if document and is_repository(document.place.root):
         actions.append(start("Review the staged changes", "changes", staged=True))
     elif document and document.file:
         actions.append(_source_action("Mark the changes as reviewed", MARK_REVIEWED, {"uri": uri}))
     # The protocol cannot ask for text, so the pull request is the one that the line names.
-    if document and (pr := _pull_request_in(document.text.line(line + 1))):
+    if document and (pr := _pull_request_in(document.text.line(at.start.line + 1))):
         actions.append(start(f"Review pull request {pr}", "pull-request", pr=pr))
     actions.append(_source_action("Launch a mission…", PICK_MISSION, {"uri": uri}))
     actions.append(_source_action("Open a report…", PICK_REPORT, {"uri": uri}))

@@ -16,12 +16,15 @@ from pygls.lsp.server import LanguageServer
 from sergeant_lsp import __version__
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.text import Encoding
+from sergeant_lsp.operations.background import Background
 from sergeant_lsp.operations.documents import Desk, Position
 from sergeant_lsp.operations.marks import Counting, Mark, Sheet
 from sergeant_lsp.operations.missions import MissionControl, MissionRecord
+from sergeant_lsp.operations.routing import LiveRoute
 from sergeant_lsp.operations.session import Session, Standing
 from sergeant_lsp.server.addresses import file_of
 from sergeant_lsp.server.diagnostics import Board
+from sergeant_lsp.server.offers import ModelOffers
 from sergeant_lsp.server.opening import open_finished
 from sergeant_lsp.server.progress import MissionProgress, status_of
 from sergeant_lsp.server.transport import Connection
@@ -65,6 +68,18 @@ class Server(LanguageServer):
     def missions(self) -> MissionControl:
         return MissionControl(self.desk, self.session, self.protocol.soon, self._follow)
 
+    @cached_property
+    def route(self) -> LiveRoute:
+        return LiveRoute(self.user_settings.certain, self.session, self._take_route, self.warn)
+
+    @cached_property
+    def background(self) -> Background:
+        return Background(self.route, self.session, self._send_status, self.warn)
+
+    @cached_property
+    def offers(self) -> ModelOffers:
+        return ModelOffers(self)
+
     def client_supports(self, capability: str) -> Any:
         return get_capability(self.client_capabilities, capability)
 
@@ -93,6 +108,8 @@ class Server(LanguageServer):
         """Ends every process that the server started."""
         if "session" in vars(self):
             self.session.close()
+            self.route.close()
+            self.background.close()
             if self.missions.running:
                 self.missions.cancel(None)
 
@@ -101,13 +118,19 @@ class Server(LanguageServer):
         if trace := getattr(error, "data", None):
             _log.error("A handler crashed:\n%s", "".join(trace.get("traceback", ())))
 
-    # The session calls these four on its own thread.
+    # The session calls these six on its own threads.
 
     def show(self, sheet: Sheet) -> None:
         self.protocol.soon(self._publish, sheet)
 
     def stand(self, standing: Standing) -> None:
         self.protocol.soon(self._send_status, standing)
+
+    def look_in_locker(self, root: Path) -> None:
+        self.missions.look_in_locker(root)
+
+    def look_at_settings(self) -> None:
+        self.protocol.soon(lambda: self.route.look())
 
     def warn(self, message: str) -> None:
         shown = types.ShowMessageParams(
@@ -130,7 +153,18 @@ class Server(LanguageServer):
         for diagnostics in self._board.post(sheet):
             self.text_document_publish_diagnostics(diagnostics)
 
+    def _take_route(self) -> None:
+        self.background.take_route()
+        if self.route.status:
+            self._send_status()
+            self.offers.consider()
+
     def _follow(self, record: MissionRecord) -> None:
+        if record.result:
+            self.route.note_report(record.result.report)
+        if not record.is_own:
+            self._send_status()
+            return
         started = self._progress is None
         if self._progress is None:
             visible = bool(self.client_supports("window.work_done_progress"))
@@ -141,10 +175,12 @@ class Server(LanguageServer):
         if record.state == "done" and not self.has_own_client:
             self.begin(open_finished(self, record))
         if started or record.state != "running":
-            self._send_status(self._standing)
+            self._send_status()
 
-    def _send_status(self, standing: Standing) -> None:
-        self._standing, latest = standing, self.missions.latest
+    def _send_status(self, standing: Standing | None = None) -> None:
+        self._standing = standing = standing or self._standing
+        latest, route = self.missions.latest, self.route.status
+        reviewing = {"reviewing": self.background.is_reviewing}
         mission = to_builtins(status_of(latest)) if latest else None
         self.protocol.notify(
             STATUS,
@@ -152,6 +188,6 @@ class Server(LanguageServer):
                 "verdict": standing.verdict,
                 "counts": standing.counts,
                 "mission": mission,
-                "route": None,
+                "route": route and to_builtins(route) | reviewing,
             },
         )

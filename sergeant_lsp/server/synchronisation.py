@@ -22,6 +22,7 @@ def initialize(ls: Server, params: types.InitializeParams) -> None:
     ls.editor_reports_changes = bool(
         ls.client_supports("workspace.did_change_watched_files.dynamic_registration")
     )
+    ls.missions.begin()
     folders = [folder.uri for folder in params.workspace_folders or ()]
     _change_folders(ls, added=folders or filter(None, [ls.workspace.root_uri]), removed=())
 
@@ -33,6 +34,7 @@ def initialized(ls: Server, _: types.InitializedParams) -> None:
             _tell_session_of_folders(ls)
 
     _ask_for_settings(ls)
+    ls.route.begin()
     if ls.editor_reports_changes:
         registration = types.Registration(
             id="files",
@@ -63,13 +65,16 @@ def did_change(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
             text = spliced(text, start, end, change.text, ls.encoding)
         else:
             text = Text.of(change.text)
-    ls.session.put(ls.desk.edit(document, params.text_document.version, text))
+    edited = ls.desk.edit(document, params.text_document.version, text)
+    ls.session.put(edited)
+    ls.background.note_edited(edited)
 
 
 def did_save(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
     uri = params.text_document.uri
     if document := ls.desk.documents.get(uri):
         ls.session.note_saved(document.place)
+        ls.background.note_saved(document)
     elif file := file_of(uri):
         ls.session.note_changed([file.resolve()])
 
@@ -86,6 +91,7 @@ def did_change_watched_files(ls: Server, params: types.DidChangeWatchedFilesPara
 def did_change_configuration(ls: Server, params: types.DidChangeConfigurationParams) -> None:
     ls.user_settings.take(params.settings)
     _ask_for_settings(ls)
+    ls.route.look(again=True)
     # A project's settings come from its files alone, as on the command line: read them again.
     ls.session.note_changed()
 

@@ -46,10 +46,19 @@ class UserSettings:
         self._asked = server.workspace_configuration(params)
         self._asked.add_done_callback(answered)
 
-    async def arrived(self) -> None:
+    async def arrived(self, patience: float | None = _PATIENCE_SECONDS) -> None:
         """Waits for an answer that is on its way, as it may forbid the model."""
-        if self._asked and not self._asked.done():
-            await asyncio.wait([asyncio.wrap_future(self._asked)], timeout=_PATIENCE_SECONDS)
+        while (asked := self._asked) and not asked.done():
+            answer = asyncio.wrap_future(asked)
+            answer.add_done_callback(lambda it: it.cancelled() or it.exception())
+            await asyncio.wait([answer], timeout=patience)
+            if asked is self._asked:
+                return
+
+    async def certain(self) -> Mapping[str, Any]:
+        """The section, for work that nobody asked for and so may wait however long it takes."""
+        await self.arrived(patience=None)
+        return self.section
 
 
 def _section(settings: dict[str, Any]) -> Mapping[str, Any]:
