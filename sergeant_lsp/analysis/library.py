@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import rtoml
+from msgspec import Struct
 
 from sergeant_lsp.analysis import kinds
 from sergeant_lsp.core import models as rows
@@ -38,14 +39,15 @@ def rule_mask(names: Names) -> int:
     return kinds.mask(listed(names)) if names else kinds.INJECTIONS
 
 
-class Api:
-    """All that is known of one name. Class attributes are the defaults, to keep these small."""
+class Api(Struct, eq=False, gc=False):
+    """All that is known of one name."""
 
-    known = False
+    name: str
+    known: bool = False
     """Whether any row is about it or about a member of it."""
-    scalar = False
-    data = False
-    has_members = False
+    scalar: bool = False
+    data: bool = False
+    has_members: bool = False
     extends: tuple[str, ...] = ()
     called: tuple[rows.Row, ...] = ()
     read: tuple[rows.Row, ...] = ()
@@ -53,9 +55,6 @@ class Api:
     decorates: tuple[rows.Handler, ...] = ()
     overridden: tuple[rows.Handler, ...] = ()
     marks: tuple[rows.Parameter, ...] = ()
-
-    def __init__(self, name: str) -> None:
-        self.name = name
 
 
 class Library:
@@ -114,8 +113,7 @@ class Library:
     def _declare(self, name: str) -> Api:
         api = self._apis.get(name)
         if api is None:
-            api = self._apis[name] = Api(name)
-            api.known = True
+            api = self._apis[name] = Api(name, known=True)
             owner, _, member = name.rpartition(".")
             if owner == "*":
                 self.untyped[member] = api

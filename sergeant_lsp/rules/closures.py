@@ -25,10 +25,6 @@ _HANDLER_PARAMETERS = (
 _BODIES = ("body", "then", "otherwise", "final", "step")
 
 
-def function_of(tree: Tree, node: ir.Node) -> ir.Function:
-    return next(outer for outer in tree.around(node) if type(outer) is ir.Function)
-
-
 def has_async_code(seen: Observed) -> bool:
     return seen.function.is_async or True in [closure.is_async for closure in seen.closures]
 
@@ -52,7 +48,7 @@ def receiving_call(tree: Tree, node: ir.Node) -> ir.Call | None:
 
 def running_function(tree: Tree, node: ir.Node) -> ir.Function:
     """The function around a node, or further out while that one is called on the spot."""
-    function = function_of(tree, node)
+    function = tree.function_of(node)
     call = tree.parent(function)
     if type(call) is not ir.Call or function.is_async:
         return function
@@ -91,9 +87,9 @@ def names_in(code: object) -> set[str]:
 
 def waits(tree: Tree, after: ir.Node, before: int) -> bool:
     """Whether a node's function goes on to wait for other work, before an offset."""
-    function = function_of(tree, after)
+    function = tree.function_of(after)
     return any(
-        after.end <= call.end <= before and _is_wait(call) and function_of(tree, call) is function
+        after.end <= call.end <= before and _is_wait(call) and tree.function_of(call) is function
         for call in tree.all(ir.Call)
     )
 
@@ -160,7 +156,7 @@ class Variables:
             self._declare(name.id, declaration)
 
     def _declare(self, name: str, declaration: ir.Node) -> None:
-        self._declared[name][id(function_of(self._tree, declaration))].append(declaration)
+        self._declared[name][id(self._tree.function_of(declaration))].append(declaration)
 
     def declaration(self, use: ir.Name) -> ir.Node | None:
         """In the nearest function that has one: the last before the use, or else the first."""
@@ -173,7 +169,7 @@ class Variables:
 
     def owner(self, use: ir.Name) -> ir.Function | None:
         declared = self.declaration(use)
-        return function_of(self._tree, declared) if declared else None
+        return self._tree.function_of(declared) if declared else None
 
 
 @lru_cache(maxsize=1)

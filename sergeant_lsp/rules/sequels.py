@@ -37,10 +37,6 @@ def is_dropped(tree: Tree, call: ir.Node) -> bool:
     return is_dropped(tree, parent) if type(parent) is ir.Await else after(tree, call) is not None
 
 
-def function_of(tree: Tree, node: ir.Node) -> ir.Function:
-    return next(outer for outer in tree.around(node) if type(outer) is ir.Function)
-
-
 def targets_of(assignment: ir.Assign) -> ir.Body:
     target = assignment.target
     return target.items if type(target) is ir.Items else [target]

@@ -11,7 +11,6 @@ from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.words import terms_of
 
 _COMPOUND = (ir.If, ir.Switch, ir.Case, ir.Loop, ir.ForEach, ir.Try, ir.Handler, ir.With, ir.Do)
-_LEAVES = (ir.Name, ir.Const, ir.Attribute, ir.Import)
 _MAX_STEPS = 4
 
 
@@ -31,20 +30,7 @@ def _children(node: ir.Node) -> Iterator[ir.Node]:
 
 def ancestors(seen: Observed, node: ir.Node) -> list[ir.Node]:
     """The nodes around one, from its unit's function inward."""
-    found: list[ir.Node] = [seen.function]
-    for outer in found:
-        around = [child for child in _children(outer) if contains(child, node)]
-        if any(child is node for child in around):
-            break
-        # A node that a lowering makes up may have the span of its whole statement.
-        around.sort(key=lambda child: child.end - child.start)
-        holding = (c for c in around if len(around) == 1 or any(n is node for n in walk(c)))
-        found += [next(holding, around[0])] if around else []
-    return found
-
-
-def function_around(seen: Observed, node: ir.Node) -> ir.Function:
-    return [outer for outer in ancestors(seen, node) if type(outer) is ir.Function][-1]
+    return [*seen.tree.around(node)][::-1] or [seen.function]
 
 
 def conditions(seen: Observed, node: ir.Node) -> list[ir.Node]:
@@ -92,7 +78,7 @@ def statements(body: object) -> Iterator[ir.Node]:
 
 
 def statement_of(seen: Observed, node: ir.Node) -> ir.Node:
-    body = function_around(seen, node).body
+    body = seen.tree.function_of(node).body
     return next((found for found in statements(body) if contains(found, node)), node)
 
 
@@ -112,31 +98,28 @@ def uses(seen: Observed, node: ir.Node) -> list[ir.Node]:
     """A node's statement, and the later ones that use its result or something made from that."""
     found: list[ir.Node] = []
     names: set[str] = set()
-    for statement in statements(function_around(seen, node).body):
+    for statement in statements(seen.tree.function_of(node).body):
         if contains(statement, node) or (names and mentions(statement, names)):
             found.append(statement)
             names |= _assigned(statement)
     return found or [node]
 
 
-def _last_assignment(body: ir.Body, use: ir.Name) -> ir.Assign | None:
-    """Searched for backwards from the use, as it is usually near."""
-    for node in reversed(body):
-        if node.start > use.end or isinstance(node, _LEAVES):
-            continue
-        # What is taken apart is held under a made-up name, which has the span of its pattern.
-        is_before = node.end <= use.start or use.id.startswith("<")
-        if type(node) is ir.Assign and is_before and use.id in _assigned(node):
-            return node
-        if found := _last_assignment(list(_children(node)), use):
-            return found
+def _last_assignment(seen: Observed, use: ir.Name) -> ir.Assign | None:
+    # What is taken apart is held under a made-up name, which has the span of its pattern.
+    is_made_up = use.id.startswith("<")
+    for node in reversed(seen.tree.all(ir.Assign)):
+        if node.end <= use.start or (is_made_up and node.start <= use.end):
+            target = node.target
+            if (target.id == use.id) if type(target) is ir.Name else use.id in _assigned(node):
+                return node
     return None
 
 
 def definition(seen: Observed, node: ir.Node, steps: int = _MAX_STEPS) -> ir.Node:
     """The expression that a variable was last given before this use, or the node itself."""
     for _ in range(steps):
-        found = _last_assignment(seen.function.body, node) if type(node) is ir.Name else None
+        found = _last_assignment(seen, node) if type(node) is ir.Name else None
         if found is None or found.value is None:
             break
         node = found.value

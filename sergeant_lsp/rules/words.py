@@ -6,7 +6,7 @@ from functools import lru_cache
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import walk
 
-_WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _LONGEST_NAME = 60
 
 
@@ -17,10 +17,10 @@ def vocabulary(words: str) -> frozenset[str]:
 PASSWORD = vocabulary("password passwd pwd pw passphrase passcode")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def words_of(name: str) -> tuple[str, ...]:
     """`("api", "key")` for `apiKey`, `API_KEY` and `api-key`."""
-    return tuple(word.lower() for word in re.findall(_WORD, name))
+    return tuple(map(str.lower, _WORD.findall(name)))
 
 
 def terms_of(name: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 import linecache
 import sys
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -10,10 +11,11 @@ _OWN_HASHES = (("_md5",), ("_sha1",), ("_sha2", "_sha512"), ("_sha3",), ("_blake
 
 
 def load_lean() -> None:
-    """Call before anything else is imported. It saves about ten megabytes."""
+    """Call before anything else is imported. It saves about twelve megabytes."""
     _import_without("asyncio", "ssl")
     if all(any(map(find_spec, names)) for names in _OWN_HASHES):
         _import_without("hashlib", "_hashlib")
+    _import_plain_protocol_types()
     _slim_protocol_types()
 
 
@@ -29,6 +31,22 @@ def _import_without(module: str, optional: str) -> None:
         import_module(module)
     finally:
         del sys.modules[optional]
+
+
+def _import_plain_protocol_types() -> None:
+    """Messages are only built and read. Compiling their other methods is a sixth of the launch.
+
+    So in the server, `==` on them is identity, except for positions, ranges and locations.
+    """
+    import attrs
+
+    define = attrs.define
+    unused = dict.fromkeys(("eq", "repr", "getstate_setstate", "weakref_slot", "match_args"), False)
+    vars(attrs)["define"] = partial(define, **unused, on_setattr=attrs.setters.NO_OP)
+    try:
+        import_module("lsprotocol.types")
+    finally:
+        vars(attrs)["define"] = define
 
 
 def _slim_protocol_types() -> None:

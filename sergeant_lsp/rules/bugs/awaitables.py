@@ -13,7 +13,6 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.closures import (
     decorator_words,
-    function_of,
     has_async_code,
     named_closures,
     variables_of,
@@ -128,7 +127,7 @@ def _is_response(seen: Observed, node: ir.Node | None) -> bool:
 
 def _is_same_object(seen: Observed, node: ir.Call) -> bool:
     """A local variable may hold something else than its namesake in another function."""
-    if not function_of(seen.tree, node).is_async:
+    if not seen.tree.function_of(node).is_async:
         return False
     callee = dotted_name(node.callee)
     root = callee.partition(".")[0]
@@ -178,7 +177,7 @@ def note_for_callers(seen: Observed, pending: list[Pending]) -> None:
         last = function.body[-1] if function.body else None
         if type(last) is ir.Return and (kind := _wrapped(last, pending)) is not None:
             returns = [
-                it for it in seen.tree.all(ir.Return) if function_of(seen.tree, it) is function
+                it for it in seen.tree.all(ir.Return) if seen.tree.function_of(it) is function
             ]
             if all(_wrapped(it, pending) is not None for it in returns):
                 hop = seen.hop(ir.Node(0, 1), f"`{function.name}` passes on a pending result")

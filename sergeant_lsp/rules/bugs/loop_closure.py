@@ -7,14 +7,7 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.bugs.outliving import keeper_of
-from sergeant_lsp.rules.closures import (
-    Variables,
-    bound_names,
-    function_of,
-    is_inside,
-    names_in,
-    variables_of,
-)
+from sergeant_lsp.rules.closures import Variables, bound_names, is_inside, names_in, variables_of
 from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 
@@ -144,7 +137,7 @@ def _addresses(seen: Observed, loop: Loop) -> Iterator[Hit]:
     names = {name.id: name for name in _header(loop)}
     for use in walk(loop.body):
         if type(use) is ir.Name and use.id in names and seen.code.endswith(b"&", 0, use.start):
-            is_own = function_of(seen.tree, use) is function_of(seen.tree, loop)
+            is_own = seen.tree.function_of(use) is seen.tree.function_of(loop)
             is_whole = type(seen.tree.parent(use)) not in (ir.Attribute, ir.Index, ir.Binary)
             if is_own and is_whole and _is_shared(seen, loop, use) and keeper_of(seen, use, loop):
                 message = (

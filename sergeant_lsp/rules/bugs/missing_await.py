@@ -23,7 +23,7 @@ from sergeant_lsp.rules.bugs.promise_uses import (
     attempt_around,
     misuse_of,
 )
-from sergeant_lsp.rules.closures import LOOPS, block_of, function_of, is_node_handler
+from sergeant_lsp.rules.closures import LOOPS, block_of, is_node_handler
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.words import vocabulary, words_of
 
@@ -84,7 +84,7 @@ def _confidence(seen: Observed, pending: Pending, misuse: Misuse) -> int:
 
 def _is_left_to_run(seen: Observed, pending: Pending) -> bool:
     """A dropped promise still runs, which may be all that its author wanted."""
-    node, function = pending.node, function_of(seen.tree, pending.node)
+    node, function = pending.node, seen.tree.function_of(pending.node)
     words = set(words_of(last_name(node)))
     is_aside = not _ON_THE_SIDE.isdisjoint({*words, *words_of(dotted_name(node.callee))})
     if pending.kind == HANDLED or is_aside or _is_explained(seen, node):
@@ -108,7 +108,7 @@ def _hands_over_reply(call: ir.Call) -> bool:
 def _is_counted_on(seen: Observed, pending: Pending) -> bool:
     """Whether what follows a dropped promise takes it for done."""
     node = pending.node
-    words, function = set(words_of(last_name(node))), function_of(seen.tree, node)
+    words, function = set(words_of(last_name(node))), seen.tree.function_of(node)
     is_step = pending.is_library or bool(words & _STEPS)
     if not (function.is_async or is_node_handler(function) or attempt_around(seen, node)):
         return False

@@ -5,7 +5,6 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.closures import (
     block_of,
-    function_of,
     is_inside,
     is_pool_block,
     names_in,
@@ -37,9 +36,7 @@ def _keeper(seen: Observed, node: ir.Node, loop: ir.Node, steps: int) -> ir.Node
         case ir.Binary(operator="+", left=holder) if type(node) is ir.Items and holder is not node:
             return _stored(seen, parent, holder, loop, steps)
         case ir.Defer():
-            return (
-                parent if function_of(seen.tree, parent) is function_of(seen.tree, loop) else None
-            )
+            return parent if seen.tree.function_of(parent) is seen.tree.function_of(loop) else None
         case ir.Append() if parent.value is node:
             return _stored(seen, parent, parent.target, loop, steps)
         case ir.Assign(target=ir.Index(target=holder)) if parent.value is node:
@@ -125,7 +122,7 @@ def _is_waited_for(seen: Observed, call: ir.Call, loop: ir.Node) -> bool:
     tree = seen.tree
     if waits(tree, call, loop.end):
         return True
-    function = function_of(tree, loop)
+    function = tree.function_of(loop)
     for outer in tree.around(call):
         if outer is loop:
             break
@@ -134,7 +131,7 @@ def _is_waited_for(seen: Observed, call: ir.Call, loop: ir.Node) -> bool:
     awaited = [it for it in tree.all(ir.Await) if call.end <= it.start < loop.end]
     kept = tree.parent(call)
     variable = last_name(kept.target) if type(kept) is ir.Assign else None
-    return any(variable in names_in(it) for it in awaited if function_of(tree, it) is function)
+    return any(variable in names_in(it) for it in awaited if tree.function_of(it) is function)
 
 
 def _varies(holder: ir.Node, loop: ir.Node) -> bool:
@@ -179,7 +176,7 @@ def _is_last(seen: Observed, keeper: ir.Node, loop: ir.Node) -> bool:
             break
         may_break &= type(node) not in (ir.Loop, ir.ForEach, ir.Switch)
         block = block_of(seen.tree, node)
-        if block and function_of(seen.tree, node) is function_of(seen.tree, loop):
+        if block and seen.tree.function_of(node) is seen.tree.function_of(loop):
             last = type(block[-1])
             is_case = type(seen.tree.parent(node)) is ir.Case
             if last in (ir.Return, ir.Throw) or (last is ir.Break and may_break and not is_case):

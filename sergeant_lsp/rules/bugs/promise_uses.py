@@ -7,7 +7,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name
 from sergeant_lsp.rules.bugs.awaitables import BUILDER, Pending
-from sergeant_lsp.rules.closures import LOOPS, block_of, function_of, is_inside, receiving_call
+from sergeant_lsp.rules.closures import LOOPS, block_of, is_inside, receiving_call
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 DROPPED, TESTED, USED, RETURNED = "dropped", "tested", "used", "returned"
@@ -93,7 +93,7 @@ def _is_read(seen: Observed, node: ir.Node) -> bool:
     while type(parent := tree.parent(node)) is ir.Entries:
         node = parent
     if type(parent) is ir.Return:
-        return bool(seen.registrations) and function_of(tree, parent) is seen.function
+        return bool(seen.registrations) and tree.function_of(parent) is seen.function
     call = receiving_call(tree, node)
     match call and call.callee:
         case ir.Attribute(name="json" | "send", target=ir.Call() as status):
@@ -105,7 +105,7 @@ def _through(
     seen: Observed, pending: Pending, assign: ir.Assign, variable: ir.Name
 ) -> Misuse | None:
     """Follows a variable until it is given something else."""
-    tree, function = seen.tree, function_of(seen.tree, assign)
+    tree, function = seen.tree, seen.tree.function_of(assign)
     others = [
         it
         for it in tree.all(ir.Assign)
@@ -115,7 +115,7 @@ def _through(
         and it.target.id == variable.id
     ]
     is_local = assign.declares or any(
-        it.declares and dotted_name(it.target) == variable.id and function_of(tree, it) is function
+        it.declares and dotted_name(it.target) == variable.id and tree.function_of(it) is function
         for it in tree.all(ir.Assign)
     )
     if not is_local or not block_of(tree, assign):
@@ -144,7 +144,7 @@ def _through(
 
 
 def _must_settle(seen: Observed, statement: ir.Return) -> bool:
-    function = function_of(seen.tree, statement)
+    function = seen.tree.function_of(statement)
     if not function.is_async:
         return False
     if seen.language == "python":

@@ -15,7 +15,7 @@ from sergeant_lsp.rules.errors.dropped_results import ERROR_NAME, can_fail
 from sergeant_lsp.rules.errors.handlers import own_nodes
 from sergeant_lsp.rules.errors.ignoring import is_excused, is_tidying
 from sergeant_lsp.rules.rule import Hit
-from sergeant_lsp.rules.sequels import JUMPS, LOOPS, after, function_of, sequels, targets_of
+from sergeant_lsp.rules.sequels import JUMPS, LOOPS, after, sequels, targets_of
 from sergeant_lsp.rules.surroundings import arguments_of
 from sergeant_lsp.rules.words import vocabulary, words_of
 
@@ -147,9 +147,9 @@ def _unread(seen: Observed) -> Iterator[Hit]:
 def _lost_at(seen: Observed, assignment: ir.Assign, name: str) -> ir.Node | None:
     """What ends the error's life with nothing having read it: an assignment, or the function."""
     tree = seen.tree
-    function = function_of(tree, assignment)
+    function = tree.function_of(assignment)
     uses = [node for node in tree.all(ir.Name) if node.id == name]
-    if any(function_of(tree, use) is not function for use in uses) or b"goto " in seen.code:
+    if any(tree.function_of(use) is not function for use in uses) or b"goto " in seen.code:
         return None
     if f"&{name.partition('#')[0]}".encode() in seen.code:
         return None

@@ -4,7 +4,6 @@ from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.rules.errors.dropped_results import tested_error
-from sergeant_lsp.rules.sequels import function_of
 from sergeant_lsp.rules.spelling import comments_at
 from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
@@ -27,7 +26,7 @@ def is_excused(seen: Observed, node: ir.Node) -> bool:
 def is_tidying(seen: Observed, call: Invocation) -> bool:
     """It cleans up, or runs when something else has failed already."""
     node, tree = call.node, seen.tree
-    if not _TIDYING.isdisjoint(terms_of(function_of(tree, node).name)):
+    if not _TIDYING.isdisjoint(terms_of(tree.function_of(node).name)):
         return True
     if call.label in _REMOVALS and not _SCRATCH.isdisjoint(terms_in(node)):
         return True

@@ -6,7 +6,7 @@ from sergeant_lsp.ir.walk import dotted_name, last_name
 from sergeant_lsp.rules.errors.dropped_results import can_fail
 from sergeant_lsp.rules.errors.handlers import own_nodes, tries_in
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.sequels import LOOPS, function_of, targets_of
+from sergeant_lsp.rules.sequels import LOOPS, targets_of
 from sergeant_lsp.rules.surroundings import mentions
 
 _WORDS = {ir.Return: "return", ir.Break: "break", ir.Continue: "continue"}
@@ -53,7 +53,7 @@ def _deferred(seen: Observed) -> Iterator[Hit]:
     error = dotted_name(named[-1].target) if named else None
     for node in tree.all(ir.Defer):
         closure = node.call.callee if type(node.call) is ir.Call else None
-        if not error or type(closure) is not ir.Function or function_of(tree, node) is not function:
+        if not error or type(closure) is not ir.Function or tree.function_of(node) is not function:
             continue
         first = next((it for it in closure.body if mentions(it, {error})), None)
         if type(first) is not ir.Assign or first.declares or mentions(first.value, {error}):

@@ -15,7 +15,7 @@ from sergeant_lsp.rules.errors.handlers import (
     tries_in,
 )
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.sequels import function_of, is_dropped
+from sergeant_lsp.rules.sequels import is_dropped
 from sergeant_lsp.rules.spelling import comments_at, written
 from sergeant_lsp.rules.words import vocabulary, words_of
 
@@ -181,7 +181,7 @@ def _suppressed(seen: Observed) -> Iterator[Hit]:
                 held.start, held.end, kinds, None, (), comments_at(seen, held).decode()
             )
             attempt = ir.Try(block.start, block.end, block.body, [handler])
-            if kinds and (hit := swallowing(seen, attempt, handler, function_of(seen.tree, block))):
+            if kinds and (hit := swallowing(seen, attempt, handler, seen.tree.function_of(block))):
                 yield hit
 
 

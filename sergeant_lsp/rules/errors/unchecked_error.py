@@ -8,7 +8,7 @@ from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.errors.error_results import unchecked_results
 from sergeant_lsp.rules.errors.ignoring import is_excused, is_tidying
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.sequels import after, function_of, is_dropped
+from sergeant_lsp.rules.sequels import after, is_dropped
 from sergeant_lsp.rules.surroundings import arguments_of
 from sergeant_lsp.rules.words import vocabulary
 
@@ -56,7 +56,7 @@ def _gives_only_contents(seen: Observed, node: ir.Node) -> bool:
         case ir.Attribute():
             return parent.name in _CONTENTS and seen.language != "java" and _is_output(seen, parent)
         case ir.Assign(target=ir.Name() as target) if parent.value is node:
-            return _holds_only_contents(seen, target.id, function_of(tree, parent), parent.end)
+            return _holds_only_contents(seen, target.id, tree.function_of(parent), parent.end)
     return False
 
 

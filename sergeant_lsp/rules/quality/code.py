@@ -17,10 +17,6 @@ _BODIES: dict[type[ir.Node], tuple[str, ...]] = {
 }  # fmt: skip
 
 
-def spelled(seen: Observed, node: ir.Node) -> bytes:
-    return seen.code[node.start : node.end]
-
-
 def first_line(code: bytes, start: int, end: int) -> tuple[int, int]:
     """A long construct is marked on its first line alone."""
     line = re.compile(rb"[^\r\n]*").match(code, start, end)
@@ -40,10 +36,6 @@ def body_span(function: ir.Function) -> tuple[int, int]:
 def functions_in(seen: Observed) -> list[ir.Function]:
     """The unit itself and its closures. A file's top level is no function."""
     return seen.tree.all(ir.Function)[seen.unit == TOP_LEVEL :]
-
-
-def function_of(seen: Observed, node: ir.Node) -> ir.Function:
-    return next((it for it in seen.tree.around(node) if type(it) is ir.Function), seen.function)
 
 
 def title_of(seen: Observed, function: ir.Function) -> str:

@@ -3,9 +3,10 @@ from itertools import pairwise
 
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
-from sergeant_lsp.rules.quality.code import bodies_in, first_line, spelled
+from sergeant_lsp.rules.quality.code import bodies_in, first_line
 from sergeant_lsp.rules.quality.unused import unused_in
 from sergeant_lsp.rules.rule import Example, Hit, Rule
+from sergeant_lsp.rules.spelling import written
 
 _JUMPS = (ir.Return, ir.Throw, ir.Break, ir.Continue)
 _MAY_LEAVE = frozenset({*_JUMPS, ir.If})
@@ -35,10 +36,10 @@ def _matters(seen: Observed, node: ir.Node) -> bool:
     """Some code is put there on purpose: to make a generator, or to satisfy a compiler."""
     if type(node) in (ir.Yield, ir.Break, ir.Assert, ir.Unknown) or node.start == node.end:
         return False
-    if type(node) is ir.Assign and (node.value is None or spelled(seen, node)[:8] == b"function"):
+    if type(node) is ir.Assign and (node.value is None or written(seen, node)[:8] == b"function"):
         return False
     is_assertion = type(node) is ir.Throw and any(
-        word in spelled(seen, node).lower() for word in (b"unreachable", b"assert")
+        word in written(seen, node).lower() for word in (b"unreachable", b"assert")
     )
     return not is_assertion and not (seen.language == "go" and b"goto " in seen.code)
 

@@ -8,8 +8,9 @@ from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name
 from sergeant_lsp.languages.blanking import without_prose
 from sergeant_lsp.rules.facts import remembered
-from sergeant_lsp.rules.quality.code import first_line, function_of, spelled
+from sergeant_lsp.rules.quality.code import first_line
 from sergeant_lsp.rules.rule import Example, Hit, Rule
+from sergeant_lsp.rules.spelling import written
 from sergeant_lsp.rules.vanished import is_product
 from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
@@ -23,7 +24,9 @@ _PRINTS = {
     "java": vocabulary("System.out.println System.out.printf System.out.print System.err.println"),
     "go": vocabulary("fmt.Println fmt.Printf fmt.Print println print"),
 }
-_SEEDS = (b"rint", b"console.", b"reakpoint", b"set_trace", b"ump", b"ic(")
+_LAST_WORDS = frozenset(
+    name.rpartition(".")[2] for names in (_STOPS, _DUMPS, *_PRINTS.values()) for name in names
+) | {"printStackTrace"}
 _SOUNDS_LIKE_DEBUGGING = (
     rb"""(?i)["'`]\W*(?:debug|dbg|xxx|(?:got |in )?here\b\W*\d*["'`])|=\}|%[+#]v"""
 )
@@ -44,9 +47,16 @@ def _check(seen: Observed) -> Iterator[Hit]:
     code = seen.code
     if seen.language == "javascript" and b"debugger" in code:
         yield from _debugger_statements(seen)
-    for call in seen.tree.all(ir.Call) if any(seed in code for seed in _SEEDS) else ():
-        if message := _complaint(seen, call):
+    for call in seen.tree.all(ir.Call):
+        if _may_be_named(call) and (message := _complaint(seen, call)):
             yield Hit(*first_line(code, call.start, call.end), message, 85)
+
+
+def _may_be_named(call: ir.Call) -> bool:
+    callee = call.callee
+    if type(callee) is ir.Attribute:
+        return callee.name in _LAST_WORDS
+    return type(callee) is ir.Name and callee.id in _LAST_WORDS
 
 
 def _debugger_statements(seen: Observed) -> Iterator[Hit]:
@@ -69,9 +79,9 @@ def _complaint(seen: Observed, call: ir.Call) -> str | None:
     is_trace = last == "printStackTrace" and not call.arguments
     if not (is_dump or is_trace or name in _PRINTS[seen.language]) or _is_meant(seen, call):
         return None
-    if is_dump or re.search(_SOUNDS_LIKE_DEBUGGING, spelled(seen, call)):
+    if is_dump or re.search(_SOUNDS_LIKE_DEBUGGING, written(seen, call)):
         return "This output is left over from debugging. Remove it."
-    if seen.unit == TOP_LEVEL and function_of(seen, call) is seen.function:
+    if seen.unit == TOP_LEVEL and seen.tree.function_of(call) is seen.function:
         return None
     if is_for_a_terminal(seen.program, seen.path, ""):
         return None
@@ -90,7 +100,7 @@ def _is_meant(seen: Observed, call: ir.Call) -> bool:
             case ir.Call():
                 terms |= terms_in(outer.callee, literals=False) & {"listen"}
     is_directed = any(keyword == "file" for keyword, _ in call.keywords)
-    is_labelled = re.search(rb"""["'`]\W*DEBUG""", spelled(seen, call)) and "debug" not in terms
+    is_labelled = re.search(rb"""["'`]\W*DEBUG""", written(seen, call)) and "debug" not in terms
     return is_directed or not (is_labelled or _PRINTS_ON_PURPOSE.isdisjoint(terms))
 
 

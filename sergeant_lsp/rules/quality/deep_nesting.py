@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
-from sergeant_lsp.rules.quality.code import first_line, function_of
+from sergeant_lsp.rules.quality.code import first_line
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 
 _BLOCKS = (ir.If, ir.Loop, ir.ForEach, ir.Switch, ir.Try)
@@ -14,7 +14,10 @@ def _check(seen: Observed) -> Iterator[Hit]:
     blocks: list[ir.Node] = [node for kind in _BLOCKS for node in seen.tree.all(kind)]
     reported = set()
     for block in sorted(blocks, key=lambda it: it.start) if len(blocks) > limit else ():
-        if _depth(seen, block) > limit and id(function := function_of(seen, block)) not in reported:
+        if (
+            _depth(seen, block) > limit
+            and id(function := seen.tree.function_of(block)) not in reported
+        ):
             reported.add(id(function))
             message = (
                 f"This is nested more than {limit} blocks deep. Leave early where a condition"

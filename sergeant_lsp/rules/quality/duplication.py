@@ -42,7 +42,7 @@ class _Run(NamedTuple):
     end: int
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def _runs(language: str, source: bytes, size: int) -> list[_Run]:
     code = without_prose(language, source)
     kept = b"".join(re.findall(_VARIABLE, code)).translate(None, b" \t\r;")

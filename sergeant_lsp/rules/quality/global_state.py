@@ -7,7 +7,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.facts import remembered
-from sergeant_lsp.rules.quality.code import first_line, function_of
+from sergeant_lsp.rules.quality.code import first_line
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.words import terms_of, vocabulary
 
@@ -25,7 +25,7 @@ def _check(seen: Observed) -> Iterator[Hit]:
         return
     reported = set()
     for node, target, rebinds in sorted(_writes(seen), key=lambda it: it[0].start):
-        function = function_of(seen, node)
+        function = seen.tree.function_of(node)
         if seen.unit == TOP_LEVEL and function is seen.function:
             continue
         name = _global_name(seen, target, rebinds)
@@ -64,7 +64,12 @@ def _global_name(seen: Observed, target: ir.Node, rebinds: bool) -> str | None:
         if type(owner) is not ir.Name or owner.id not in seen.unit.split(".")[:-1]:
             return None
         declared = f"{owner.id}.{name}"
-    elif type(target) is not ir.Name or name != target.id or _is_local(seen, target):
+    elif (
+        type(target) is not ir.Name
+        or name != target.id
+        or (not rebinds and not names.binding(seen.path, name))
+        or _is_local(seen, target)
+    ):
         return None
     else:
         declared = name
@@ -92,7 +97,7 @@ def _is_local(seen: Observed, variable: ir.Name) -> bool:
     patterns += [[target for _, target in it.resources] for it in tree.all(ir.With)]
     bound = walk(patterns, skip=(ir.Attribute, ir.Index))
     binders += [it for it in bound if type(it) is ir.Name and it.id == name]
-    return any(id(function_of(seen, binder)) in scopes for binder in binders)
+    return any(id(seen.tree.function_of(binder)) in scopes for binder in binders)
 
 
 @remembered(str)

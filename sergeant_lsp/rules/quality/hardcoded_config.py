@@ -5,7 +5,6 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name
-from sergeant_lsp.rules.quality.code import function_of
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.vanished import is_product
 from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
@@ -71,7 +70,7 @@ def _kind_of(seen: Observed, node: ir.Node, text: str) -> str | None:
     if is_ip or port or re.search(_OF_ONE_SITE, host):
         return "address"
     # A vendor's address that is a named constant is as it should be.
-    is_inline = seen.unit != TOP_LEVEL or function_of(seen, node) is not seen.function
+    is_inline = seen.unit != TOP_LEVEL or seen.tree.function_of(node) is not seen.function
     is_called = any(
         type(it) is ir.Call and _REQUESTS & terms_of(last_name(it)) for it in _users(seen, node)
     )

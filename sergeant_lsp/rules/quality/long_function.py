@@ -5,7 +5,6 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.rules.quality.code import (
     body_span,
     first_line,
-    function_of,
     functions_in,
     lines_of_code,
     title_of,
@@ -26,7 +25,9 @@ def _check(seen: Observed) -> Iterator[Hit]:
         if (lines := length(function)) <= limit:
             continue
         # A function that only holds others, as a factory or a module's wrapper does, reads well.
-        inner = (it for it in functions if it is not function and function_of(seen, it) is function)
+        inner = (
+            it for it in functions if it is not function and seen.tree.function_of(it) is function
+        )
         if (own := lines - sum(map(length, inner))) > limit:
             message = (
                 f"{title_of(seen, function)} has {own} lines of code, and the limit is {limit}."

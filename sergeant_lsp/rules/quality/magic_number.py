@@ -5,8 +5,8 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name
-from sergeant_lsp.rules.quality.code import function_of, spelled
 from sergeant_lsp.rules.rule import Example, Hit, Rule
+from sergeant_lsp.rules.spelling import written
 from sergeant_lsp.rules.vanished import is_product
 from sergeant_lsp.rules.words import terms_in, vocabulary, words_of
 
@@ -30,10 +30,10 @@ def _check(seen: Observed) -> Iterator[Hit]:
             continue
         # Masks are written in other bases, and a lowering's own constants are not written at all.
         if not re.fullmatch(
-            rb"-?(?!0[\dxob])[\d._]+(?:[eE][-+]?\d+)?[lLfFdD]?", spelled(seen, node)
+            rb"-?(?!0[\dxob])[\d._]+(?:[eE][-+]?\d+)?[lLfFdD]?", written(seen, node)
         ):
             continue
-        key = id(function_of(seen, node)), number
+        key = id(seen.tree.function_of(node)), number
         if key not in reported and _is_magic(seen, node, number):
             reported.add(key)
             message = "This number has no name to say what it means. Assign it to a named constant."
@@ -98,7 +98,9 @@ def _is_being_named(seen: Observed, node: ir.Node) -> bool:
             case ir.Function():
                 return False
             case ir.Assign():
-                is_outside = seen.unit == TOP_LEVEL and function_of(seen, outer) is seen.function
+                is_outside = (
+                    seen.unit == TOP_LEVEL and seen.tree.function_of(outer) is seen.function
+                )
                 lead = seen.code[max(outer.start - 6, 0) : outer.start]
                 is_fixed = seen.language == "go" and lead == b"const "
                 return (

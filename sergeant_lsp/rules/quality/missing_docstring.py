@@ -79,10 +79,9 @@ def _header(
         return None
     if program.names.inherited(bases, function.name, path):
         return None
-    named = re.search(rb"\b%b\s*[(<\[]" % re.escape(function.name).encode(), code)
-    start = (
-        code.rfind(b"\n", 0, named.start()) + 1 if named and language == "java" else function.start
-    )
+    # A Java method's span begins with its annotations.
+    named = code.find(f" {function.name}(".encode()) if language == "java" else -1
+    start = code.rfind(b"\n", 0, named) + 1 if named >= 0 else function.start
     return first_line(code, len(code) - len(code[start:].lstrip()), function.end)
 
 

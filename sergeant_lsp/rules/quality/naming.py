@@ -8,7 +8,6 @@ from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name
-from sergeant_lsp.rules.quality.code import function_of
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.words import vocabulary, words_of
 
@@ -57,6 +56,9 @@ def _problem(language: str, kind: Kind, name: str) -> str | None:
         return None
     if bare.lower().replace("_", "") in _PLACEHOLDERS or re.fullmatch(_NUMBERED, bare):
         return "does not say what it is for. Name it after what it holds or does"
+    is_plain = bare.islower() and kind != "class" and (language == "python" or "_" not in bare)
+    if is_plain:
+        return None
     words = words_of(bare)
     capitals = "".join(map(str.capitalize, words))
     if kind == "class" and language != "go":
@@ -80,7 +82,7 @@ def _problem(language: str, kind: Kind, name: str) -> str | None:
 
 def _is_dictated(seen: Observed, node: ir.Node, name: str) -> bool:
     """By a base class, a framework, or the data that it mirrors."""
-    function = node if type(node) is ir.Function else function_of(seen, node)
+    function = node if type(node) is ir.Function else seen.tree.function_of(node)
     owner = seen.unit.rpartition(".")[0]
     inherits = owner and seen.program.names.bases(Symbol("class", seen.path, owner))
     match node:

@@ -9,7 +9,7 @@ from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.bugs.constant_condition.claims import Claim, claims_of, conflict, key_of
 from sergeant_lsp.rules.bugs.constant_condition.comparisons import always
 from sergeant_lsp.rules.rule import Hit
-from sergeant_lsp.rules.sequels import JUMPS, LOOPS, function_of, targets_of
+from sergeant_lsp.rules.sequels import JUMPS, LOOPS, targets_of
 from sergeant_lsp.rules.spelling import is_repeat
 from sergeant_lsp.rules.surroundings import contains
 
@@ -140,7 +140,7 @@ def _may_change(seen: Observed, claim: Claim, earlier: ir.Node, branch: ir.If) -
         return start <= node.start < end and not is_skipped
 
     names = {node.id for node in walk(claim.test) if type(node) is ir.Name}
-    function = function_of(tree, branch)
+    function = tree.function_of(branch)
     assigned = [
         (target, node)
         for node in tree.all(ir.Assign)
@@ -161,7 +161,7 @@ def _may_change(seen: Observed, claim: Claim, earlier: ir.Node, branch: ir.If) -
     is_private = (
         names <= own
         and function.name != TOP_LEVEL
-        and all(function_of(tree, node) is function for _, node in assigned)
+        and all(tree.function_of(node) is function for _, node in assigned)
         and not any(f"&{name.partition('#')[0]}".encode() in seen.code for name in names)
     )
     # Only an assignment changes what a local variable is, but any call may fill or empty it.

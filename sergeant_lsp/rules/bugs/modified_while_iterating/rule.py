@@ -19,7 +19,7 @@ from sergeant_lsp.rules.bugs.modified_while_iterating.changes import (
 from sergeant_lsp.rules.bugs.modified_while_iterating.passes import Pass, passes_in
 from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.sequels import LOOPS, function_of, sequels, targets_of
+from sergeant_lsp.rules.sequels import LOOPS, sequels, targets_of
 from sergeant_lsp.rules.spelling import written
 from sergeant_lsp.rules.surroundings import contains, definition
 from sergeant_lsp.rules.words import terms_of, vocabulary
@@ -95,8 +95,8 @@ def _hit(seen: Observed, each: Pass, change: Change) -> Hit:
 def _disturbs(seen: Observed, each: Pass, change: Change) -> bool:
     if _identity(seen, each.path, each.source) != _identity(seen, change.path, change.node):
         return False
-    owner = each.node if type(each.node) is ir.Function else function_of(seen.tree, each.node)
-    if function_of(seen.tree, change.node) is not owner or _leaves(seen, each, change.node):
+    owner = each.node if type(each.node) is ir.Function else seen.tree.function_of(each.node)
+    if seen.tree.function_of(change.node) is not owner or _leaves(seen, each, change.node):
         return False
     if each.index:
         return change.removes and _skips_by_index(each, change)

@@ -40,7 +40,7 @@ def declared_note(seen: Observed) -> Note | None:
 def null_returns(seen: Observed) -> list[int]:
     """The offsets at which a function that has a result may leave without one."""
     function, code = seen.function, seen.code
-    if b"return " not in code or not _can_tell_callers(seen):
+    if b"return " not in code:
         return []
     offsets, has_value = [], False
     for found in _RETURN.finditer(code):
@@ -56,7 +56,7 @@ def null_returns(seen: Observed) -> list[int]:
                 offsets.append(variable.start())
     if seen.language in ("python", "javascript") and function.body and _may_run_out(function.body):
         offsets.append(len(code))
-    return offsets if has_value else []
+    return offsets if has_value and offsets and _can_tell_callers(seen) else []
 
 
 def _can_tell_callers(seen: Observed) -> bool:
@@ -66,9 +66,12 @@ def _can_tell_callers(seen: Observed) -> bool:
         return False
     if seen.language == "go":
         return _gives_pointer(seen)
+    is_short = function.end - function.start < _SHORT_FUNCTION
+    if is_short and function.receiver is None:
+        return True
     words = words_of(function.name)
     is_state = function.receiver is not None and (not function.parameters or "current" in words)
-    is_plain = function.end - function.start < _SHORT_FUNCTION and not is_state
+    is_plain = is_short and not is_state
     return is_plain or allows_null(function.returns) or not _ANNOUNCES.isdisjoint(words)
 
 

@@ -112,7 +112,10 @@ def null_test(test: ir.Node) -> tuple[bool, ir.Node]:
 def _named(seen: Observed) -> Iterator[tuple[bytes, int]]:
     code, language = seen.code, seen.language
     for null in _compiled(_NULLS[language]).finditer(code):
-        start = null.start()
+        start, end = null.span()
+        is_argument = code[end : end + 1] in b",)" and code[start - 2 : start].strip(b"=").isalnum()
+        if is_argument or code.endswith(b"return ", 0, start):
+            continue
         if before := _compiled(_BEFORE_NULL).search(code, max(0, start - _LOOK_BACK), start):
             if before[2] != b"=" or code[null.end() : null.end() + 1] not in b",)":
                 yield before[1], start

@@ -14,7 +14,6 @@ from sergeant_lsp.rules.bugs.race.writes import Write, copies_of, reads_in, valu
 from sergeant_lsp.rules.closures import (
     ITERATORS,
     block_of,
-    function_of,
     has_async_code,
     is_inside,
     is_node_handler,
@@ -38,7 +37,7 @@ def across_awaits(seen: Observed) -> Iterator[Hit]:
     unit = _Unit(seen)
     told: set[tuple[int, Place]] = set()
     for write in unit.writes:
-        function = function_of(seen.tree, write.node)
+        function = seen.tree.function_of(write.node)
         key = id(function), write.access.place
         if function.is_async and key not in told and unit.is_shared(write, function):
             hit = unit.stale_value(write) or unit.stale_test(write) or unit.mixed_requests(write)
@@ -69,14 +68,10 @@ class _Unit:
 
     def _pause(self, after: int, node: ir.Node) -> ir.Await | None:
         """An await on the way from an offset to the end of a node."""
-        function = function_of(self.tree, node)
+        function = self.tree.function_of(node)
         for pause in self.tree.all(ir.Await):
             is_between = after <= pause.start and pause.end <= node.end
-            if (
-                is_between
-                and function_of(self.tree, pause) is function
-                and self._leads(pause, node)
-            ):
+            if is_between and self.tree.function_of(pause) is function and self._leads(pause, node):
                 return pause
         return None
 
@@ -147,12 +142,12 @@ class _Unit:
 
     def _guards(self, node: ir.Node) -> list[ir.If]:
         """The tests that decide whether a node runs, in order."""
-        function = function_of(self.tree, node)
+        function = self.tree.function_of(node)
         return [
             test
             for test in self.tree.all(ir.If)
             if test.test.end <= node.start
-            and function_of(self.tree, test) is function
+            and self.tree.function_of(test) is function
             and (
                 is_inside(node, test)
                 or (test.then and type(test.then[-1]) in _EXITS and self._leads(test, node))
@@ -186,7 +181,7 @@ class _Unit:
     def mixed_requests(self, write: Write) -> Hit | None:
         """One request's data is put where the next will overwrite it."""
         node, place = write.node, write.access.place
-        function = function_of(self.tree, node)
+        function = self.tree.function_of(node)
         if write.kind != "set" or place.root != "global" or type(node) is not ir.Assign:
             return None
         if names_in(node.value).isdisjoint(it.name for it in function.parameters):

@@ -7,13 +7,7 @@ from msgspec import Struct
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
-from sergeant_lsp.rules.closures import (
-    block_of,
-    decorator_words,
-    function_of,
-    is_inside,
-    variables_of,
-)
+from sergeant_lsp.rules.closures import block_of, decorator_words, is_inside, variables_of
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 _LOCKS = vocabulary(
@@ -92,7 +86,7 @@ def _between_calls(seen: Observed) -> Iterator[Stretch]:
         if is_once and (given := [it for it in call.arguments if _may_be_function(seen, it)]):
             yield from (Stretch(it.start, it.end, is_for_threads=False) for it in given)
         if name.startswith(_SWAPS):
-            yield Stretch(call.end, function_of(tree, call).end, is_for_threads=False)
+            yield Stretch(call.end, tree.function_of(call).end, is_for_threads=False)
         elif _GIVES.intersection(words):
             gives.append(call)
         elif _TAKES.intersection(words) and not _is_private(seen, _subject(call)):
@@ -110,13 +104,13 @@ def _between_calls(seen: Observed) -> Iterator[Stretch]:
         yield Stretch(take.end, _end(seen, take, takes, gives), is_shared, is_sure)
     for give in gives:
         # It lets go of a lock that its caller took.
-        function = function_of(tree, give)
+        function = tree.function_of(give)
         if "lock" in last_name(give).lower() and not any(it.start < give.start for it in takes):
             end = function.end if _is_deferred(seen, give) else give.start
             yield Stretch(function.start, end, is_for_threads=False)
     for send in tree.all(ir.Append):
         if _LOCKS.intersection(words_of(last_name(send.target))) - {"sem", "semaphore"}:
-            yield Stretch(send.end, function_of(tree, send).end, is_for_threads=False)
+            yield Stretch(send.end, tree.function_of(send).end, is_for_threads=False)
 
 
 def _may_be_function(seen: Observed, node: ir.Node) -> bool:
@@ -138,14 +132,14 @@ def _is_deferred(seen: Observed, call: ir.Call) -> bool:
 def _end(seen: Observed, take: ir.Call, takes: list[ir.Call], gives: list[ir.Call]) -> int:
     """The first release that every path from here passes, or else the last on any."""
     tree, lock = seen.tree, _spelling(take)
-    function = function_of(tree, take)
+    function = tree.function_of(take)
     again = [it.start for it in takes if it.start > take.start and _spelling(it) == lock]
     end = function.end
     for give in gives:
         if (
             give.start < take.end
             or _spelling(give) != lock
-            or function_of(tree, give) is not function
+            or tree.function_of(give) is not function
         ):
             continue
         if _is_deferred(seen, give) or (again and give.start > min(again)):

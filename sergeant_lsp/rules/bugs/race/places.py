@@ -9,7 +9,7 @@ from sergeant_lsp.analysis.values import MAPPING, Symbol, Value
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name
-from sergeant_lsp.rules.closures import function_of, variables_of
+from sergeant_lsp.rules.closures import variables_of
 
 Root = Literal["global", "receiver", "parameter", "local"]
 _MAPS = ("<map>", "dict", "defaultdict", "Counter", "OrderedDict")
@@ -74,7 +74,7 @@ class Places:
         if type(tree.parent(declared)) is ir.Class or node.id.startswith("<") or node.id == "_":
             return None
         root: Root = "local"
-        if function_of(tree, declared) is seen.function:
+        if tree.function_of(declared) is seen.function:
             if type(declared) is ir.Parameter:
                 root = "parameter"
             elif seen.unit == TOP_LEVEL:
@@ -107,7 +107,7 @@ class Places:
     def _aliased(self, node: ir.Name) -> Access | None:
         declared = self.variables.declaration(node)
         if type(declared) is ir.Parameter:
-            function = function_of(self.seen.tree, declared)
+            function = self.seen.tree.function_of(declared)
             call = self.seen.tree.parent(function)
             if type(call) is ir.Call and call.callee is function and self.is_reference(declared):
                 given = zip(function.parameters, call.arguments, strict=False)

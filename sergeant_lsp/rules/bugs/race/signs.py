@@ -21,6 +21,8 @@ def may_write(seen: Observed) -> bool:
         return bool(_STATEMENT.search(code) or seen.with_trait("unsynchronized"))
     if b"global " in code:
         return True
+    if b"=" not in code:
+        return False
     if any(_member_before(code, found.start()) for found in _AUGMENTED.finditer(code)):
         return True
     for found in _SUM.finditer(code):

@@ -31,7 +31,6 @@ from sergeant_lsp.rules.closures import (
     ITERATORS,
     LOOPS,
     block_of,
-    function_of,
     is_inside,
     is_pool_block,
     named_closures,
@@ -234,12 +233,12 @@ class _Unit:
     def _has_rival(self, effect: _Effect, start: Start, starts: list[Start]) -> bool:
         """Whether another thread, or the one that started this, makes the same update meanwhile."""
         rivals = [(it.node, self._started(it)) for it in starts if it is not start]
-        function = function_of(self.tree, start.node)
+        function = self.tree.function_of(start.node)
         rivals += [
             (it.node, [it])
             for it in self.effects
             if it.node.start >= start.node.end
-            and function_of(self.tree, it.node) is function
+            and self.tree.function_of(it.node) is function
             and it.update.kind in ("count", "collection")
             and not any(is_inside(it.node, other.node) for other in starts)
         ]
@@ -303,7 +302,7 @@ class _Unit:
             return True
         if update.kind != "set" or update.depth:
             return False
-        later = (it for it in function_of(self.tree, node).body if it.start >= node.end)
+        later = (it for it in self.tree.function_of(node).body if it.start >= node.end)
         is_read = any(
             place == effect.access.place for _, place in reads_in(self.places, list(later))
         )

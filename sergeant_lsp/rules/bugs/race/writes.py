@@ -8,7 +8,7 @@ from msgspec import Struct
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.bugs.race.places import Access, Place, Places
-from sergeant_lsp.rules.closures import function_of, names_in
+from sergeant_lsp.rules.closures import names_in
 from sergeant_lsp.rules.shapes import spelling_of
 from sergeant_lsp.rules.words import vocabulary, words_of
 
@@ -41,7 +41,7 @@ def _shareable(places: Places, target: ir.Node | None, is_whole: bool = True) ->
     """Less a function's own variables, which only Go's are worth following into other threads."""
     access, tree = places.access(target, is_whole), places.seen.tree
     if target and access and access.declaration and access.place.root == "local":
-        is_own = function_of(tree, access.declaration) is function_of(tree, target)
+        is_own = tree.function_of(access.declaration) is tree.function_of(target)
         return None if is_own and places.seen.language != "go" else access
     return access
 
@@ -99,12 +99,12 @@ def places_read(places: Places, code: object) -> set[Place]:
 def copies_of(places: Places, place: Place, before: ir.Node) -> dict[str, ir.Assign]:
     """The variables made from the state by an earlier statement, each with the one that read it."""
     tree, found = places.seen.tree, dict[str, ir.Assign]()
-    function = function_of(tree, before)
+    function = tree.function_of(before)
     for node in tree.all(ir.Assign):
         if node.end > before.start or type(node.target) is not ir.Name:
             continue
         if (
-            function_of(tree, node) is not function
+            tree.function_of(node) is not function
             or places.variables.owner(node.target) is not function
         ):
             continue
@@ -182,7 +182,7 @@ def _is_own(places: Places, key: ir.Node, is_map: bool) -> bool:
     is_given = (
         declared is None
         or type(declared) is ir.Parameter
-        or function_of(tree, declared) is not function_of(tree, key)
+        or tree.function_of(declared) is not tree.function_of(key)
     )
     return is_given and (not is_map or _POSITIONS.issuperset(words_of(key.id)))
 

@@ -13,7 +13,6 @@ from sergeant_lsp.rules.surroundings import (
     arguments_of,
     conditions,
     definition,
-    function_around,
     options_in,
     scope_terms,
     statement_of,
@@ -41,7 +40,7 @@ def _always_agrees(function: ir.Function) -> bool:
 
 def _is_checked(seen: Observed, node: ir.Node) -> bool:
     """Whether the function compares the origin with anything, beyond seeing that there is one."""
-    body = function_around(seen, node).body
+    body = seen.tree.function_of(node).body
     tests = [found.test for found in walk(body) if isinstance(found, ir.If | ir.Conditional)]
     tests += [found.subject for found in walk(body) if type(found) is ir.Switch]
     if terms_in(tests, literals=False) & {"allowed", "trusted"}:
@@ -85,7 +84,7 @@ def _has_credentials(seen: Observed, node: ir.Node) -> bool:
     together += [options for options in named if type(options) is ir.Entries]
     return any(
         "credential" in terms_of(name) and getattr(value, "value", None) in (True, "true")
-        for name, value in options_in(together or function_around(seen, node).body)
+        for name, value in options_in(together or seen.tree.function_of(node).body)
     )
 
 
@@ -110,7 +109,7 @@ def _is_public(seen: Observed, node: ir.Node) -> bool:
         return True
     around = [outer for outer in ancestors(seen, node) if type(outer) is ir.Call]
     urls = [given for call in around for given in call.arguments if type(given) is ir.Const]
-    said = terms_in([statement, urls, function_around(seen, node).decorators])
+    said = terms_in([statement, urls, seen.tree.function_of(node).decorators])
     return bool((said | scope_terms(seen, node) | terms_of(seen.path.rpartition("/")[2])) & _PUBLIC)
 
 

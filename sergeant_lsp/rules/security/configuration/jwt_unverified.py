@@ -5,14 +5,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.security.context.misuses import placed, spellings
-from sergeant_lsp.rules.surroundings import (
-    ancestors,
-    conditions,
-    contains,
-    function_around,
-    scope_terms,
-    uses,
-)
+from sergeant_lsp.rules.surroundings import ancestors, conditions, contains, scope_terms, uses
 from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
 _VERIFIES = vocabulary("verify jwtVerify parseClaimsJws parseSignedClaims ParseWithClaims")
@@ -29,7 +22,7 @@ def _names_a_check(label: str) -> bool:
 
 def _is_verified_too(seen: Observed, call: Invocation) -> bool:
     """Reading a token to choose its key is usual, and so is reading it after the check."""
-    function = function_around(seen, call.node)
+    function = seen.tree.function_of(call.node)
     handlers = [outer for outer in ancestors(seen, call.node) if type(outer) is ir.Handler]
     # Only an expired token has passed the check of its signature on the way to a handler.
     if handlers and not terms_in([handlers[-1].types, handlers[-1].body]) & _EXPIRY:

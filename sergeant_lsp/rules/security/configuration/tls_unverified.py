@@ -12,13 +12,7 @@ from sergeant_lsp.rules.security.configuration.switches import (
     spring_properties,
 )
 from sergeant_lsp.rules.security.context.misuses import DOUBTFUL, placed, weighed
-from sergeant_lsp.rules.surroundings import (
-    ancestors,
-    arguments_of,
-    conditions,
-    function_around,
-    options_in,
-)
+from sergeant_lsp.rules.surroundings import ancestors, arguments_of, conditions, options_in
 from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
 _OPTED_IN = vocabulary("""insecure unsafe verify verification validate validation skip ignore trust
@@ -72,7 +66,7 @@ def _is_about_http(seen: Observed, call: Invocation) -> bool:
 def _checks_otherwise(seen: Observed, call: Invocation) -> bool:
     """A check of its own, a server's optional check of clients, or the first step of two."""
     around = ancestors(seen, call.node)[-1]
-    code = around if type(around) is ir.Entries else function_around(seen, call.node).body
+    code = around if type(around) is ir.Entries else seen.tree.function_of(call.node).body
     names = {name for name, _ in options_in(code)}
     is_first_step = call.label == "check_hostname" and "certnone" in terms_in(code)
     is_server = code is around and "requestCert" in names

@@ -14,7 +14,7 @@ from sergeant_lsp.rules.security.context.misuses import span_of
 from sergeant_lsp.rules.security.context.named_flows import named_flow, passing, site_of
 from sergeant_lsp.rules.security.flow_judging import judge
 from sergeant_lsp.rules.security.leaks.secret_names import hides, is_secret, secrets_in
-from sergeant_lsp.rules.surroundings import function_around, scope_terms
+from sergeant_lsp.rules.surroundings import scope_terms
 from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary, words_of
 
 _ID = "sensitive-log"
@@ -105,7 +105,7 @@ def _flows(seen: Observed, calls: list[Invocation]) -> Iterator[Flow]:
         for given, sink, route in _logged(seen, call, node) if type(node) is ir.Call else ():
             for name, way in secrets_in(seen, given):
                 place = sink.site.unit, sink.site.end
-                named = function_around(seen, node).start, name
+                named = seen.tree.function_of(node).start, name
                 if place in places or named in names or _is_another_token(seen, name, node):
                     continue
                 if not (route and _is_masked_there(seen, sink)):
