@@ -4,11 +4,26 @@ from collections.abc import Callable
 
 from lsprotocol import types
 
-from sergeant_lsp.server import actions, commands, feedback_commands, hover, synchronisation
+from sergeant_lsp.server import (
+    actions,
+    commands,
+    feedback_commands,
+    hover,
+    model_commands,
+    pull_commands,
+    synchronisation,
+)
+from sergeant_lsp.server.lens import ServerWithLenses, offer_lenses
 from sergeant_lsp.server.state import Server
 
+
+def _initialize(ls: ServerWithLenses, params: types.InitializeParams) -> None:
+    synchronisation.initialize(ls, params)
+    offer_lenses(ls)
+
+
 _FEATURES: dict[str, Callable[..., object]] = {
-    types.INITIALIZE: synchronisation.initialize,
+    types.INITIALIZE: _initialize,
     types.INITIALIZED: synchronisation.initialized,
     types.SHUTDOWN: synchronisation.shutdown,
     types.TEXT_DOCUMENT_DID_OPEN: synchronisation.did_open,
@@ -28,9 +43,10 @@ _OPTIONS = {
 
 
 def create_server() -> Server:
-    server = Server()
+    server = ServerWithLenses()
     for method, handler in _FEATURES.items():
         server.feature(method, _OPTIONS.get(method))(handler)
-    for name, handler in (commands.COMMANDS | feedback_commands.COMMANDS).items():
-        server.command(name)(handler)
+    for module in (commands, feedback_commands, model_commands, pull_commands):
+        for name, handler in module.COMMANDS.items():
+            server.command(name)(handler)
     return server
