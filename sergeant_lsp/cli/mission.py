@@ -1,7 +1,7 @@
 """`sergeant mission`."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +22,11 @@ from sergeant_lsp.reports.printable import printable
 from sergeant_lsp.reports.render import as_json
 from sergeant_lsp.workspace.roots import resolve_paths
 
+_IN_A_REQUEST = (
+    "staged", "base", "files", "diff", "pr", "officers", "instruction", "fixtures", "clones",
+    "download",
+)  # fmt: skip
+
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -32,6 +37,23 @@ def configure(parser: ArgumentParser) -> None:
     add("--list", action="store_true", help="list this project's missions")
     add_evidence_option(parser)
     add_review_options(parser)
+    add = parser.add_argument_group("the battle mission").add_argument
+    for option, about in (
+        ("--fixtures", "a fixture, a folder of them, a shipped one's name, or `shipped`"),
+        ("--clones", "a clone, or a folder of them"),
+    ):
+        add(
+            option,
+            action="append",
+            type=_absolute,
+            metavar="PATH",
+            help=f"{about}; may be repeated",
+        )
+    add("--download", action=BooleanOptionalAction, help="read what no clone has from GitHub")
+
+
+def _absolute(name: str) -> str:
+    return str(Path(name).absolute())
 
 
 def run(arguments: Namespace) -> int:
@@ -39,6 +61,8 @@ def run(arguments: Namespace) -> int:
         return _list(arguments)
     job = _from_file(arguments) if arguments.request else _from_options(arguments)
     evidence = (*job.evidence, *arguments.evidence)
+    if job.battle and evidence:
+        raise SergeantError("The battle mission replays fixtures, and takes no `evidence`.")
     with mission_progress() as progress:
         done = run_mission(replace(job, cached=arguments.cached, evidence=evidence), progress)
     return deliver(done.report, done.read_text, arguments)
@@ -73,6 +97,9 @@ def _from_options(arguments: Namespace) -> Job:
         files=scope.files or (() if mission.can_compare else within) or None,
         officers=arguments.officers,
         instruction=arguments.instruction,
+        fixtures=arguments.fixtures and tuple(arguments.fixtures),
+        clones=arguments.clones and tuple(arguments.clones),
+        download=arguments.download,
     )
     job = job_for(root, request, mission, None)
     return replace(job, scope=job.scope and replace(job.scope, diff=scope.diff, within=within))
@@ -91,8 +118,8 @@ def _from_file(arguments: Namespace) -> Job:
         raise SergeantError(f"{name}: not a mission request: {error}") from None
     if named and request.mission != arguments.name:
         raise SergeantError(f"{name} asks for the {request.mission} mission, not {arguments.name}")
-    for option in ("staged", "base", "files", "diff", "pr", "officers", "instruction"):
-        if getattr(arguments, option):
+    for option in _IN_A_REQUEST:
+        if getattr(arguments, option) or (option == "download" and arguments.download is False):
             raise SergeantError(f"with --request, put `{option}` in the request")
     place = arguments.path or (Path(arguments.name) if arguments.name and not is_name else None)
     return requested_job(request, place)

@@ -9,6 +9,7 @@ from sergeant_lsp.core.models import Strict
 MissionScope = Literal[
     "file", "changes", "changes-or-repository", "repository", "release", "installation"
 ]
+"""A mission about the `installation` judges Sergeant itself, and reviews none of the project."""
 Gate = Literal["standard", "public-api", "clean-tree", "test-evidence", "model", "no-open-findings"]
 Requirement = Literal["readme", "licence", "tests", "ci", "manifest", "no-secrets", "version"]
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from sergeant_lsp.core.battles import Battles
 from sergeant_lsp.core.change import Source, Status
 from sergeant_lsp.core.findings import Finding, Location, Officer
 from sergeant_lsp.core.semantic import Semantic
@@ -153,6 +154,7 @@ class Report(Struct, rename="camel", kw_only=True):
     complete: bool
     overview: Overview | None = None
     gate: list[Clause] = []
+    battles: Battles | None = None
     source: Source | None = None
     """What was compared, in a change review."""
     risk: list[Risk] = []

@@ -36,7 +36,12 @@ class Conducted:
 def conduct(job: Job, on_progress: OnProgress | None = None) -> Conducted:
     began, started = perf_counter(), now()
     reviewed: Reviewed | None = None
-    if job.mission.scope == "installation":
+    if job.battle:
+        from sergeant_lsp.missions.battle import run_battles
+
+        report = run_battles(job, job.battle, _stage(on_progress, "battle"))
+        local = after = uncrawled(job.root)
+    elif job.mission.scope == "installation":
         from sergeant_lsp.missions.installation import check_installation
 
         report = check_installation(job.root, job.caller)

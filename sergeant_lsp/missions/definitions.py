@@ -42,6 +42,7 @@ MISSIONS = {
         USUAL_OFFICERS,
         gate=("standard", "public-api", "clean-tree", "test-evidence", "model", "no-open-findings"),
     ),
+    "battle": Mission("Test the reviewer on real history", "installation"),
     "ide": Mission("Check this installation", "installation", policy="disabled"),
 }
 

@@ -9,6 +9,7 @@ from sergeant_lsp.core.findings import Finding, Officer
 from sergeant_lsp.core.missions import Mission
 from sergeant_lsp.core.report import Report
 from sergeant_lsp.core.text import Text
+from sergeant_lsp.missions.request import BattlePlan
 from sergeant_lsp.workspace.snapshot import content_version
 
 RULES_ALONE = Mission(scope="repository", policy="disabled")
@@ -50,6 +51,7 @@ class Job:
     """None to review files as they stand."""
     instruction: str = ""
     evidence: tuple[Path, ...] = ()
+    battle: BattlePlan | None = None
     cached: bool = True
     caller: Caller | None = None
     id: str | None = None

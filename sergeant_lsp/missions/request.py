@@ -1,5 +1,7 @@
 """The request that starts a mission, from any front end."""
 
+from pathlib import Path
+
 from msgspec import Struct
 
 from sergeant_lsp.core.errors import SergeantError
@@ -39,11 +41,28 @@ class MissionRequest(Struct, frozen=True, forbid_unknown_fields=True):
     instruction: str | None = None
     evidence: tuple[str, ...] | None = None
     """Paths or URIs of test results, coverage and SARIF."""
+    fixtures: tuple[str, ...] | None = None
+    """For the battle mission: paths or URIs of fixtures or their folders, or shipped names."""
+    clones: tuple[str, ...] | None = None
+    """For the battle mission: paths or URIs of clones, or of folders that hold them."""
+    download: bool | None = None
+    """For the battle mission: whether GitHub may supply all that no clone has, or nothing."""
+
+
+class BattlePlan(Struct, frozen=True):
+    fixtures: tuple[Path, ...] = ()
+    clones: tuple[Path, ...] = ()
+    download: bool | None = None
 
 
 def check_request(request: MissionRequest, mission: Mission) -> None:
     """Raises SergeantError unless the rest of the request suits its mission."""
     name = request.mission
+    if name == "battle":
+        return _check_battle(request)
+    for key in ("fixtures", "clones", "download"):
+        if getattr(request, key) is not None:
+            raise SergeantError(f"Only the battle mission takes `{key}`.")
     scopes = [key for key in ("base", "diff", "pr") if getattr(request, key) is not None]
     scopes += ["staged"] * bool(request.staged)
     if scopes and not mission.can_compare:
@@ -62,3 +81,12 @@ def check_request(request: MissionRequest, mission: Mission) -> None:
     narrowing += [key for key in scopes if key != "base" and mission.scope == "release"]
     if narrowing and (mission.gate or mission.scope in ("release", "installation")):
         raise SergeantError(f"The {name} mission judges the whole, and takes no `{narrowing[0]}`.")
+    return None
+
+
+def _check_battle(request: MissionRequest) -> None:
+    for key in ("staged", "base", "pr", "diff", "files", "range", "evidence"):
+        if getattr(request, key) not in (None, False, ()):
+            raise SergeantError(f"The battle mission replays fixtures, and takes no `{key}`.")
+    if request.fixtures == ():
+        raise SergeantError("`fixtures` names no fixture.")

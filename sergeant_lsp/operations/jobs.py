@@ -9,7 +9,7 @@ from sergeant_lsp.core.missions import Mission
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.missions.definitions import mission_named
 from sergeant_lsp.missions.jobs import ChangeScope, Job
-from sergeant_lsp.missions.request import MissionRequest, check_request
+from sergeant_lsp.missions.request import BattlePlan, MissionRequest, check_request
 from sergeant_lsp.workspace.roots import resolve_paths
 
 
@@ -33,7 +33,19 @@ def job_for(root: Path, request: MissionRequest, mission: Mission, subject: str 
         scope=_change_scope(root, request) if mission.can_compare else None,
         instruction=request.instruction or "",
         evidence=tuple(root / path_in(name) for name in request.evidence or ()),
+        battle=_battle_plan(root, request) if request.mission == "battle" else None,
     )
+
+
+def _battle_plan(root: Path, request: MissionRequest) -> BattlePlan:
+    fixtures, clones = (
+        tuple(root / path_in(name) for name in names or ())
+        for names in (request.fixtures, request.clones)
+    )
+    for folder in clones:
+        if not folder.is_dir():
+            raise SergeantError(f"{folder}: no such folder of clones")
+    return BattlePlan(fixtures, clones, request.download)
 
 
 def path_in(name: str) -> Path:

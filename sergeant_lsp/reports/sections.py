@@ -1,13 +1,21 @@
 """A report's lists, worded once for every format that people read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from sergeant_lsp.core.battles import Battle, Sought
+from sergeant_lsp.core.findings import Finding
 from sergeant_lsp.core.report import ManifestEntry, OfficerEntry, Report
 from sergeant_lsp.core.wording import counted
 
 _MOST_OF_AN_OVERVIEW = 10
+_GATE_HEADINGS = {"ide": "Checks", "battle": "Fixtures"}
+_LABELLERS = {
+    "reviewers": "labelled by its reviewers",
+    "fix": "labelled by the lines of its fix",
+    "model": "model-labelled",
+}
 
 
 class Item(NamedTuple):
@@ -63,7 +71,7 @@ def change_lists(report: Report) -> list[Section]:
 
 
 def gate(report: Report) -> list[Section]:
-    heading = "Checks" if report.mission == "ide" else "Gate"
+    heading = _GATE_HEADINGS.get(report.mission, "Gate")
     return _filled([(heading, ((it.status, f"{it.title}: {it.evidence}") for it in report.gate))])
 
 
@@ -73,8 +81,10 @@ def other_sources(report: Report) -> list[Section]:
         (f"{it.file}:{it.line}" if it.line else it.file, f"{it.title} ({it.reason})")
         for it in semantic.rejected
     )
+    battles = report.battles.fixtures if report.battles else ()
     return _filled(
         (
+            *((f"{it.name} ({it.status})", _battle(it)) for it in battles if it.status != "failed"),
             (
                 "Outside evidence",
                 ((it.path, f"{it.status}: {it.detail}") for it in report.evidence),
@@ -85,6 +95,25 @@ def other_sources(report: Report) -> list[Section]:
     )
 
 
+def _battle(battle: Battle) -> Iterator[tuple[str, str]]:
+    commits = f"{battle.repository or 'From'} {battle.base[:10]} to {battle.head[:10]}"
+    about = f"{commits}, {_LABELLERS[battle.labelled]}.", battle.about, battle.detail
+    yield "", " ".join(filter(None, about))
+    for it in battle.agreed:
+        found = f"Found at line {it.finding.line}, by its {it.likeness}: {_found(it.finding)}"
+        yield _lines(it.expected), f"agreed. {it.expected.says} {found}"
+    yield from ((_lines(it), f"missed. {it.says}") for it in battle.missed)
+    yield from ((f"{it.path}:{it.line}", f"extra. {_found(it)}") for it in battle.extra)
+
+
+def _lines(sought: Sought) -> str:
+    return f"{sought.path}:{sought.line}" + f"-{sought.end_line}" * (sought.end_line > sought.line)
+
+
+def _found(finding: Finding) -> str:
+    return f"{finding.severity} {finding.rule}: {finding.message}"
+
+
 def record(report: Report) -> list[Section]:
     """A plain review leaves these to its JSON."""
     if report.title is None:
@@ -92,6 +121,8 @@ def record(report: Report) -> list[Section]:
     manifest = ((it.officer, _deeds(it, report.manifest)) for it in report.officers)
     audit = []
     for event, run in groupby(report.audit, key=lambda it: it.event):
+        if event == "gate" and report.battles:
+            continue
         events = list(run)
         # The gate's evidence has a section of its own.
         details = (it.detail.partition(":")[0] if event == "gate" else it.detail for it in events)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from sergeant_lsp.core.battles import Battles
 from sergeant_lsp.core.findings import SEVERITIES, Finding
 from sergeant_lsp.core.report import Gap, Report, Risk
 from sergeant_lsp.core.wording import EXAMPLES
@@ -19,9 +20,22 @@ def verdict_of(report: Report) -> str:
 
 def tally(report: Report) -> str:
     unmet = sum(clause.status == "unmet" for clause in report.gate)
+    if report.battles:
+        return _battles_tally(report.battles)
     if report.mission == "ide":
         return f"{unmet:,} of {counted(len(report.gate), 'check')} failed"
     return _findings_tally(report) + (f", {counted(unmet, 'clause')} unmet" if unmet else "")
+
+
+def _battles_tally(battles: Battles) -> str:
+    fixtures = counted(len(battles.fixtures), "fixture")
+    if (score := battles.score) is None:
+        failed = sum(battle.status == "failed" for battle in battles.fixtures)
+        return f"no score, as {failed:,} of {fixtures} could not be replayed"
+    return (
+        f"the reviewer won {score.won:,} of {fixtures}, and agreed with {score.agreed:,} of "
+        f"{counted(score.expected, 'label')}; {score.missed:,} missed, {score.extra:,} extra"
+    )
 
 
 def _findings_tally(report: Report) -> str:

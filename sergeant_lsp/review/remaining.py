@@ -13,7 +13,7 @@ def remaining(report: Report) -> list[str]:
         *_to_fix(counting, "critical"),
         *_to_fix(counting, "high"),
         *_to_finish(report),
-        *(clause.remedy for clause in report.gate if clause.status == "unmet"),
+        *dict.fromkeys(clause.remedy for clause in report.gate if clause.status == "unmet"),
         *_to_fix(counting, "medium"),
         *(
             f"Produce {it.path} {'again, as it is stale' if it.status == 'stale' else 'first'}."

@@ -1,0 +1,1 @@
+"""Battle tests: replaying real history, with none of its code checked out or run."""
