@@ -22,6 +22,7 @@ _TEST_FILE = re.compile(
 )
 # Only JavaScript's tools keep tests here; elsewhere it is a package about specifications.
 _SPEC_SCRIPT = re.compile(r"(?:^|/)specs?/.*\.[cm]?[jt]sx?$")
+_ILLUSTRATION = re.compile(r"(?:^|/)(?:docs?|website|_?examples?|samples?|demos?|benchmarks?)/")
 _PRODUCTION_SOURCE_SET = re.compile(r"(?:^|/)src/main/(?:java|kotlin)/")
 
 
@@ -35,6 +36,16 @@ def is_test(path: str) -> bool:
         or _TEST_FOLDER.search(path)
         or _SPEC_SCRIPT.search(path)
     )
+
+
+@lru_cache(maxsize=1024)
+def is_illustration(path: str) -> bool:
+    """Samples, docs and benchmarks. Java's packages are folders too: `com/example` is no sample."""
+    return bool(_ILLUSTRATION.search(re.split(r"\bsrc/(?:main|test)/|\b(?:com|org)/", path)[0]))
+
+
+def is_product(path: str) -> bool:
+    return not is_test(path) and not is_illustration(path)
 
 
 def is_document(path: str) -> bool:

@@ -14,7 +14,7 @@ from sergeant_lsp.analysis.taints import Hop, Site
 from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.core.errors import describe
 from sergeant_lsp.core.findings import Finding, Location, Step
-from sergeant_lsp.core.paths import is_document, is_test
+from sergeant_lsp.core.paths import is_document, is_illustration, is_test
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.review.inspection import Crash, Inspection
 from sergeant_lsp.review.roster import Roster
@@ -172,6 +172,10 @@ class _Collector:
     def _hit(self, rule: Rule, path: str, unit: str, hit: Hit) -> None:
         if not rule.in_tests and is_test(path):
             return
+        # A sample leaves out checks in order to be short, and nothing depends on it.
+        is_excusable = rule.officer not in ("docs", "architecture") and rule.check_text is None
+        if (hit.severity or rule.severity) == "medium" and is_excusable and is_illustration(path):
+            hit = replace(hit, severity="low")
         site = Site(path, unit, hit.start, hit.end)
         signature = fingerprint(rule.id, self._code(site), hit.identity)
         finding = finding_of(rule, hit, self._locate(site), unit, signature)

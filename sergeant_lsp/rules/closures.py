@@ -112,7 +112,8 @@ def is_pool_block(node: ir.Node) -> bool:
 
 def registered_functions(seen: Observed) -> Iterator[ir.Function]:
     """The unit's own functions that it makes a framework's handlers."""
-    for made in seen.registrations:
+    # A program's `main` is registered too, for its arguments, and runs once.
+    for made in seen.registrations if seen.function.name != "main" or seen.closures else ():
         functions = (seen.function, *seen.closures)
         marked = [it for it in functions if any(mark is made.call.node for mark in it.decorators)]
         for handler in made.handlers:

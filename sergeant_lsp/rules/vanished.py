@@ -4,19 +4,12 @@ import re
 from collections.abc import Iterable
 
 from sergeant_lsp.core.change import ChangedFile
-from sergeant_lsp.core.paths import is_test
 from sergeant_lsp.rules.comparing import Comparison
 
 WORD = re.compile(r"[^\W\d]\w*")
 DECISION = re.compile(r"\s*(?:\} *)?(?:if|elif|else|case|for|while|raise|throw)\b")
 
 _COMMENT = re.compile(r"(?m)^[ \t]*(?:/\*|\*[ /]|\*$).*|(?:^|[ \t])(?:#(?!\w)|//).*")
-_BESIDE_THE_PRODUCT = re.compile(r"(?:^|/)(?:docs?|examples?|samples?|demos?|benchmarks?)/")
-
-
-def is_product(path: str) -> bool:
-    """Java's packages are folders too, and `com/example` is no sample."""
-    return not is_test(path) and not _BESIDE_THE_PRODUCT.search(path.partition("src/main/")[0])
 
 
 def without_comments(code: str) -> str:

@@ -1,11 +1,12 @@
 """The floor for the coverage of changed lines."""
 
+from sergeant_lsp.core.paths import is_product
 from sergeant_lsp.core.report import Clause
 from sergeant_lsp.core.wording import counted, some_of
 from sergeant_lsp.languages.registry import is_code, language_name
 from sergeant_lsp.missions.evidence.weighing import changed_coverage
 from sergeant_lsp.missions.gates.candidate import Candidate
-from sergeant_lsp.rules.vanished import is_product, words_in
+from sergeant_lsp.rules.vanished import words_in
 from sergeant_lsp.workspace.changes.scope import Scope, resolve_change
 
 

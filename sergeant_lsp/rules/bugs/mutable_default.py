@@ -7,6 +7,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name
 from sergeant_lsp.languages.fixing import FixSite
 from sergeant_lsp.languages.registry import language_name
+from sergeant_lsp.rules.closures import block_of
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.spelling import written
 from sergeant_lsp.rules.words import terms_of, vocabulary
@@ -97,9 +98,9 @@ def _is_shared_object(seen: Observed, default: ir.Node, is_fresh: bool) -> bool:
     return bool(found and (found.flags & (LIST | MAPPING) or found.fields is not None))
 
 
-def _replacement(function: ir.Function, name: str) -> ir.Assign | None:
+def _replacement(body: ir.Body, name: str) -> ir.Assign | None:
     """The statement that always gives the parameter another value."""
-    for node in function.body:
+    for node in body:
         if type(node) is ir.Assign and dotted_name(node.target) == name:
             value = node.value
             if not (type(value) is ir.Binary and value.left is node.target):
@@ -108,22 +109,32 @@ def _replacement(function: ir.Function, name: str) -> ir.Assign | None:
 
 
 def _is_replaced(seen: Observed, function: ir.Function, name: str) -> bool:
-    return _replacement(function, name) is not None or any(
+    return _replacement(function.body, name) is not None or any(
         copy.format(name).encode() in written(seen, function)
         for copy in ("{}.copy()", "list({})", "dict({})", "copy({})")
     )
 
 
 def _uses(seen: Observed, function: ir.Function, name: str) -> Iterator[tuple[str, ir.Node]]:
-    tree, replaced = seen.tree, _replacement(function, name)
-    end = replaced.end if replaced else function.end
+    tree = seen.tree
     for node in tree.all(ir.Name):
-        if node.id != name or not function.start <= node.start < end:
+        if node.id != name or not function.start <= node.start < function.end:
+            continue
+        if _is_rebound_above(seen, node, name):
             continue
         owners = (outer for outer in tree.around(node) if type(outer) is ir.Function)
         owner = next((f for f in owners if any(p.name == name for p in f.parameters)), None)
         if owner is function and (use := _use(seen, node)):
             yield use, tree.parent(node) or node
+
+
+def _is_rebound_above(seen: Observed, use: ir.Node, name: str) -> bool:
+    """By an earlier statement of a block that the use is in."""
+    for inner in (use, *seen.tree.around(use)):
+        earlier = [it for it in block_of(seen.tree, inner) if it.end <= inner.start]
+        if _replacement(earlier, name):
+            return True
+    return False
 
 
 def _use(seen: Observed, node: ir.Node) -> str | None:

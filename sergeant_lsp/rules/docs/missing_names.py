@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.values import Symbol
+from sergeant_lsp.core.paths import is_product
 from sergeant_lsp.languages.own_modules import (
     entry_files,
     is_everyones_package,
@@ -15,7 +16,6 @@ from sergeant_lsp.languages.registry import language_name, language_named
 from sergeant_lsp.rules.docs import provided
 from sergeant_lsp.rules.docs.pages import Page
 from sergeant_lsp.rules.rule import Hit
-from sergeant_lsp.rules.vanished import is_product
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 Gap = tuple[int, str, str]

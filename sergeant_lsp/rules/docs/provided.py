@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.values import Symbol
+from sergeant_lsp.core.paths import is_product
 from sergeant_lsp.languages.blanking import without_prose
 from sergeant_lsp.languages.dependencies import dependencies_in, files_of, importable
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.facts import remembered
-from sergeant_lsp.rules.vanished import is_product
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 MAX_INDEXED_FILES = 300

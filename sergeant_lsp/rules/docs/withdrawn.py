@@ -10,12 +10,12 @@ from msgspec import Struct
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.change import ChangedFile
-from sergeant_lsp.core.paths import is_document
+from sergeant_lsp.core.paths import is_document, is_product
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import walk
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.comparing import Comparison
-from sergeant_lsp.rules.vanished import WORD, is_product, vanished_words, without_comments
+from sergeant_lsp.rules.vanished import WORD, vanished_words, without_comments
 
 Kind = Literal["name", "parameter", "option", "variable", "setting", "route", "file", "folder"]
 

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.program import Program
+from sergeant_lsp.core.paths import is_product
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name
@@ -11,7 +12,6 @@ from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.quality.code import first_line
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.spelling import written
-from sergeant_lsp.rules.vanished import is_product
 from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
 _STOPS = vocabulary("breakpoint set_trace runtime.Breakpoint")

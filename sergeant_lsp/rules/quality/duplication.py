@@ -9,6 +9,7 @@ from msgspec import json
 
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.taints import Hop, Site
+from sergeant_lsp.core.paths import is_product
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.languages.blanking import without_prose
@@ -16,7 +17,6 @@ from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.quality.code import unit_at
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.vanished import is_product
 
 MAX_COMPARED_FILES = 3000
 """In a language that has more, each file is compared only with itself."""

@@ -2,11 +2,11 @@ import re
 from collections.abc import Iterator
 
 from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.core.paths import is_product
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.vanished import is_product
 from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary
 
 _ADDRESS = r"(?:([a-z][\w+:]*)://(?:[^/@\s]*@)?)?([\w-]+(?:\.[\w-]+)*)(:\d{2,5})?(?:[/?;]\S*)?"

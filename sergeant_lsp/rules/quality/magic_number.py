@@ -2,12 +2,12 @@ import re
 from collections.abc import Iterator
 
 from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.core.paths import is_product
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.spelling import written
-from sergeant_lsp.rules.vanished import is_product
 from sergeant_lsp.rules.words import terms_in, vocabulary, words_of
 
 _COMPARISONS = vocabulary("== != < <= > >=")

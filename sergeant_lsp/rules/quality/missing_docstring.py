@@ -3,12 +3,12 @@ from collections.abc import Iterator
 
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.values import Symbol
+from sergeant_lsp.core.paths import is_product
 from sergeant_lsp.ir.module import Unit
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.quality.code import body_span, first_line, lines_of_code, unit_at
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.vanished import is_product
 
 _DOCSTRING = rb""":(?:\s++|#[^\n]*+)*+[rRuU]?["']"""
 _OPENS_WITH_ONE = rb"""(?:[^:()\[\]]|\((?:[^()]|\([^()]*\))*+\)|\[[^\]]*\])*+""" + _DOCSTRING

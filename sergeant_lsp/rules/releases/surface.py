@@ -4,12 +4,12 @@ import re
 
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.program import Program
+from sergeant_lsp.core.paths import is_product
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import EXPORT
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.languages.registry import language_for
 from sergeant_lsp.rules.bugs.broken_caller.differences import module_word
-from sergeant_lsp.rules.vanished import is_product
 
 _PRIVATE_PATH = re.compile(
     r"(?:^|/)(?:_(?!_init__)[^/]*|internal|scripts?|tools|migrations|(?:setup|noxfile|manage)\.py)(?:/|$)"

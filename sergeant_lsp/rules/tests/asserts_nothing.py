@@ -86,6 +86,9 @@ def _is_run(seen: Observed) -> bool:
     elif seen.language == "java":
         is_marked = any(last_name(it).endswith("Test") for it in marks)
         is_collected = is_marked or (not function.parameters and bool(_bases(seen, owner)))
+        # Without `@Nested`, an inner class is a specimen that some other test runs.
+        marks_of = seen.program.names.decorators(Symbol("class", seen.path, owner))
+        is_collected &= "." not in owner or any("Nested" in (it.name or "") for it in marks_of)
     else:
         is_named = "test" in terms_of(owner or seen.path.rpartition("/")[2])
         is_collected = is_named and not function.name.startswith(("testing", "tester"))

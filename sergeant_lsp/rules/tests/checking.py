@@ -33,6 +33,7 @@ _BOOKKEEPING = vocabulary(
     "Log Logf Helper Parallel Run Skip Skipf SkipNow Cleanup TempDir Setenv Name Context Chdir"
     " log diagnostic comment teardown after before timeout context test"
 )
+_MATCHING = vocabulary("is to has have be not equal equals eql eqls deep contains includes exists")
 _SUBJECTS = vocabulary("expect assertThat assert_that")
 _TRUTH = vocabulary("assertTrue assert assert_ ok True")
 
@@ -88,6 +89,8 @@ def _call_checks(seen: Observed, node: ir.Call) -> bool:
         return True
     if call and call.symbol and call.summary and not call.summary.is_abstract:
         return False
+    if _is_fluent_assertion(node):
+        return True
     owner = node.callee.target if type(node.callee) is ir.Attribute else None
     if type(node.callee) is ir.Name and _local_function(seen, name):
         return False
@@ -103,6 +106,17 @@ def _call_checks(seen: Observed, node: ir.Call) -> bool:
     return _is_library_check(call, words, spelled) or (
         is_asserting(node) and words[:1] not in (("check",), ("must",))
     )
+
+
+def _is_fluent_assertion(node: ir.Call) -> bool:
+    """Any library's `subject(value).is.equal(...)`, told by its shape."""
+    words: list[str] = []
+    link = node.callee
+    while type(link) is ir.Attribute:
+        words, link = [*words, *words_of(link.name)[:1]], link.target
+    is_subject = type(link) is ir.Call and type(link.callee) is ir.Name and len(link.arguments) == 1
+    is_unknown = last_name(link)[:1].islower() and last_name(link) not in _SUBJECTS
+    return is_subject and is_unknown and not _MATCHING.isdisjoint(words)
 
 
 def _is_library_check(call: Invocation | None, words: tuple[str, ...], owner: str) -> bool:
@@ -160,7 +174,8 @@ def _hands_over(function: ir.Function) -> bool:
         or last_name(it.type) in ("T", "TB", "C", "DoneCallback", "Done", "VertxTestContext")
     }
     if not names:
-        return False
+        # A runner's assertions may be taken apart in the parameter list, as in `({ is, end })`.
+        return any(it.name.startswith("{") for it in function.parameters)
     # A bare `done()` at the end says only that the test got there.
     harmless = {id(it.callee) for it in function.body if type(it) is ir.Call and not it.arguments}
     for node in walk(function.body):

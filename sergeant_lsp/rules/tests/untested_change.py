@@ -2,14 +2,14 @@ import re
 from collections.abc import Iterator
 
 from sergeant_lsp.core.change import ChangedFile
-from sergeant_lsp.core.paths import is_test
+from sergeant_lsp.core.paths import is_product, is_test
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import Unit
 from sergeant_lsp.ir.walk import walk
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.rules.comparing import ChangeHit, Comparison
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.vanished import DECISION, WORD, is_product, without_comments
+from sergeant_lsp.rules.vanished import DECISION, WORD, without_comments
 
 _LOGIC = (ir.If, ir.Conditional, ir.Switch, ir.Loop, ir.ForEach, ir.Try, ir.Binary)
 _LAYOUT = re.compile(r"""[\s"'`(),;{}\\]+""")

@@ -5,10 +5,11 @@ from sergeant_lsp.rules.bugs.npe.following import Nulls, Use
 from sergeant_lsp.rules.bugs.npe.late_checks import late_checks
 from sergeant_lsp.rules.bugs.npe.returning import declared_note, note_of, null_returns
 from sergeant_lsp.rules.bugs.npe.seeds import is_optional, seeds_of
-from sergeant_lsp.rules.bugs.npe.sources import LIKELY, NOTE, Null
+from sergeant_lsp.rules.bugs.npe.sources import DOUBTFUL, LIKELY, NOTE, Null
 from sergeant_lsp.rules.bugs.paths import functions_at
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 
+_LONG_LINE = 200
 _NULL = {"python": "None", "javascript": "null or undefined", "java": "null", "go": "nil"}
 
 
@@ -54,7 +55,12 @@ def _hit(seen: Observed, use: Use) -> Hit:
     )
     origin = () if null.origin is node else (seen.hop(null.origin, said),)
     trace = (*null.trace, *origin, *inside)
-    return Hit(node.start, node.end, message, null.confidence, trace=trace)
+    # Whoever silenced a type checker here has weighed this already.
+    is_weighed = (
+        b"# type: ignore" in seen.code[node.end : node.end + _LONG_LINE].partition(b"\n")[0]
+    )
+    confidence = DOUBTFUL if is_weighed else null.confidence
+    return Hit(node.start, node.end, message, confidence, trace=trace)
 
 
 RULE = Rule(

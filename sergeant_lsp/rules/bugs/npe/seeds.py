@@ -49,6 +49,8 @@ class Seeds(Struct):
 
 def is_optional(parameter: ir.Parameter) -> bool:
     """Whether its declaration allows null."""
+    if parameter.kind in ("rest", "keywords"):  # Their type is that of each item.
+        return False
     marks = {last_name(mark) for mark in parameter.decorators}
     # TypeScript's `name?` has a default that says nothing.
     is_left_out = type(parameter.default) is ir.Unknown and parameter.type is not None

@@ -11,6 +11,7 @@ from sergeant_lsp.analysis.values import HOLE, MAPPING, NULL, UNKNOWN, is_functi
 from sergeant_lsp.core.models import Trait
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
+from sergeant_lsp.languages.pages import is_page
 from sergeant_lsp.rules.bugs.npe.matching import always_matches
 from sergeant_lsp.rules.bugs.paths import Fact
 from sergeant_lsp.rules.facts import remembered
@@ -120,6 +121,9 @@ def _is_lookup(row: Trait, call: Invocation, node: ir.Call) -> bool:
     given, receiver = call.arguments, call.receiver
     if not given or call.more or node.keywords or any(not it.flags & NULL for it in given[1:]):
         return False
+    # No key is a list or a mapping: this is a default, as a context variable's `get` takes.
+    if type(node.arguments[0]) is ir.Entries or getattr(node.arguments[0], "items", None) == []:
+        return False
     if receiver is not None and given[0].const in (receiver.fields or ()):
         return False
     if not row.guessed or (receiver is not None and receiver.flags & MAPPING):
@@ -169,8 +173,8 @@ def _may_find_no_row(seen: Observed, fetch: ir.Call) -> int:
 
 def _knows_its_page(seen: Observed) -> bool:
     """A script that belongs to one page may count on that page's elements."""
-    folders = seen.path.split("/")[:-1]
-    return not _PAGE_FOLDERS.isdisjoint(folders) or drives_a_page(seen.program, seen.path, "")
+    is_of_a_page = is_page(seen.path) or not _PAGE_FOLDERS.isdisjoint(seen.path.split("/")[:-1])
+    return is_of_a_page or drives_a_page(seen.program, seen.path, "")
 
 
 @remembered(bool)

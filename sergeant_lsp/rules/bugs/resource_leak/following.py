@@ -118,6 +118,16 @@ class Resources(Paths[Open]):
         sides = self.value(node.left), self.value(node.right)
         return sides[0] or sides[1] if node.operator in ("or", "??") else None
 
+    def on_conditional(self, node: ir.Conditional) -> Open | None:
+        """Where each side opens its own, the one that is chosen stands for both."""
+        chosen = super().on_conditional(node)
+        for held in list(self.state.facts.values()) if chosen else ():
+            is_inside = node.test.end <= held.origin.start or held.origin.end <= node.test.start
+            is_twin = is_inside and node.start <= held.origin.start and held.origin.end <= node.end
+            if chosen and is_twin and held.origin is not chosen.origin:
+                self.hand_on(held)
+        return chosen
+
     def on_unary(self, node: ir.Unary) -> None:
         self.value(node.operand)
 

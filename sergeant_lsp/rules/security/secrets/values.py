@@ -13,7 +13,7 @@ from sergeant_lsp.rules.security.secrets.source import Source
 _REFERENCE = rb"""
     \$\{ | \$\( | \{\{ | \{% | <% | <\? | \#\{ | %\( | %\{ | \{[\w.\[\]'"]*\} | <[\w .|/-]+>
   | ^\$(?:[A-Z_][A-Z0-9_]*|[a-z_.:]+|[a-z]+[A-Z][A-Za-z]*|\d)(?![\w@!\#$]) | \$[A-Z_]{5,}$
-  | (?:^|\W)%[sdvqr](?![A-Za-z0-9]) | ^%\w+%$ | ^@[\w.]+@$ | ^__\w+__$ | ^\[.*\]$
+  | (?:^|\W)%(?:\[\d\]|\d\$)?[sdvqr](?![A-Za-z0-9]) | ^%\w+%$ | ^@[\w.]+@$ | ^__\w+__$ | ^\[.*\]$
   | ^[:@\#.&*!-]+[a-zA-Z_-]+$ | ^[\w.]+[(\[].*[)\]][,;]?$ | ^--?[a-z] | ^<[a-z]+$
   | ^["'`][ ]?[+.] | ^(?i:env|vault|file|ssm|arn|secret|ref|classpath|urn|kms):
   | ^(?:process\.env|os\.environ)
