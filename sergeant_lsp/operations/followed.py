@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from sergeant_lsp.core.errors import Checkpoint
+from sergeant_lsp.core.errors import Checkpoint, SergeantError
 from sergeant_lsp.core.findings import Finding, Voice
 from sergeant_lsp.core.strictness import USUAL_OFFICERS
 from sergeant_lsp.core.text import Text
@@ -202,7 +202,8 @@ class FollowedReviews:
 
     def recheck(self, snapshot: Snapshot, checkpoint: Checkpoint) -> None:
         if self._mission:
-            self._mission.recheck(snapshot, checkpoint)
+            with suppress(SergeantError):  # Settings can go bad on disk before the news arrives.
+                self._mission.recheck(snapshot, checkpoint)
 
     def take_change(self, added: AddedLines) -> None:
         """What was said of a change goes when that is committed."""

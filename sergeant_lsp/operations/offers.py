@@ -10,8 +10,9 @@ import msgspec
 
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.operations.model_status import ModelStatus
-from sergeant_lsp.semantic.routes.choices import choose, choose_background
+from sergeant_lsp.semantic.routes.choices import choose, choose_background, read_choices
 from sergeant_lsp.semantic.routes.models import TITLES, Offer
+from sergeant_lsp.semantic.routes.settings import ModelSettings
 from sergeant_lsp.workspace.home import config_folder, write_atomically
 
 _LEAVES, _STAYS = "code leaves this machine", "code stays on this machine"
@@ -62,6 +63,11 @@ def whether_on_save(status: ModelStatus) -> Question:
             "No, only in missions": partial(choose_background, False),
         },
     )
+
+
+def check_answer_holds(settings: ModelSettings) -> None:
+    if read_choices().background not in (None, settings.background):
+        raise SergeantError("Your settings have `llm.background`, which outweighs that answer.")
 
 
 def _title(offer: Offer) -> str:

@@ -125,6 +125,8 @@ class LiveProject:
 
     def adopt_saved(self, path: str, job: Job, result: Result, basis: object) -> None:
         self.showing.adopt_saved(path, job, result, basis, self._current().reviewer.snapshot)
+        if result.placed:
+            self.change.outdate()  # The change may have been committed meanwhile.
         self._tell(everywhere=True)
 
     def forget_saved(self) -> None:

@@ -235,6 +235,7 @@ class Session:
         for root, project in list(self._projects.items()):
             if not project.documents and root not in self._workspace_roots:
                 self._projects.pop(root).close()
+                self._watch_own_folders()
 
     @with_room
     def _run(self) -> None:
@@ -285,11 +286,14 @@ class Session:
         if self._news or self._questions:
             raise Cancelled
 
-    def _start_watching(self) -> None:
+    def _watch_own_folders(self) -> None:
         listener = self._listener
         lockers = {Locker(it).folder: partial(listener.look_in_locker, it) for it in self._projects}
         own = {learning_folder(): self.note_taught, config_folder(): listener.look_at_settings}
         self._own_folders.follow({**lockers, **own})
+
+    def _start_watching(self) -> None:
+        self._watch_own_folders()
         root = self._unwatched.pop()
         reported = any(root.is_relative_to(folder) for folder in self._watched_by_editor)
         if root in self._projects and not reported:

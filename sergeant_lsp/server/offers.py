@@ -50,6 +50,7 @@ class ModelOffers:
             raise SergeantError(
                 f"There is nothing to choose. {route.status and route.status.detail}"
             )
+        self._asked.add("background")
         await self._offer_model(again=True)
         await self._offer_background(again=True)
 
@@ -70,7 +71,7 @@ class ModelOffers:
             await self._put(which_model(status, offers, has_chosen))
 
     async def _offer_background(self, again: bool) -> None:
-        from sergeant_lsp.operations.offers import whether_on_save
+        from sergeant_lsp.operations.offers import check_answer_holds, whether_on_save
 
         route = self._server.route
         await route.settled()
@@ -80,6 +81,9 @@ class ModelOffers:
         if again or (status.background is None and "background" not in self._asked):
             self._asked.add("background")
             await self._put(question, declines_if_closed=not again)
+            await route.settled()
+            if again and route.settings:
+                await asyncio.to_thread(check_answer_holds, route.settings)
 
     async def _put(self, question: "Question", declines_if_closed: bool = True) -> None:
         """Closing it is an answer too. An editor that cannot show it has given none."""

@@ -48,6 +48,7 @@ class Editor:
         self.published = defaultdict(list)
         self.statuses, self.registrations = [], []
         self.accepts_registrations = True
+        self.questions, self.answers = [], []
         self.client = LanguageClient()
         # lsprotocol would read an action that has a command as a bare command.
         converter = self.client.protocol._converter
@@ -67,6 +68,29 @@ class Editor:
         if not self.accepts_registrations:
             raise JsonRpcException("refused")
         self.registrations += params.registrations
+
+    def take_questions(self, answers):
+        """Each gets the first of the answers that one of its titles holds, or else is closed."""
+        self.answers = answers
+
+        @self.client.feature(types.WINDOW_SHOW_MESSAGE_REQUEST)
+        def choose(params):
+            self.questions.append(params)
+            fitting = (it for word in self.answers for it in params.actions if word in it.title)
+            return next(fitting, None)
+
+    def configure(self, **llm):
+        self.client.set_configuration({"llm": llm}, section="sergeant")
+        self.client.workspace_did_change_configuration(types.DidChangeConfigurationParams(None))
+
+    async def route(self, **expected):
+        """Waits for a status whose route has these fields."""
+
+        def fitting():
+            route = self.statuses and self.statuses[-1].route
+            return route and all(getattr(route, k) == v for k, v in expected.items()) and route
+
+        return await until(fitting)
 
     async def initialize(self, folders, profile="neovim", file_events=False, **params):
         capabilities = pytest_lsp.client_capabilities(profile)
@@ -164,7 +188,7 @@ class Editor:
             return mission and mission.id == started["id"] and mission.state != "running"
 
         await until(lambda: any(map(is_over, self.statuses)))
-        return await self.command("mission.status", started)
+        return await self.command("mission.status", {"id": started["id"]})
 
     async def actions(self, name, at, only=None):
         context = types.CodeActionContext(diagnostics=[], only=only)

@@ -142,7 +142,7 @@ async def test_bad_scopes_name_their_cause(edit, repo):
         ({"diff": "gone.patch"}, "neither a patch"),
         ({"files": []}, "names no file"),
         ({"files": ["../a.py"]}, "outside"),
-        ({"mission": "file", "staged": True}, "`staged`"),
+        ({"mission": "file", "uri": editor.uri("db.py"), "staged": True}, "`staged`"),
     ]
     for request, cause in refused:
         with pytest.raises(JsonRpcException, match=cause) as refusal:

@@ -4,6 +4,7 @@ import sys
 import pytest
 from editor import until
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from shop import DB, PING, SAFE_DB, SHELL, SHOP, SQL, TOKEN, VIEWS
 
 from sergeant_lsp.core.limits import MAX_SWEPT_IN_PROCESS
@@ -200,9 +201,8 @@ async def test_a_bad_setting_is_shown_once_and_recovered_from(edit, repo):
     await editor.settles_on(None)
     assert await editor.replace("ping.py", "\n", "\n\n") == []
     assert len(editor.messages) == 2
-    failed = await editor.mission("repository")
-    assert failed["state"] == "failed"
-    assert "not valid TOML" in failed["error"]
+    with pytest.raises(JsonRpcException, match="not valid TOML"):
+        await editor.mission("repository")
 
     settings.unlink()
     await editor.shows("ping.py", SHELL)

@@ -17,6 +17,9 @@ def observe(event, arguments):
     elif event == "subprocess.Popen":
         with (FOLDER / "started").open("a", encoding="utf-8") as log:
             log.write(f"{arguments[1]}\n")
+    elif event == "import" and "--stdio" in sys.orig_argv:
+        with (FOLDER / "imported").open("a", encoding="utf-8") as log:
+            log.write(f"{arguments[0]}\n")
     elif event == "open" and str(arguments[0]).endswith("db.py"):
         if IS_WORKER and (FOLDER / "latch").exists():
             (FOLDER / "held").touch()
