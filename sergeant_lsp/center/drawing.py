@@ -21,6 +21,11 @@ def ticks(text: str) -> Markup:
     return Markup().join(Markup("<code>%s</code>") % it if odd % 2 else it for odd, it in parts)
 
 
+def dedented(rows: list[Row]) -> list[Row]:
+    margin = min((len(it.code) - len(it.code.lstrip(" ")) for it in rows if it.code), default=0)
+    return [Row(it.number, it.code[margin:], it.carets[margin:]) for it in rows]
+
+
 def underlined(row: Row) -> tuple[str, str, str]:
     """A row's code before, above and after its carets."""
     start, end = len(row.carets) - len(row.carets.lstrip()), len(row.carets)
@@ -45,6 +50,7 @@ def templates() -> Environment:
     )
     environment.filters.update(
         ticks=ticks,
+        dedented=dedented,
         underlined=underlined,
         counted=counted,
         abridged=lambda text: re.sub(r"\b([0-9a-f]{8})[0-9a-f]{32,56}\b", r"\1", text),

@@ -1,18 +1,19 @@
 """What the Command Center needs of the program that it runs in."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.learning import Kind
 from sergeant_lsp.missions.jobs import Caller
 from sergeant_lsp.missions.locker import Filed
 from sergeant_lsp.missions.request import MissionRequest
-from sergeant_lsp.missions.runner import Run, Task
 from sergeant_lsp.operations import learning
+from sergeant_lsp.operations.apart import apart
 from sergeant_lsp.operations.missions import MissionControl
 from sergeant_lsp.operations.sightings import Sighting
 
@@ -76,12 +77,6 @@ def teach(seen: Sighting, kind: Kind | None, reason: str) -> learning.Taught:
     return learning.give_feedback(seen.snapshot.root, kind, seen)
 
 
-def in_worker(task: Task[_Answer]) -> _Answer:
-    """Waits for analysis that is done in a process of its own."""
-    ending: Future[_Answer | SergeantError | None] = Future()
-    Run(task, ending.set_result)
-    answer = ending.result()
-    if isinstance(answer, SergeantError):
-        raise answer
-    assert answer is not None  # Nothing cancels it.
-    return answer
+def in_worker(work: Callable[..., _Answer], *arguments: object) -> _Answer:
+    """Analysis and HTTP happen in a process of their own, which spares typing and memory."""
+    return asyncio.run(apart(partial(work, *arguments)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from sergeant_lsp.center.host import Host, in_worker, teach
@@ -44,11 +43,11 @@ class Standalone(Host):
         super().__init__(missions.root_for(None, None), missions, soon)
 
     def judge(self, finding_id: str, kind: Kind | None, reason: str) -> Taught:
-        return in_worker(partial(_judge, self.root, finding_id, kind, reason))
+        return in_worker(_judge, self.root, finding_id, kind, reason)
 
     def close(self) -> None:
         self.on_desk(lambda: self.missions.running and self.missions.cancel(None))
 
 
-def _judge(root: Path, finding_id: str, kind: Kind | None, reason: str, _: object) -> Taught:
+def _judge(root: Path, finding_id: str, kind: Kind | None, reason: str) -> Taught:
     return teach(sighting(root, finding_id), kind, reason)

@@ -12,7 +12,7 @@ from sergeant_lsp.core.limits import MAX_FILE_BYTES
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.languages.registry import suffix_for
 from sergeant_lsp.missions.definitions import MISSIONS
-from sergeant_lsp.missions.jobs import Caller, Job
+from sergeant_lsp.missions.jobs import Caller, Job, Result, perform
 from sergeant_lsp.missions.scope import UNTITLED
 from sergeant_lsp.review.secrecy import quoting
 from sergeant_lsp.rules.security.secrets.scan import scan
@@ -21,8 +21,8 @@ from sergeant_lsp.workspace.listing import list_files
 from sergeant_lsp.workspace.snapshot import Snapshot
 
 
-def masked_file(root: Path, path: str, _: object = None) -> Text:
-    """Without its own secrets or any other file's. It is a task for a worker, as it reads all."""
+def masked_file(root: Path, path: str) -> Text:
+    """Without its own secrets or any other file's. It reads the whole project."""
     listing = list_files(root)
     text = quoting(listing, _secrets(listing))(path) if path in listing.versions else None
     if text is None:
@@ -46,9 +46,9 @@ def _secrets(listing: Snapshot) -> Iterator[Finding]:
                 )
 
 
-def snippet_job(
+def review_snippet(
     code: str, language: str, officers: tuple[Officer, ...] | None, asker: Caller | None
-) -> Job:
+) -> Result:
     """It stands alone, takes no gate and is not kept. Only with an `asker` is a model asked."""
     if (suffix := suffix_for(language)) is None:
         raise SergeantError(f"{language!r} is not a language that Sergeant reviews.")
@@ -60,6 +60,7 @@ def snippet_job(
     path = f"{UNTITLED}snippet{suffix}"
     mission = replace(MISSIONS["file"], policy="preferred" if asker else "disabled")
     root = data_folder() / "untitled"
-    return Job(
+    job = Job(
         root, "file", mission, (path,), None, officers, {path: text}, cached=False, caller=asker
     )
+    return perform(job, lambda _: None)

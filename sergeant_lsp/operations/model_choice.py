@@ -8,6 +8,7 @@ from functools import partial
 from msgspec import Struct
 
 from sergeant_lsp.core.errors import SergeantError, keep_going
+from sergeant_lsp.operations.offers import name_of
 from sergeant_lsp.semantic.routes.channel import Channel, Message
 from sergeant_lsp.semantic.routes.choices import choose
 from sergeant_lsp.semantic.routes.failures import ModelFailure
@@ -63,15 +64,10 @@ def choosable(section: Section) -> list[Offer]:
     return [*offers.values()]
 
 
-def choice_id(offer: Offer) -> str:
-    """It says where code goes, so that a model which has since become remote is not accepted."""
-    return f"{offer.provider} {'remote' if offer.leaves_machine else 'local'} {offer.model or ''}"
-
-
 def choose_model(section: Section, wanted: str) -> Offer:
-    """By its `choice_id`, and only among those found: no caller can name an address."""
+    """By `name_of`, among those found now: no new address, nor a model that has become remote."""
     for offer in choosable(section):
-        if choice_id(offer).strip() == wanted.strip():
+        if name_of(offer) == wanted:
             choose(offer)
             return offer
     raise SergeantError("That model is no longer offered.")

@@ -1,7 +1,5 @@
 """A place in the code: in the editor if there is one, else here, with secrets masked."""
 
-from functools import partial
-
 from sergeant_lsp.center.host import in_worker
 from sergeant_lsp.center.page import Context, Done, Page, Visit
 from sergeant_lsp.core.errors import SergeantError
@@ -15,7 +13,7 @@ def _view(visit: Visit) -> Context:
     filed, path, line = visit.host.report(visit.text("report")), _path(visit), visit.number("line")
     quoted, note = filed.quoted.get(path, {}), ""
     try:
-        text = in_worker(partial(masked_file, visit.root, path))
+        text = in_worker(masked_file, visit.root, path)
     except SergeantError as error:
         if not quoted:
             raise

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import chain
 
 from sergeant_lsp.center.page import Context, Page, Visit
+from sergeant_lsp.center.pages.evidence import dismissed_since
 from sergeant_lsp.center.plot import plot
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.report import Report
@@ -32,6 +33,7 @@ def _view(visit: Visit) -> Context:
         "report": latest,
         "counts": Counter(it.severity for it in latest.findings if it.counts),
         "change": next((it for it in chain([latest], reports) if it.source), None),
+        "dismissed": dismissed_since(visit.root, latest),
         "plot": plot(recent[::-1]),
     }
 

@@ -1,15 +1,17 @@
 """A report's findings by source, and what the user says of them."""
 
-from contextlib import suppress
+from datetime import datetime
 from math import ceil
+from pathlib import Path
 
 from sergeant_lsp.center.page import Context, Done, Page, Visit
 from sergeant_lsp.core.errors import SergeantError
-from sergeant_lsp.core.findings import Finding
+from sergeant_lsp.core.findings import Finding, at_least
+from sergeant_lsp.core.learning import Dismissal
+from sergeant_lsp.core.report import Report
 from sergeant_lsp.missions.locker import Locker
 from sergeant_lsp.operations.learning import is_dismissal, kind_of
-from sergeant_lsp.operations.syllabus import saved_team
-from sergeant_lsp.review.learning.learned import personal_learning
+from sergeant_lsp.review.learning.learned import database_file, personal_learning
 
 MAX_FINDINGS_ON_A_PAGE = 40
 
@@ -24,6 +26,24 @@ def source_of(finding: Finding) -> str:
     return "outside" if finding.origin == "external" else "rules"
 
 
+def dismissed_since(root: Path, report: Report) -> dict[str, Dismissal]:
+    """By the finding's id. A dismissal from before the mission did not hide what it lists."""
+    try:
+        taught = database_file(root).stat().st_mtime
+    except OSError:
+        return {}
+    if taught < datetime.fromisoformat(report.started).timestamp():
+        return {}
+    entries = {it.finding_id: it for it in personal_learning(root, afresh=True).dismissals}
+    return {
+        it.id: entry
+        for it in report.findings
+        if (entry := entries.get(it.id))
+        and at_least(entry.severity, it.severity)
+        and entry.sources >= len(it.sources)
+    }
+
+
 def _view(visit: Visit) -> Context:
     if not visit.text("report") and not Locker(visit.root).ids():
         return {"filed": None}
@@ -34,9 +54,6 @@ def _view(visit: Visit) -> Context:
     shown = by_source.get(source, findings)
     last = max(1, ceil(len(shown) / MAX_FINDINGS_ON_A_PAGE))
     number = min(visit.number("page"), last)
-    dismissals = [*personal_learning(visit.root, afresh=True).dismissals]
-    with suppress(SergeantError):
-        dismissals += saved_team(visit.root).dismissals
     return {
         "filed": filed,
         "by_source": by_source,
@@ -44,7 +61,7 @@ def _view(visit: Visit) -> Context:
         "findings": shown[(number - 1) * MAX_FINDINGS_ON_A_PAGE :][:MAX_FINDINGS_ON_A_PAGE],
         "number": number,
         "last": last,
-        "dismissed": {it.finding_id: it for it in dismissals},
+        "dismissed": dismissed_since(visit.root, filed.report),
     }
 
 

@@ -26,15 +26,17 @@ _TRIALS: dict[str, dict[str, object]] = {
 
 
 def _takes(name: str, mission: Mission) -> list[str]:
-    """The options to offer: those that a request for this mission may have."""
+    """The options to offer: those that its request may have. One that it needs is renamed."""
     options = []
+    renamed = {"files": "file"} if mission.scope == "file" else {}
+    renamed |= {"pr": name} if name == "pull-request" else {}
     for option, fields in _TRIALS.items():
         needed = {"pr": 1} if name == "pull-request" else {}
         try:
             check_request(_request({"mission": name} | needed | fields), mission)
         except SergeantError:
             continue
-        options.append("file" if option == "files" and mission.scope == "file" else option)
+        options.append(renamed.get(option, option))
     options += ["instruction"] * (mission.policy != "disabled")
     return options + ["evidence"] * (mission.scope != "installation")
 

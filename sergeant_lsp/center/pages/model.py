@@ -1,14 +1,15 @@
 """The model's route, the user's choices, and the connection test. No key reaches a template."""
 
+from sergeant_lsp.center.host import in_worker
 from sergeant_lsp.center.page import Context, Done, Page, Visit
 from sergeant_lsp.operations.model_choice import (
     GREETING,
-    choice_id,
     choosable,
     choose_model,
     try_models,
 )
 from sergeant_lsp.operations.model_status import model_status
+from sergeant_lsp.operations.offers import name_of
 from sergeant_lsp.semantic.routes.choices import choose, choose_background, read_choices
 from sergeant_lsp.semantic.routes.layers import user_layers
 from sergeant_lsp.semantic.routes.settings import model_settings
@@ -45,22 +46,24 @@ def _view(visit: Visit) -> Context:
 
 
 def _route(visit: Visit) -> Context:
-    return {"status": model_status(visit.host.caller().settings)}
+    section = visit.host.caller().settings
+    is_off = model_settings(section).policy == "disabled"
+    return {"status": model_status(section) if is_off else in_worker(model_status, section)}
 
 
 def _choices(visit: Visit) -> Context:
-    offers = {choice_id(it): it for it in choosable(visit.host.caller().settings)}
+    offers = {name_of(it): it for it in in_worker(choosable, visit.host.caller().settings)}
     chosen = read_choices().route
     if chosen:
-        offers.setdefault(choice_id(chosen), chosen)
-    return {"offers": offers, "chosen": choice_id(chosen) if chosen else ""}
+        offers.setdefault(name_of(chosen), chosen)
+    return {"offers": offers, "chosen": name_of(chosen) if chosen else ""}
 
 
 def _choose(visit: Visit) -> Done:
     if not visit.text("offer"):
         choose(None)
         return Done("Sergeant will pick the model.")
-    offer = choose_model(visit.host.caller().settings, visit.text("offer"))
+    offer = in_worker(choose_model, visit.host.caller().settings, visit.text("offer"))
     return Done(f"Chose {offer.model or offer.provider}.")
 
 
@@ -70,7 +73,9 @@ def _background(visit: Visit) -> Done:
 
 
 def _test(visit: Visit) -> Done:
-    return Done(fragment=("trials.html", {"trials": try_models(visit.host.caller().settings)}))
+    return Done(
+        fragment=("trials.html", {"trials": in_worker(try_models, visit.host.caller().settings)})
+    )
 
 
 PAGE = Page("model", "Model", _view, {"choose": _choose, "background": _background, "test": _test})

@@ -14,7 +14,8 @@ from sergeant_lsp.semantic.briefs import BRIEFS
 def _view(visit: Visit) -> Context:
     return {
         "learned": syllabus(visit.root),
-        "briefs": BRIEFS,
+        # What follows a brief's first sentence is addressed to the model.
+        "briefs": {officer: it.partition(". ")[0].rstrip(".") for officer, it in BRIEFS.items()},
         "rules": Counter(RULES.officers.values()),
         "usual": settings_of(visit.root).officers or USUAL_OFFICERS,
     }

@@ -1,12 +1,9 @@
 """A box to paste code into and review it."""
 
-from functools import partial
-
 from sergeant_lsp.center.host import in_worker
 from sergeant_lsp.center.page import Done, Page, Visit
 from sergeant_lsp.core.findings import OFFICERS
-from sergeant_lsp.missions.jobs import perform
-from sergeant_lsp.operations.excerpts import snippet_job
+from sergeant_lsp.operations.excerpts import review_snippet
 
 _LANGUAGES = {
     "python": "Python",
@@ -20,13 +17,13 @@ _LANGUAGES = {
 
 
 def _review(visit: Visit) -> Done:
-    job = snippet_job(
+    result = in_worker(
+        review_snippet,
         visit.fields.get("code", ""),
         visit.text("language"),
         OFFICERS if "every" in visit.fields else None,
         visit.host.caller() if "model" in visit.fields else None,
     )
-    result = in_worker(partial(perform, job))
     return Done(fragment=("reviewed.html", {"report": result.report, "read": result.sources.get}))
 
 

@@ -9,6 +9,11 @@ const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const drawn = new Map(all("[data-live]").map((part) => [part.id, part.innerHTML]));
 let toastTimer, stream, lastNews, refreshes = 0;
 
+/** Empty if the server has gone, which `listen` reports. */
+async function get(address) {
+  return parse(await fetch(address).then((it) => it.text()).catch(() => ""));
+}
+
 function say(message, isError = false) {
   clearTimeout(toastTimer);
   byId("toast").className = isError ? "failed" : "low";
@@ -41,7 +46,7 @@ function replace(part, fresh) {
 
 async function refresh() {
   const turn = ++refreshes;
-  const page = parse(await (await fetch(location.href)).text());
+  const page = await get(location.href);
   if (turn !== refreshes || !page.body.dataset.stamp) return;
   document.body.dataset.stamp = page.body.dataset.stamp;
   for (const fresh of all("[data-live]", page).filter((it) => byId(it.id))) {
@@ -54,7 +59,7 @@ async function refresh() {
 
 /** Fills a part whose content may take seconds. */
 async function load(part) {
-  const page = parse(await (await fetch(part.dataset.load)).text());
+  const page = await get(part.dataset.load);
   replace(part, page.getElementById("problem") ?? page.body);
 }
 
@@ -102,6 +107,7 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
+  if (form.dataset.into) byId(form.dataset.into).textContent = form.dataset.busy;
   const fields = new URLSearchParams(new FormData(form, event.submitter));
   const answer = await post(form.getAttribute("action"), fields);
   form.ariaBusy = null;
@@ -156,5 +162,6 @@ document.addEventListener("visibilitychange", listen);
 window.addEventListener("pageshow", fitPlanner);
 localiseTimes();
 fitPlanner();
+byId("options")?.toggleAttribute("open", matchMedia("(min-width: 68rem)").matches);
 all("[data-load]").forEach(load);
 listen();
