@@ -192,6 +192,21 @@ function scenarios.findings()
   hear("There are no findings on show.")
 end
 
+function scenarios.encodings()
+  vim.cmd("Sergeant repository")
+  wait_for_list("repository mission, BLOCK", {
+    "crlf.py:1 code-injection",
+    "utf-16.py:1 code-injection",
+    "utf-8-sig.py:1 code-injection",
+  })
+  vim.cmd("Sergeant ide")
+  wait_for_report("Check this installation")
+  for entry = 1, 3 do
+    vim.cmd("cc " .. entry)
+    assert(vim.startswith(from_cursor(), "eval("), from_cursor())
+  end
+end
+
 function scenarios.missions()
   local awkward = vim.env.AWKWARD
   local shell, swallowed = awkward .. ":8 command-injection", awkward .. ":14 swallowed-error"
@@ -230,6 +245,11 @@ function scenarios.missions()
 
   vim.cmd("Sergeant changes staged")
   wait_for_list("changes mission, PASS", {})
+
+  vim.cmd("Sergeant battle clones=. nodownload")
+  wait_for_report("real history")
+  local battle = requests[#requests]
+  same({ battle.clones, battle.download }, { { vim.uri_from_fname(vim.fn.getcwd()) }, false })
 
   refused("Sergeant changes base=nowhere", "changes mission: failed")
   refused("Sergeant nonsense", "There is no mission 'nonsense'")

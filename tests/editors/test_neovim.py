@@ -134,6 +134,13 @@ def test_missions_with_their_arguments(play, repo, github):
     assert not (repo.root / "ran").exists()
 
 
+def test_a_reports_columns_are_right_however_the_file_was_saved(play, project):
+    code = 'from flask import request; é = "😀"; eval(request.args["code"])\r\n'
+    encoded = {f"{name}.py": code.encode(name) for name in ("utf-16", "utf-8-sig")}
+    project({**encoded, "crlf.py": code, "pyproject.toml": ""})
+    play("encodings")
+
+
 def test_completion(play, project):
     root = project({"sergeant.toml": OWN_MISSIONS, "sub folder/a b.py": ""})
     play("completion")

@@ -100,7 +100,9 @@ public class Walkthrough extends Ide {
 
     void finish(String mission) throws Exception {
         var outcome = hear("'s " + mission + " mission: ");
-        check(outcome.matches(".*mission: (PASS|NEEDS WORK|BLOCK), .*"), outcome);
+        // The history that the battle replays is not on the stand-in for GitHub.
+        var verdicts = mission.equals("battle") ? "INCOMPLETE" : "(PASS|NEEDS WORK|BLOCK)";
+        check(outcome.matches(".*mission: " + verdicts + ", .*"), outcome);
         check(Files.readString(shownFile()).contains(outcome.split(": |, ")[1]), outcome);
         System.out.println(mission);
     }

@@ -4,6 +4,7 @@ local server = require("sergeant.server")
 local M = {}
 
 local COMPARING = { "changes", "changes-or-repository", "release" }
+local OF_PATHS = { "files", "evidence", "diff", "fixtures", "clones" }
 
 local function field(name, objects)
   return vim.tbl_map(function(object)
@@ -36,8 +37,11 @@ local function paths(typed)
 end
 
 local function keys(mission)
+  if mission.scope == "installation" then
+    return mission.name == "battle" and { "clones=", "download", "fixtures=", "nodownload" } or {}
+  end
   local found = { "instruction=", "evidence=" }
-  if #mission.gate == 0 and mission.scope ~= "release" and mission.scope ~= "installation" then
+  if #mission.gate == 0 and mission.scope ~= "release" then
     vim.list_extend(found, { "files=", "officers=" })
   end
   if vim.list_contains(COMPARING, mission.scope) then
@@ -57,7 +61,7 @@ local function arguments(name, lead)
     return mission and keys(mission) or {}
   end
   local before = lead:match("^.*,") or key .. "="
-  local is_path = key == "files" or key == "evidence" or key == "diff"
+  local is_path = vim.list_contains(OF_PATHS, key)
   local values = key == "officers" and officers(missions) or is_path and paths(lead:sub(#before + 1))
   return vim.tbl_map(function(value)
     return before .. value

@@ -8,8 +8,23 @@ M.SEVERITIES = { "critical", "high", "medium", "low", "info" }
 local TYPES = { critical = "E", high = "E", medium = "W", low = "I", info = "N" }
 local DIAGNOSTIC_TYPES = { "E", "W", "I", "N" }
 
+--- Neovim counts a closed file's columns in its raw bytes, which a byte-order mark makes wrong.
+local function load_if_marked(uri)
+  local file = io.open(vim.uri_to_fname(uri), "rb")
+  if file then
+    local first = file:read(1)
+    file:close()
+    if first and first:byte() >= 0xEF then
+      pcall(vim.fn.bufload, vim.uri_to_bufnr(uri))
+    end
+  end
+end
+
 --- Entries in the order given. Each of `spots` is a location with a `text`.
 local function entries(spots, encoding)
+  for _, spot in ipairs(spots) do
+    load_if_marked(spot.uri)
+  end
   local by_spot = {}
   for _, item in ipairs(vim.lsp.util.locations_to_items(spots, encoding)) do
     by_spot[item.user_data] = item

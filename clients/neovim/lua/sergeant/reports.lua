@@ -5,6 +5,7 @@ local server = require("sergeant.server")
 local M = {}
 
 local NAME = "sergeant://report"
+local ABOUT_SERGEANT = { ide = true, battle = true }
 
 local function verdict_of(report)
   return type(report.verdict) == "string" and report.verdict or "INCOMPLETE"
@@ -106,13 +107,15 @@ function M.present(client, id)
   local path = vim.api.nvim_buf_get_name(0)
   local place = { client = client, path = vim.uv.fs_stat(path) and path or nil }
   server.send(client, "report.get", { id = id }, function(report)
+    local is_review = not ABOUT_SERGEANT[report.mission]
+    -- A clean review empties the last one's list.
     local shown = vim.fn.getqflist({ title = true }).title
-    if #report.findings > 0 or shown:match("^Sergeant: %S+ mission, ") then
+    if is_review and (#report.findings > 0 or shown:match("^Sergeant: %S+ mission, ")) then
       quietly(function()
         list(place, report)
       end)
     end
-    if #report.gate > 0 or not report.complete then
+    if not is_review or #report.gate > 0 or not report.complete then
       server.send(client, "report.get", { id = id, format = "markdown" }, function(markdown)
         quietly(function()
           display(markdown)

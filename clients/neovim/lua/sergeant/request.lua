@@ -18,6 +18,19 @@ local function files(text)
   return vim.tbl_map(file, vim.uv.fs_stat(vim.fs.abspath(text)) and { text } or names(text))
 end
 
+--- A name that is no file is one of those that Sergeant ships.
+local function fixtures(text)
+  return vim.tbl_map(function(name)
+    return vim.uv.fs_stat(vim.fs.abspath(name)) and file(name) or name
+  end, names(text))
+end
+
+local SWITCHES = {
+  staged = { staged = true },
+  download = { download = true },
+  nodownload = { download = false },
+}
+
 local READERS = {
   base = as_typed,
   pr = as_typed,
@@ -25,9 +38,9 @@ local READERS = {
   files = files,
   evidence = files,
   officers = names,
+  fixtures = fixtures,
+  clones = files,
 }
-
-local USAGE = "Give staged, base=, pr=, diff=, files=, evidence=, officers= or instruction=."
 
 --- `words` follow the mission's name, and `line` holds them as they were typed.
 --- @return table? request
@@ -39,13 +52,13 @@ function M.read(mission, words, line)
     if key == "instruction" then
       request.instruction = line:match("%sinstruction=(.*)$")
       break
-    elseif word == "staged" then
-      request.staged = true
+    elseif SWITCHES[word] then
+      request = vim.tbl_extend("force", request, SWITCHES[word])
     elseif not key and mission == "pull-request" and not request.pr then
       request.pr = word
     elseif not READERS[key] then
       -- The word is not repeated: a pasted URL may hold a password.
-      return nil, "An argument is not known. " .. USAGE
+      return nil, "An argument is not known. See :help sergeant-arguments"
     elseif value == "" then
       return nil, key .. "= needs a value."
     elseif type(request[key]) == "table" then
