@@ -130,6 +130,7 @@ SCENARIOS = {
     "final-proof": Scenario(
         {"notes.txt": "later\n"}, "clean-tree", request={"evidence": ["junit.xml"]}
     ),
+    "battle": Scenario({"shop/prices.py": PRICES.replace("*", "+")}, "history"),
     "ide": Scenario({"sergeant.toml": "officers = 3\n"}, "settings"),
     "api": Scenario(_INJECTED, "command-injection", "BLOCK"),
 }
@@ -143,10 +144,20 @@ def set_up(repo, name, flawed):
     repo.commit({"README.md": SOUND["README.md"] + "\nMore.\n"})
     if name in ("changes", "quick", "full"):
         repo.write({"shop/prices.py": PRICES.replace("so many", "that many")})
-    if flawed:
+    if name == "battle":
+        _keep_history(repo, scenario.flaw if flawed else {"shop/prices.py": PING})
+    elif flawed:
         (repo.commit if scenario.is_committed else repo.write)(scenario.flaw)
     repo.write({"junit.xml": PASSED})
     return {"mission": name, **scenario.request}
+
+
+def _keep_history(repo, fault):
+    """The battle mission fails on a fault that the rules cannot find."""
+    base, head = repo.commit(), repo.commit(fault)
+    label = '{path = "shop/prices.py", lines = [6, 6], says = "A fault."}'
+    fixture = f'base = "{base}"\nhead = "{head}"\nlabelled = "model"\nexpect = [{label}]\n'
+    repo.write({".sergeant/battles/history.toml": fixture})
 
 
 def check(report, name, flawed):

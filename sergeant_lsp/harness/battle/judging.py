@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 from sergeant_lsp.core.battles import Agreement, Battle, BattleScore, Sought
 from sergeant_lsp.core.errors import SergeantError
-from sergeant_lsp.core.findings import at_least
+from sergeant_lsp.core.findings import Finding, at_least
 from sergeant_lsp.core.report import Report
 from sergeant_lsp.core.wording import some_of
 from sergeant_lsp.harness.battle.fixtures import Fixture, Label
 from sergeant_lsp.harness.battle.replay import change_between, narrowed
 from sergeant_lsp.harness.battle.stores import Store
-from sergeant_lsp.harness.matching import Expectation, match
+from sergeant_lsp.harness.matching import Expectation, Matching, match
 from sergeant_lsp.workspace.changes.change import Change
 
 Review = Callable[[Change], Report]
@@ -57,7 +57,7 @@ def fight(name: str, fixture: Fixture, store: Store, review: Review) -> Battle:
 
 def _check_lines(label: Label, change: Change) -> None:
     after, line = change.after, label.lines[0]
-    if label.path in after.versions and line > after.text(label.path).line_count:
+    if label.path in after.versions and line > len(after.text(label.path).data.splitlines()):
         raise SergeantError(f"it expects a finding at {label.path}:{line}, past the file's end")
 
 
@@ -68,7 +68,7 @@ def _judge(battle: Battle, labels: Sequence[Label], report: Report) -> None:
         id(expectation): Sought(label.path, *label.lines, label.says)
         for expectation, label in zip(expected, labels, strict=True)
     }
-    matching = match(expected, [it for it in report.findings if it.standing != "refuted"])
+    matching = _matching(expected, [it for it in report.findings if it.standing != "refuted"])
     battle.agreed = [
         Agreement(sought[id(it.expected)], it.finding, it.likeness, it.distance)
         for it in matching.matches
@@ -78,6 +78,21 @@ def _judge(battle: Battle, labels: Sequence[Label], report: Report) -> None:
     # An extra finding may well be true, but a reviewer that flags everything must not win.
     loud = sum(at_least(finding.severity, "medium") for finding in battle.extra)
     battle.status = "lost" if battle.missed or loud > len(battle.agreed) else "won"
+
+
+def _matching(expected: list[Expectation], findings: list[Finding]) -> Matching:
+    """Labels that name a kind choose first. The others take no remark that any edit could draw."""
+    named = match([it for it in expected if it.owner or it.tag], findings)
+    pointed = [finding for finding in named.extra if not _is_routine(finding)]
+    unnamed = match([it for it in expected if not (it.owner or it.tag)], pointed)
+    taken = [it.finding for it in unnamed.matches]
+    extra = [finding for finding in named.extra if finding not in taken]
+    return Matching(named.matches + unnamed.matches, named.missed + unnamed.missed, extra)
+
+
+def _is_routine(finding: Finding) -> bool:
+    is_style = finding.origin == "rule" and finding.officer in ("quality", "polish")
+    return is_style or finding.rule == "untested-change"
 
 
 def score_of(battles: Sequence[Battle]) -> BattleScore | None:
