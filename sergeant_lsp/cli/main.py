@@ -1,6 +1,5 @@
 """Parses the command line, runs one command and turns its outcome into an exit status."""
 
-import argparse
 import gc
 import io
 import os
@@ -26,9 +25,11 @@ COMMANDS = {
     "baseline": "accept today's findings, so that only new ones are reported",
     "mark-reviewed": "in a folder without git, measure changes from now on",
     "rules": "list the rules, or explain one",
+    "brief": "print the instructions for an outside reviewer of a packet",
     "submit": "ground an outside reviewer's result, merge it with the rules' and report",
     "hook": "check a coding agent's edit, before or after it is made",
     "eval": "score the reviewer on labelled cases",
+    "fixture": "make a battle fixture from a pull request's review, or from a fix",
     "ui": "open the Command Center in the browser",
     "doctor": "check this installation",
     "contract": "print the JSON Schemas of requests, reports, packets, commands and settings",
@@ -36,11 +37,6 @@ COMMANDS = {
 """Each is a module here with `configure(parser)` and `run(arguments) -> int`, loaded when used."""
 
 FAILED, INTERRUPTED = 2, 130
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise SergeantError(f"{message} (see `{self.prog} --help`)")
 
 
 def main() -> NoReturn:
@@ -52,7 +48,8 @@ def main() -> NoReturn:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # A review builds millions of objects and hardly any cycles.
     gc.set_threshold(200_000, 50, 50)
-    status = _status(sys.argv[1:])
+    argv = sys.argv[1:]
+    status = _hook(argv[1:]) if argv[:1] == ["hook"] else _status(argv)
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError):
             stream.flush()
@@ -66,15 +63,34 @@ def _status(argv: list[str]) -> int:
         return int(stop.code or 0)
     except KeyboardInterrupt:
         return INTERRUPTED
-    except SergeantError as error:
-        problem = str(error)
-    except OSError as error:
-        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except Exception as error:
-        problem = _crash(error)
+        with suppress(OSError):
+            print(f"sergeant: {_problem(error)}", file=sys.stderr)
+        return FAILED
+
+
+@with_room
+def _hook(argv: list[str]) -> int:
+    """It runs on every edit, so it loads no option parser, and no failure of it blocks one."""
+    from sergeant_lsp.cli import hook
+
+    if "-h" in argv or "--help" in argv:
+        return _status(["hook", "--help"])
+    try:
+        answer = hook.respond(argv)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception as error:
+        answer = hook.excuse(argv, _problem(error))
     with suppress(OSError):
-        print(f"sergeant: {printable(problem)}", file=sys.stderr)
-    return FAILED
+        print(answer, end="")
+    return 0
+
+
+def _problem(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return printable(f"{error.filename}: {error.strerror}")
+    return printable(str(error) if isinstance(error, SergeantError | OSError) else _crash(error))
 
 
 def _crash(error: Exception) -> str:
@@ -87,7 +103,13 @@ def _crash(error: Exception) -> str:
 
 @with_room
 def _run(argv: list[str]) -> int:
-    parser = _Parser(prog="sergeant", description="A code reviewer that lives in the editor.")
+    import argparse
+
+    class Parser(argparse.ArgumentParser):
+        def error(self, message: str) -> NoReturn:
+            raise SergeantError(f"{message} (see `{self.prog} --help`)")
+
+    parser = Parser(prog="sergeant", description="A code reviewer that lives in the editor.")
     parser.add_argument("--version", action="version", version=f"sergeant {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, purpose in COMMANDS.items():
@@ -99,7 +121,8 @@ def _run(argv: list[str]) -> int:
             # Paths may stand on both sides of an option, unless `--` or a subcommand ends them.
             mixed = "--" not in argv and options._subparsers is None
             parse = options.parse_intermixed_args if mixed else options.parse_args
-            status: int = command.run(parse(argv[1:]))
+            arguments = parse(argv[1:])
+            status: int = command.run(arguments)
             return status
     parser.parse_args(argv)
     parser.print_help(sys.stderr)

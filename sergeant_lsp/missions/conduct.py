@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from sergeant_lsp.core.errors import keep_going
 from sergeant_lsp.core.findings import OFFICERS
@@ -21,6 +22,9 @@ from sergeant_lsp.review.pipeline import Reviewed
 from sergeant_lsp.review.secrecy import quoting
 from sergeant_lsp.workspace.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from sergeant_lsp.missions.submission import Submission
+
 OnProgress = Callable[[Progress], None]
 
 
@@ -33,7 +37,10 @@ class Conducted:
     """Where the findings sit. A patch or a pull request may differ from the local files."""
 
 
-def conduct(job: Job, on_progress: OnProgress | None = None) -> Conducted:
+def conduct(
+    job: Job, on_progress: OnProgress | None = None, submission: "Submission | None" = None
+) -> Conducted:
+    """With a submission, no model is asked, whatever the policy."""
     began, started = perf_counter(), now()
     reviewed: Reviewed | None = None
     if job.battle:
@@ -48,7 +55,7 @@ def conduct(job: Job, on_progress: OnProgress | None = None) -> Conducted:
         local = after = uncrawled(job.root)
     else:
         local = local_files(job)
-        reviewed = _review(job, local, on_progress)
+        reviewed = _review(job, local, on_progress, submission)
         report, after = reviewed.report, reviewed.change.after if reviewed.change else local
     report.audit += (AuditEvent("gate", f"{c.name} {c.status}: {c.evidence}") for c in report.gate)
     report.started, report.stats.seconds = started, round(perf_counter() - began, 3)
@@ -63,7 +70,9 @@ def conduct(job: Job, on_progress: OnProgress | None = None) -> Conducted:
     return done
 
 
-def _review(job: Job, local: Snapshot, on_progress: OnProgress | None) -> Reviewed:
+def _review(
+    job: Job, local: Snapshot, on_progress: OnProgress | None, submission: "Submission | None"
+) -> Reviewed:
     mission, stage = job.mission, partial(_stage, on_progress)
     # Read first, so that a malformed file costs no review.
     outside = gather(job, local)
@@ -76,7 +85,11 @@ def _review(job: Job, local: Snapshot, on_progress: OnProgress | None) -> Review
         from sergeant_lsp.missions.evidence.weighing import add_evidence
 
         add_evidence(reviewed, outside, job, local)
-    if mission.policy == "disabled":
+    if submission:
+        from sergeant_lsp.missions.submission import add_submission
+
+        add_submission(reviewed, submission)
+    elif mission.policy == "disabled":
         report.audit.append(AuditEvent("route", "none: this mission asks no model"))
     else:
         wish = ModelWish(

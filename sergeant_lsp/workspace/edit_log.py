@@ -1,9 +1,12 @@
-"""What a plain folder's files held before they were edited. It lives in the user's data folder."""
+"""What a plain folder's files held before they were edited, and what agents did and were told.
+
+It lives in the user's data folder.
+"""
 
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -12,7 +15,7 @@ import msgspec
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.limits import AGENT_EDIT_HOURS, MAX_FILE_BYTES
 from sergeant_lsp.core.text import Text
-from sergeant_lsp.workspace.changes.masked_secrets import MaskedFile, masked_file
+from sergeant_lsp.workspace.changes.masked_secrets import MaskedFile, masked_file, restore
 from sergeant_lsp.workspace.home import data_folder, project_key
 from sergeant_lsp.workspace.listing import why_unlisted
 from sergeant_lsp.workspace.roots import is_repository
@@ -24,6 +27,8 @@ _TABLES = (
     "CREATE TABLE originals (path TEXT PRIMARY KEY, version TEXT, content BLOB)",
     "CREATE TABLE agent_edits (path TEXT NOT NULL, time REAL NOT NULL)",
     "CREATE TABLE marks (time REAL NOT NULL)",
+    "CREATE TABLE held (path TEXT PRIMARY KEY, name TEXT, content BLOB, time REAL NOT NULL)",
+    "CREATE TABLE told (session TEXT, subject TEXT, time REAL, PRIMARY KEY (session, subject))",
 )
 
 
@@ -64,6 +69,44 @@ class EditLog:
         with self._reading() as database:
             counts = "SELECT path, COUNT(*) FROM agent_edits WHERE time >= ? GROUP BY path"
             return dict(database.execute(counts, (_recently(),))) if database else {}
+
+    def hold(self, path: str, name: str, content: tuple[Text, Text] | None) -> None:
+        """Keeps a file's masked and original text, as for `record`, while an edit is being made."""
+        row = path, name, content and _packed(*content), time.time()
+        with self._writing() as database:
+            database.execute("DELETE FROM held WHERE time < ?", (_recently(),))
+            database.execute("INSERT OR REPLACE INTO held VALUES (?, ?, ?, ?)", row)
+
+    def release(self, path: str, name: str, present: Text) -> list[Text | None]:
+        """Forgets what was held under that name and returns it: None if there was no file."""
+        with self._writing() as database:
+            which = "FROM held WHERE path = ? AND name = ?"
+            rows = database.execute(f"SELECT content {which}", (path, name)).fetchall()
+            database.execute(f"DELETE {which}", (path, name))
+            return [content and _restored(content, present) for (content,) in rows]
+
+    def tell_once(self, session: str, subjects: Iterable[str]) -> set[str]:
+        """Those that an agent's session has not been told of lately. From now on, it has."""
+        add = "INSERT OR IGNORE INTO told VALUES (?, ?, ?)"
+        with self._writing() as database:
+            database.execute("DELETE FROM told WHERE time < ?", (_recently(),))
+            return {
+                it for it in subjects if database.execute(add, (session, it, time.time())).rowcount
+            }
+
+    def was_told(self, session: str, subject: str) -> bool:
+        with self._reading() as database:
+            told = "SELECT 1 FROM told WHERE session = ? AND subject = ? AND time >= ?"
+            return bool(
+                database and database.execute(told, (session, subject, _recently())).fetchone()
+            )
+
+    def original(self, path: str, present: Text) -> Text | None:
+        """None if the file is new, or has no record."""
+        with self._reading() as database:
+            recorded = "SELECT content FROM originals WHERE path = ? AND content IS NOT NULL"
+            row = database and database.execute(recorded, (path,)).fetchone()
+            return _restored(row[0], present) if row else None
 
     def mark_reviewed(self, present: Snapshot, mask: Callable[[str, Text], Text]) -> int:
         """Makes the present state the original of every file, and says how many there are."""
@@ -151,3 +194,7 @@ def _packed(masked: Text, original: Text) -> bytes:
 
 def _unpacked(content: bytes) -> MaskedFile:
     return msgspec.msgpack.decode(zlib.decompress(content), type=MaskedFile)
+
+
+def _restored(content: bytes, present: Text) -> Text:
+    return Text(restore(_unpacked(content), present.data, anywhere=True))
