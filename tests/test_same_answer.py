@@ -107,6 +107,23 @@ def test_the_order_of_files_does_not_matter(seed):
         assert shuffled.outcome() == reviewer_of(files).outcome()
 
 
+def test_what_one_function_writes_to_a_shared_object_stays_out_of_the_remembered_answer():
+    files = {
+        "state.py": "import os\nclass A: pass\nclass B: pass\n"
+        "if os.name:\n    box = A()\nelse:\n    box = B()\n",
+        "writes.py": "import state\ndef f():\n    state.box.me = state.box\n"
+        "    state.box.command = input()\n",
+        "x_reads.py": "import os, state\ndef g():\n    os.system(state.box.command)\n",
+    }
+    orders = [sorted(files), sorted(files, reverse=True)]
+    reviewers = [Reviewer(snapshot_of(files), cached=False) for _ in orders]
+    for reviewer, order in zip(reviewers, orders, strict=True):
+        for path in order:
+            reviewer.review_file(path)
+        assert cache.decode(cache.encode(reviewer.knowledge())).tables
+    assert reviewers[0].outcome() == reviewers[1].outcome()
+
+
 def reported(files, **options):
     report = pipeline.review(snapshot_of(files), pipeline.Request(**options)).report
     return report.findings, report.hidden, report.skipped, report.failures

@@ -74,7 +74,7 @@ def find_member(
         found.name and not is_module and found.fields is None and not found.taints
     ):
         return found
-    if found.fields is None and not found.taints and not found.name:
+    if found.fields is None and not (found.taints or found.name or found.options):
         return variables.adopt(run, found, node) if found.symbol else found
     statics[key] = variables.adopt(run, found, node)
     return statics[key]
