@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from importlib import import_module
-from importlib.util import find_spec
 
 from sergeant_lsp.core.findings import Finding, Officer
 from sergeant_lsp.core.settings import CustomRule, Settings
@@ -44,13 +43,6 @@ _MODULES: dict[Officer, str] = {
 }
 
 
-def _exists(name: str) -> bool:  # WHILE-BUILDING
-    try:
-        return find_spec(name) is not None
-    except ImportError:
-        return False
-
-
 class _Armoury(Mapping[str, Rule]):
     def __init__(self) -> None:
         self.officers: dict[str, Officer] = {}
@@ -58,8 +50,6 @@ class _Armoury(Mapping[str, Rule]):
         for officer, entries in _MODULES.items():
             for module, _, name in (entry.partition("=") for entry in entries.split()):
                 name = name or module.rpartition(".")[2].replace("_", "-")
-                if not _exists(f"{__package__}.{officer}.{module}"):  # WHILE-BUILDING
-                    continue
                 self.officers[name] = officer
                 self._modules[name] = f"{__package__}.{officer}.{module}"
         self.loaded: dict[str, Rule] = {}
