@@ -166,7 +166,7 @@ class MissionControl:
             record.error = str(ending)
             self._end(record, "failed")
             return
-        if job.mission.scope == "installation":
+        if job.mission.scope == "installation" or job.battle:
             self._end(record, "done", ending)
             return
         job = job if ending.report.source else replace(job, scope=None)

@@ -12,11 +12,6 @@ from shop import ORDERS, PING, SHELL, SHOP, SQL, SWALLOWED, TOP
 from sergeant_lsp.review.learning.learned import database_file, learning_folder
 
 
-@pytest.fixture(autouse=True)
-def one_finding_each(project):
-    project({"sergeant.toml": '[rules]\nunchecked-error = "off"\nresource-leak = "off"\n'})
-
-
 async def choose(editor, name, at, title):
     [action] = [it for it in await editor.actions(name, at) if title in it.title]
     command = action.command.command.removeprefix("sergeant.")
@@ -34,7 +29,7 @@ async def test_not_a_problem_lasts_through_typing_and_a_restart(edit, sergeant):
     assert len(await editor.replace("ping.py", '"ping "', '"rm "')) == 1
     assert await (await edit({})).open("ping.py") == []
     assert json.loads(sergeant("review", "--format", "json").stdout)["hidden"]["dismissed"] == 1
-    assert {it.name for it in editor.root.iterdir()} == {"ping.py", "sergeant.toml"}
+    assert {it.name for it in editor.root.iterdir()} == {"ping.py"}
 
 
 async def test_a_flow_across_files_never_flickers_back(edit):

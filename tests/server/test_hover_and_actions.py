@@ -1,13 +1,7 @@
-import pytest
 from lsprotocol import types
 from shop import DB, PING, SHOP, SQL, TOP, VIEWS
 
 from sergeant_lsp.rules.catalogue import RULES
-
-
-@pytest.fixture(autouse=True)
-def one_finding_each(project):
-    project({"sergeant.toml": '[rules]\nunchecked-error = "off"\nresource-leak = "off"\n'})
 
 
 async def test_hover_explains_the_rule_and_shows_the_trace(edit):
@@ -94,7 +88,8 @@ async def test_source_actions_start_missions(edit):
     editor = await edit(SHOP)
     [call] = await editor.open("views.py")
     anywhere = await editor.actions("views.py", TOP)
-    assert anywhere == await editor.actions("views.py", call.range, only=["source"])
+    selection, *others = await editor.actions("views.py", call.range, only=["source"])
+    assert (selection.title, others) == ("Sergeant: Review this selection", anywhere)
     assert await editor.actions("views.py", TOP, only=["quickfix"]) == []
     assert await editor.actions("views.py", call.range, only=["source.fixAll"]) == []
 
@@ -103,7 +98,7 @@ async def test_source_actions_start_missions(edit):
         command = action.command.command.removeprefix("sergeant.")
         status = await editor.finished(await editor.command(command, *action.command.arguments))
         assert (status["mission"], status["verdict"]) == (name, "BLOCK")
-    assert {file.name for file in editor.root.iterdir()} == {*SHOP, "sergeant.toml"}
+    assert {file.name for file in editor.root.iterdir()} == {*SHOP}
     assert (editor.root / "views.py").read_text() == VIEWS
 
 

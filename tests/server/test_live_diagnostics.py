@@ -189,12 +189,8 @@ async def test_status_carries_the_verdict_and_counts(edit, repo):
     await editor.open("views.py")
     await editor.settles_on("BLOCK")
     status = editor.statuses[-1]
-    assert (status.counts.high, status.counts.low, status.mission, status.route) == (
-        1,
-        0,
-        None,
-        None,
-    )
+    assert (status.counts.high, status.counts.low, status.mission) == (1, 0, None)
+    await editor.route(status="disabled")
     await editor.replace("views.py", SOURCE, '"guest"')
     await editor.settles_on("PASS")
 

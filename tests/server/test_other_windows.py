@@ -75,6 +75,20 @@ async def test_a_models_findings_find_their_lines_in_edited_text(edit, repo, ser
     await editor.shows(CART)
 
 
+async def test_an_agents_submitted_finding_shows_and_can_be_dismissed(edit, repo, sergeant):
+    repo.commit(CARTS)
+    editor = await edit({CART: CHANGED_CART})
+    await editor.open(CART)
+    (review := editor.root.parent / "review.json").write_text(json.dumps(review_of(claim())))
+    await editor.finished(await run(sergeant, "submit", review))
+    [found] = editor.diagnostics(CART)
+    assert "The first price" in found.message
+    await editor.settles_on("NEEDS WORK")
+    await asyncio.to_thread(sergeant, "dismiss", found.data["id"])
+    await editor.shows(CART)
+    await editor.settles_on("PASS")
+
+
 async def test_a_damaged_report_is_passed_over(edit, sergeant, sergeant_home):
     editor = await edit(SHOP)
     await editor.mission("repository")
