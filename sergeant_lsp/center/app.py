@@ -86,12 +86,15 @@ def _acted(action: Callable[[Visit], Done], visit: Visit) -> Response:
         return JSONResponse({"message": printable(done.message), "go": done.go, "html": html})
     except Exception as error:
         problem, status = _problem(error)
+        # sergeant: ignore[error-disclosure] it names no more than the place, to Sergeant's own user
         return JSONResponse({"error": problem}, status)
 
 
 def _problem(error: Exception) -> tuple[str, int]:
     if isinstance(error, SergeantError):
         return printable(str(error)), 409 if isinstance(error, MissionRunning) else 400
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}.", 400
     # The error's own text could quote a secret.
     _log.error("The Command Center crashed: %s", describe(error))
     return f"Sergeant crashed: {describe(error)}.", 500

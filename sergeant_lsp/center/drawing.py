@@ -21,6 +21,12 @@ def ticks(text: str) -> Markup:
     return Markup().join(Markup("<code>%s</code>") % it if odd % 2 else it for odd, it in parts)
 
 
+def abridged(text: str) -> str:
+    """For a narrow column: with short commit ids, and without the folders of a deep path."""
+    text = re.sub(r"\b([0-9a-f]{8})[0-9a-f]{32,56}\b", r"\1", text)
+    return re.sub(r"(?<!\S)(?:[\w.@-]+/){3,}", "…/", text)
+
+
 def dedented(rows: list[Row]) -> list[Row]:
     margin = min((len(it.code) - len(it.code.lstrip(" ")) for it in rows if it.code), default=0)
     return [Row(it.number, it.code[margin:], it.carets[margin:]) for it in rows]
@@ -53,7 +59,7 @@ def templates() -> Environment:
         dedented=dedented,
         underlined=underlined,
         counted=counted,
-        abridged=lambda text: re.sub(r"\b([0-9a-f]{8})[0-9a-f]{32,56}\b", r"\1", text),
+        abridged=abridged,
         tone=lambda verdict: (verdict or "incomplete").lower().replace(" ", "-"),
         sentence=lambda text: text[:1].upper() + text[1:],
     )

@@ -54,8 +54,9 @@ class Host(ABC):
         _, read = self.on_desk(lambda: self.missions.report(name or None, uri, self.root))
         return read()
 
+    @abstractmethod
     def caller(self) -> Caller:
-        return Caller()
+        """The editor, and its user's settings."""
 
     def open_path(self) -> str:
         """The file of this workspace that the editor touched last."""

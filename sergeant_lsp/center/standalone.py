@@ -7,7 +7,7 @@ from pathlib import Path
 from sergeant_lsp.center.host import Host, in_worker, teach
 from sergeant_lsp.core.learning import Kind
 from sergeant_lsp.core.text import Text
-from sergeant_lsp.missions.jobs import Job, Result
+from sergeant_lsp.missions.jobs import Caller, Job, Result
 from sergeant_lsp.operations.documents import Desk
 from sergeant_lsp.operations.learning import Taught
 from sergeant_lsp.operations.missions import MissionControl
@@ -41,6 +41,9 @@ class Standalone(Host):
 
         missions = MissionControl(desk, _NoSession(), soon, lambda _: None)
         super().__init__(missions.root_for(None, None), missions, soon)
+
+    def caller(self) -> Caller:
+        return Caller("none, as this is `sergeant ui`")
 
     def judge(self, finding_id: str, kind: Kind | None, reason: str) -> Taught:
         return in_worker(_judge, self.root, finding_id, kind, reason)

@@ -54,7 +54,9 @@ def review_snippet(
         raise SergeantError(f"{language!r} is not a language that Sergeant reviews.")
     if not code.strip():
         raise SergeantError("Paste some code to review.")
-    text = Text.of(dedent(code.removeprefix("\ufeff").replace("\r\n", "\n")))
+    # Code that is copied from a page or a chat often has no-break spaces.
+    plain = code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")
+    text = Text.of(dedent(plain).rstrip() + "\n")
     if len(text.data) > MAX_FILE_BYTES:
         raise SergeantError(f"A snippet has at most {MAX_FILE_BYTES:,} bytes.")
     path = f"{UNTITLED}snippet{suffix}"

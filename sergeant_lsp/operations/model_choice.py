@@ -43,7 +43,7 @@ def _before_any_choice(section: Section) -> ModelSettings:
 
 
 def choosable(section: Section) -> list[Offer]:
-    """The route's offers, then each other chat model of the servers that may be used."""
+    """The route's offers, and each chat model of the servers that may be used. Local first."""
     settings = _before_any_choice(section)
     if settings.policy == "disabled":
         return []
@@ -61,7 +61,7 @@ def choosable(section: Section) -> list[Offer]:
             leaves = leaves_machine(server, listed) or (server.provider, None) in offers
             offer = Offer(server.provider, server.base_url, listed.name, leaves, str(server))
             offers[server.provider, listed.name] = offer
-    return [*offers.values()]
+    return sorted(offers.values(), key=lambda it: it.leaves_machine)
 
 
 def choose_model(section: Section, wanted: str) -> Offer:

@@ -85,6 +85,7 @@ def test_findings_by_source_and_by_page(ui):
     assert "other/r" in center.read("evidence", source="outside")
     assert "Rules alone reviewed this" in center.read("evidence", source="model")
     first, second = (center.finding_ids(source="rules", page=page) for page in ("x", 9))
+    assert center.read("evidence", source="rules", page=2).count(f"high {SQL} db.py") == 1
     assert (len(first), len({*first, *second})) == (40, 45)
 
 
@@ -94,6 +95,7 @@ def test_bad_launches_and_bad_settings(ui, project):
     assert "Name the file" in center.refusal("launch", mission="file")
     assert "outside the workspace" in center.refusal("launch", mission="file", files="../a.py")
     assert "officers" in center.refusal("launch", mission="repository", officers="nobody")
+    assert "takes `download`" in center.refusal("launch", mission="repository", download="no")
     assert "No mission has the id" in center.refusal("cancel", id="1")
     assert "failed. gone.py: no such file" in center.mission("file", files="gone.py")
     project({"sergeant.toml": "officers = ["})
@@ -228,7 +230,9 @@ def test_snippets(ui, model, sergeant_home):
     ):
         assert f"high {SQL}" in review(code, language)
     pasted = "\ufeff" + "".join(f"\t{line}\r\n" for line in PING.splitlines())
+    pasted = pasted.replace(" ", "\xa0").rstrip()
     assert review(pasted) == review(PING) and f"{SHELL} line 8" in review(PING)
+    assert "0 findings in 1 line" in review("a = 1")
     assert "missing-types" in review("def add(a, b):\n    return a + b\n", every="on")
     assert "Not checked" in review("def (((\n")
     assert not server.requests

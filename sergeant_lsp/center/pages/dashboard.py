@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain
 
 from sergeant_lsp.center.page import Context, Page, Visit
-from sergeant_lsp.center.pages.evidence import dismissed_since
+from sergeant_lsp.center.pages.evidence import dismissed_since, gravest_first, is_about_code
 from sergeant_lsp.center.plot import plot
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.report import Report
@@ -23,14 +23,14 @@ def _reports(locker: Locker, labels: Sequence[Label]) -> Iterator[Report]:
 
 def _view(visit: Visit) -> Context:
     locker = Locker(visit.root)
-    # The check of the installation says nothing of the code.
-    reviews = [it for it in locker.labels() if not it.problem and it.mission != "ide"]
+    reviews = [it for it in locker.labels() if not it.problem and is_about_code(it.mission)]
     recent = reviews[:MAX_PLOTTED_MISSIONS]
     reports = _reports(locker, recent)
     if (latest := next(reports, None)) is None:
         return {"report": None}
     return {
         "report": latest,
+        "findings": gravest_first(latest),
         "counts": Counter(it.severity for it in latest.findings if it.counts),
         "change": next((it for it in chain([latest], reports) if it.source), None),
         "dismissed": dismissed_since(visit.root, latest),

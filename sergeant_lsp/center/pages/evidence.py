@@ -6,9 +6,10 @@ from pathlib import Path
 
 from sergeant_lsp.center.page import Context, Done, Page, Visit
 from sergeant_lsp.core.errors import SergeantError
-from sergeant_lsp.core.findings import Finding, at_least
+from sergeant_lsp.core.findings import SEVERITIES, Finding, at_least
 from sergeant_lsp.core.learning import Dismissal
 from sergeant_lsp.core.report import Report
+from sergeant_lsp.missions.definitions import MISSIONS
 from sergeant_lsp.missions.locker import Locker
 from sergeant_lsp.operations.learning import is_dismissal, kind_of
 from sergeant_lsp.review.learning.learned import database_file, personal_learning
@@ -24,6 +25,15 @@ def source_of(finding: Finding) -> str:
     if finding.officer in ("tests", "docs"):
         return finding.officer
     return "outside" if finding.origin == "external" else "rules"
+
+
+def is_about_code(mission: str) -> bool:
+    """Some missions check Sergeant itself."""
+    return mission not in MISSIONS or MISSIONS[mission].scope != "installation"
+
+
+def gravest_first(report: Report) -> list[Finding]:
+    return sorted(report.findings, key=lambda it: (not it.counts, SEVERITIES.index(it.severity)))
 
 
 def dismissed_since(root: Path, report: Report) -> dict[str, Dismissal]:
@@ -48,7 +58,7 @@ def _view(visit: Visit) -> Context:
     if not visit.text("report") and not Locker(visit.root).ids():
         return {"filed": None}
     filed = visit.host.report(visit.text("report"))
-    findings = filed.report.findings
+    findings = gravest_first(filed.report)
     by_source = {name: [it for it in findings if source_of(it) == name] for name in SOURCES}
     source = visit.text("source") if visit.text("source") in SOURCES else ""
     shown = by_source.get(source, findings)
@@ -56,6 +66,7 @@ def _view(visit: Visit) -> Context:
     number = min(visit.number("page"), last)
     return {
         "filed": filed,
+        "about_code": is_about_code(filed.report.mission),
         "by_source": by_source,
         "source": source,
         "findings": shown[(number - 1) * MAX_FINDINGS_ON_A_PAGE :][:MAX_FINDINGS_ON_A_PAGE],

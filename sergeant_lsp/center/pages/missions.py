@@ -14,7 +14,7 @@ _SCOPES = {
     "changes-or-repository": "the change, else the tree",
     "repository": "the whole tree",
     "release": "all since the last tag",
-    "installation": "this installation",
+    "installation": "Sergeant itself",
 }
 _TRIALS: dict[str, dict[str, object]] = {
     "base": {"base": "HEAD"},
@@ -22,6 +22,9 @@ _TRIALS: dict[str, dict[str, object]] = {
     "pr": {"pr": 1},
     "files": {"files": ("a",)},
     "officers": {"officers": ("bugs",)},
+    "instruction": {"instruction": "a"},
+    "evidence": {"evidence": ("a",)},
+    "battle": {"fixtures": ("a",)},
 }
 
 
@@ -37,8 +40,11 @@ def _takes(name: str, mission: Mission) -> list[str]:
         except SergeantError:
             continue
         options.append(renamed.get(option, option))
-    options += ["instruction"] * (mission.policy != "disabled")
-    return options + ["evidence"] * (mission.scope != "installation")
+    idle = {
+        "instruction": mission.policy == "disabled",
+        "evidence": mission.scope == "installation",
+    }
+    return [option for option in options if not idle.get(option)]
 
 
 def _group(name: str, mission: Mission) -> str:
@@ -76,10 +82,10 @@ def _launch(visit: Visit) -> Done:
         "uri": visit.root.as_uri(),
         "staged": "staged" in visit.fields,
         "officers": visit.fields.getlist("officers"),
-        "files": visit.lines("files"),
-        "evidence": visit.lines("evidence"),
+        **{it: visit.lines(it) for it in ("files", "evidence", "fixtures", "clones")},
     }
-    request = _request(fields)
+    download = {"yes": True, "no": False}.get(visit.text("download"))
+    request = msgspec.structs.replace(_request(fields), download=download)
     if mission_named(request.mission, visit.root).scope == "file" and not request.files:
         raise SergeantError("Name the file to review.")
     visit.host.start(request)

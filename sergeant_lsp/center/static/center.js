@@ -11,6 +11,7 @@ let toastTimer, stream, lastNews, refreshes = 0;
 
 /** Empty if the server has gone, which `listen` reports. */
 async function get(address) {
+  // sergeant: ignore[unchecked-error] a refusal's body is a page that says why
   return parse(await fetch(address).then((it) => it.text()).catch(() => ""));
 }
 
@@ -26,16 +27,18 @@ function localiseTimes() {
   for (const time of all("time")) time.textContent = new Date(time.dateTime).toLocaleString([], style);
 }
 
+function isEdited(field) {
+  return field.options ? !field.selectedOptions[0].defaultSelected : field.value !== field.defaultValue;
+}
+
 /** Keeps what the user has opened, typed and focused, for the elements that have an id. */
 function replace(part, fresh) {
   const active = part.contains(document.activeElement) ? document.activeElement : null;
   const open = all("details[id][open]", part);
-  const typed = all("input[id][type=text], select[id]", part).filter((it) => it.dataset.edited);
+  const typed = all("input[id][type=text], select[id]", part).filter(isEdited);
   part.replaceChildren(...fresh.childNodes);
   for (const { id } of open) byId(id)?.setAttribute("open", "");
-  for (const { id, value } of typed.filter((it) => byId(it.id))) {
-    Object.assign(byId(id), { value }).dataset.edited = "yes";
-  }
+  for (const { id, value } of typed.filter((it) => byId(it.id))) byId(id).value = value;
   if (active) {
     const twin = all("a", part).find((it) => it.href === active.href);
     const target = byId(active.id) ?? twin;
@@ -57,10 +60,12 @@ async function refresh() {
   showProgress();
 }
 
-/** Fills a part whose content may take seconds. */
-async function load(part) {
-  const page = await get(part.dataset.load);
-  replace(part, page.getElementById("problem") ?? page.body);
+function loadSlowParts() {
+  const load = async (part) => {
+    const page = await get(part.dataset.load);
+    replace(part, page.getElementById("problem") ?? page.body);
+  };
+  return Promise.all(all("[data-load]").map(load));
 }
 
 function showProgress() {
@@ -113,8 +118,8 @@ document.addEventListener("submit", async (event) => {
   form.ariaBusy = null;
   if (form.dataset.into) replace(byId(form.dataset.into), parse(answer.html ?? "").body);
   if ("error" in answer) return;
-  for (const field of all("[data-edited]", form)) delete field.dataset.edited;
-  if (form.closest("[data-load]")) all("[data-load]").forEach(load);
+  if (form.closest("[data-live]")) form.reset();
+  if (form.closest("[data-load]")) await loadSlowParts();
   await refresh();
 });
 
@@ -138,7 +143,6 @@ function fitPlanner() {
 }
 
 document.addEventListener("input", ({ target }) => {
-  target.dataset.edited = "yes";
   if ("takes" in target.dataset) fitPlanner();
   if (target.form && "search" in target.form.dataset) {
     history.replaceState(null, "", `?${new URLSearchParams(new FormData(target.form))}`);
@@ -163,5 +167,5 @@ window.addEventListener("pageshow", fitPlanner);
 localiseTimes();
 fitPlanner();
 byId("options")?.toggleAttribute("open", matchMedia("(min-width: 68rem)").matches);
-all("[data-load]").forEach(load);
+loadSlowParts();
 listen();
