@@ -15,7 +15,7 @@ from sergeant_lsp.rules.catalogue import RULES
 def needs_comparing(finding: Finding) -> bool:
     """Whether a review of the files as they stand leaves it out."""
     rule = RULES.get(finding.rule)
-    return finding.origin != "rule" or bool(rule and (rule.compares or rule.minor))
+    return finding.origin != "rule" or bool(rule and (rule.check_change or rule.minor))
 
 
 class Ages:

@@ -49,6 +49,18 @@ class Feedback(Where, kw_only=True):
     """For the kind `not-a-problem`."""
 
 
+class Opening(Where):
+    theme: Literal["light", "dark"] | None = None
+    origin: str | None = None
+    """Where the editor's port forwarding serves the pages, if that is not on loopback."""
+    ancestors: tuple[str, ...] = ()
+    """The origins of the frames above the page, if they are not a known editor's."""
+
+
+class Opened(Struct):
+    url: str
+
+
 class Started(Struct):
     id: str
 

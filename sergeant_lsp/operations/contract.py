@@ -22,6 +22,7 @@ _COMMANDS: dict[str, tuple[object, object]] = {
     "mission.status": (shapes.WhichMission, shapes.MissionStatus),
     "mission.cancel": (shapes.WhichMission, shapes.MissionStatus),
     "mission.list": (shapes.Where, list[shapes.Listed]),
+    "pullRequest.pick": (shapes.Where, None),
     "report.list": (shapes.Where, list[Label]),
     "report.get": (shapes.WhichReport, Report | str),
     "report.open": (shapes.WhichReport, shapes.Written),
@@ -31,6 +32,9 @@ _COMMANDS: dict[str, tuple[object, object]] = {
     "changes.markReviewed": (shapes.Where, shapes.Marked),
     "finding.dismiss": (shapes.Dismiss, Taught),
     "feedback": (shapes.Feedback, Taught),
+    "model.choose": (shapes.Where, None),
+    "commandCenter.open": (shapes.Opening, shapes.Opened),
+    "commandCenter.browse": (shapes.Opening, shapes.Opened),
 }
 
 

@@ -51,6 +51,8 @@ def sarif_log(report: Report, rules: Mapping[str, Rule]) -> Json:
             "evidence": report.evidence,
         },
     }
+    if report.battles:
+        run["properties"]["battles"] = report.battles
     if report.source:
         # As results, fixed findings would be shown as open alerts.
         run["properties"] |= {

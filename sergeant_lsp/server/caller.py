@@ -20,6 +20,7 @@ _FEATURES = {
     "file events": "workspace.did_change_watched_files.dynamic_registration",
     "user settings": "workspace.configuration",
 }
+_NO_PICKER = "Sergeant: This editor has no picker. Use the Command Center, or the command line."
 
 
 def caller_of(server: "Server") -> Caller:
@@ -35,8 +36,11 @@ def pick(
     offered = list(titles)
 
     def answered(answer: Future[types.MessageActionItem | None]) -> None:
-        choice = None if answer.cancelled() or answer.exception() else answer.result()
-        if choice and choice.title in offered:
+        if answer.cancelled():
+            return
+        if answer.exception():
+            server.window_show_message(types.ShowMessageParams(types.MessageType.Info, _NO_PICKER))
+        elif (choice := answer.result()) and choice.title in offered:
             then(choice.title)
 
     actions = [types.MessageActionItem(title) for title in offered]

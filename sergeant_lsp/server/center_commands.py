@@ -2,13 +2,12 @@
 
 import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
-from msgspec import Struct
 
 from sergeant_lsp.core.errors import SergeantError
-from sergeant_lsp.operations.commands import Where
+from sergeant_lsp.operations.commands import Opened, Opening
 from sergeant_lsp.server.command import command
 from sergeant_lsp.server.state import Server
 
@@ -19,18 +18,6 @@ OPEN_CENTER = "sergeant.commandCenter.open"
 BROWSE_CENTER = "sergeant.commandCenter.browse"
 
 _centers: dict[Path, "asyncio.Future[Center]"] = {}
-
-
-class Opening(Where):
-    theme: Literal["light", "dark"] | None = None
-    origin: str | None = None
-    """Where the editor's port forwarding serves the pages, if that is not on loopback."""
-    ancestors: tuple[str, ...] = ()
-    """The origins of the frames above the page, if they are not a known editor's."""
-
-
-class Opened(Struct):
-    url: str
 
 
 def _listen(server: Server, root: Path) -> "Center":

@@ -53,7 +53,7 @@ async def _feedback(server: Server, request: Feedback) -> object:
     if learning.is_dismissal(request.kind):
         if not name:
             raise SergeantError("Say which finding is not a problem, by its id.")
-        return await _dismiss(server, Dismiss(name, request.reason, uri))
+        return await _dismiss(server, Dismiss(id=name, reason=request.reason, uri=uri))
     if (kind := learning.kind_of(request.kind)) is None:
         kinds = "useful, too-noisy, show-more, not-a-problem"
         raise SergeantError(f"Unknown kind {request.kind!r}; choose from {kinds}.")

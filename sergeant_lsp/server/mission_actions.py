@@ -7,7 +7,9 @@ from lsprotocol import types
 
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.missions.definitions import MISSIONS
+from sergeant_lsp.server.center_commands import BROWSE_CENTER
 from sergeant_lsp.server.commands import CANCEL_MISSION, MARK_REVIEWED, PICK_MISSION, START_MISSION
+from sergeant_lsp.server.pull_commands import PICK_PULL_REQUEST
 from sergeant_lsp.server.report_commands import PICK_REPORT
 from sergeant_lsp.server.state import Server
 from sergeant_lsp.workspace.github.address import parse_address
@@ -35,7 +37,9 @@ def mission_actions(ls: Server, uri: str, at: types.Range) -> list[types.CodeAct
     if document and (pr := _pull_request_in(document.text.line(at.start.line + 1))):
         actions.append(start(f"Review pull request {pr}", "pull-request", pr=pr))
     actions.append(_source_action("Launch a mission…", PICK_MISSION, {"uri": uri}))
+    actions.append(_source_action("Review a pull request…", PICK_PULL_REQUEST, {"uri": uri}))
     actions.append(_source_action("Open a report…", PICK_REPORT, {"uri": uri}))
+    actions.append(_source_action("Open the Command Center", BROWSE_CENTER, {"uri": uri}))
     if running := ls.missions.running:
         title = f"Cancel the {running.mission} mission"
         actions.append(_source_action(title, CANCEL_MISSION, {"id": running.id}))

@@ -292,6 +292,22 @@ def test_the_final_proof_needs_a_clean_tree(repo, proof, state):
     assert unmet(proof())["clean-tree"] == f"{path} not committed"
 
 
+@pytest.mark.parametrize(("reason", "verdict"), [("", "BLOCK"), ("hosts are checked", "PASS")])
+def test_the_final_proof_needs_a_reason_for_a_teams_dismissal(
+    repo, proof, sergeant, reason, verdict
+):
+    repo.commit({"shop/ping.py": PING})
+    assert sergeant("dismiss", proof().findings[0].id, "--reason", reason).returncode == 0
+    assert sergeant("feedback", "export").returncode == 0
+    repo.git("add", ".")
+    repo.git("commit", "-m", "Share")
+    repo.git("tag", "v1.0.0")
+    repo.commit({"README.md": "Other.\n"})
+    report = proof()
+    assert report.verdict == verdict
+    assert ("dismissed with no reason" in str(unmet(report))) == (not reason)
+
+
 def test_the_final_proof_needs_every_old_finding_answered(repo, proof, sergeant):
     repo.commit({"shop/ping.py": PING})
     repo.git("tag", "v1.0.0")

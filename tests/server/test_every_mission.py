@@ -8,7 +8,7 @@ import pytest
 from editor import until
 from lsprotocol import types
 from missions.scenarios import PING, SCENARIOS, SOUND, check, set_up
-from pygls.exceptions import JsonRpcException
+from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
 from pygls.uris import to_fs_path
 from shop import SHOP, TOP
 
@@ -82,6 +82,17 @@ async def test_every_mission_and_report_can_be_picked_with_no_palette(edit):
         await until(lambda count=count: len(editor.client.shown_documents) == count)
     assert offered[0][-1] == "api: Review the API"
     assert offered[1][0].startswith("api: PASS")
+
+
+async def test_an_editor_that_refuses_pickers_is_told_what_to_use(edit):
+    editor = await edit(SOUND)
+
+    @editor.client.feature(types.WINDOW_SHOW_MESSAGE_REQUEST)
+    def refuse(params):
+        raise JsonRpcMethodNotFound
+
+    await editor.command("mission.pick")
+    await until(lambda: any("no picker" in it.message for it in editor.client.messages))
 
 
 async def test_unsaved_code_makes_evidence_stale(edit):

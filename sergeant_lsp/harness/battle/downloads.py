@@ -8,7 +8,7 @@ from msgspec import Struct
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import SergeantError, keep_going
 from sergeant_lsp.workspace.git.objects import Entry, Tree, has_id
-from sergeant_lsp.workspace.github.address import Address, parse_address
+from sergeant_lsp.workspace.github.address import parse_address
 from sergeant_lsp.workspace.github.client import Client
 from sergeant_lsp.workspace.github.contents import (
     Listed,
@@ -17,11 +17,7 @@ from sergeant_lsp.workspace.github.contents import (
     download_file,
 )
 from sergeant_lsp.workspace.github.pulls import Commit
-
-
-class _Repository(Address):
-    def __str__(self) -> str:
-        return f"{self.owner}/{self.name}"
+from sergeant_lsp.workspace.github.remotes import Home
 
 
 class _Message(Struct):
@@ -63,7 +59,7 @@ class Remote:
     def __init__(
         self, repository: str, downloads: Downloads, held: dict[str, bytes | None]
     ) -> None:
-        address = _Repository(**vars(parse_address(f"{repository}#0")))
+        address = Home(**vars(parse_address(f"{repository}#0")))
         self._client, self._url = Client(address, keep_going), address.repository_url
         self._downloads, self._held = downloads, held
         self._listed: dict[str, dict[str, Listed]] = {}

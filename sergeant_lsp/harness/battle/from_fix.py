@@ -21,16 +21,12 @@ from sergeant_lsp.workspace import kinds
 from sergeant_lsp.workspace.git.command import Git
 from sergeant_lsp.workspace.git.repository import Repository
 from sergeant_lsp.workspace.github.address import parse_address
+from sergeant_lsp.workspace.github.remotes import home_of
 
 _COMMIT = "(?P<commit>[0-9a-fA-F]{7,64})"
 _SHORT = re.compile(rf"(?P<repository>{REPOSITORY})@{_COMMIT}", re.ASCII)
 _URL = re.compile(
     rf"(?P<site>https?://[^/]+)/(?P<repository>{REPOSITORY})/commit/{_COMMIT}(?:[/?#].*)?", re.ASCII
-)
-_REMOTE = re.compile(
-    rf"(?:[a-z+]+://)?(?:[^/]*@)?(?P<host>[\w.-]+)(?::\d+)?[:/](?P<repository>{REPOSITORY}?)"
-    r"(?:\.git)?/?",
-    re.ASCII,
 )
 # Blank lines, comments and imports go with a fix, and are not where the fault is.
 _INCIDENTAL = re.compile(
@@ -66,16 +62,8 @@ def from_fix(name: str, clone: Path) -> Draft:
         raise SergeantError(f"{clone} has no such commit. One on GitHub is OWNER/NAME@COMMIT.")
     logged = git.run("log", "-1", "--encoding=UTF-8", "--format=%P%n%s", commit, "--")
     ancestry, _, subject = logged.decode(errors="replace").partition("\n")
-    return _draft(Clone(git), _Fix(_name_on_github(git), commit, ancestry.split(), subject))
-
-
-def _name_on_github(git: Git) -> str | None:
-    """A name from another host would be asked of GitHub, which has no business knowing it."""
-    for name in ("origin", "upstream"):
-        remote = _REMOTE.fullmatch(git.ask("config", "--get", f"remote.{name}.url"))
-        if remote and parse_address(f"{remote['host']}/{remote['repository']}/pull/0").configured:
-            return remote["repository"]
-    return None
+    home = home_of(git, ("origin", "upstream"))
+    return _draft(Clone(git), _Fix(str(home) if home else None, commit, ancestry.split(), subject))
 
 
 def _draft(store: Store, fix: _Fix) -> Draft:

@@ -8,6 +8,8 @@ from sergeant_lsp.core.report import Clause
 from sergeant_lsp.core.wording import counted, some_of
 from sergeant_lsp.missions.gates.candidate import Candidate
 from sergeant_lsp.review.consensus import merge
+from sergeant_lsp.review.learning.dismissals import dismissed_among
+from sergeant_lsp.review.learning.learned import learned_for
 from sergeant_lsp.review.suppressions import is_suppressed, suppressions_in
 from sergeant_lsp.workspace.changes.scope import Scope, resolve_change
 from sergeant_lsp.workspace.git.index import untracked_files
@@ -67,26 +69,34 @@ def model(candidate: Candidate) -> Iterator[Clause]:
 def no_open_findings(candidate: Candidate) -> Iterator[Clause]:
     report, whole = candidate.reviewed.report, candidate.whole
     unexplained = [it for it in whole.suppressed if not _has_reason(candidate, it)]
+    dismissed = _dismissed_without_reason(candidate)
     known = {finding.id for finding in report.findings}
-    old, silenced = (
+    old, silenced, waved = (
         [it for it in found if at_least(it.severity, "medium") and it.id not in known]
-        for found in (whole.findings, unexplained)
+        for found in (whole.findings, unexplained, dismissed)
     )
     report.hidden.pre_existing = max(0, report.hidden.pre_existing - len(old))
     report.hidden.suppressed = max(0, report.hidden.suppressed - len(silenced))
-    report.findings = merge([*report.findings, *old, *silenced])
+    report.hidden.dismissed = max(0, report.hidden.dismissed - len(waved))
+    report.findings = merge([*report.findings, *old, *silenced, *waved])
     still = [it for it in report.findings if it.counts and at_least(it.severity, "medium")]
     answered = (
         f"{report.hidden.baseline:,} in the baseline, {report.hidden.suppressed:,} suppressed"
     )
     evidence = f"{counted(len(still), 'finding')} open; {answered}"
-    if silenced:
-        evidence += (
-            f"; suppressed with no reason: {some_of([f'{it.path}:{it.line}' for it in silenced])}"
-        )
+    for how, found in (("suppressed", silenced), ("dismissed", waved)):
+        if places := [f"{it.path}:{it.line}" for it in found]:
+            evidence += f"; {how} with no reason: {some_of(places)}"
     remedy = "Fix each open finding, or answer it with a reason or in the baseline."
     title = "Findings of medium or above, old or new"
     yield Clause.judged("no-open-findings", title, not still, evidence, remedy)
+
+
+def _dismissed_without_reason(candidate: Candidate) -> list[Finding]:
+    whole, reviewer = candidate.whole, candidate.reviewed.reviewer
+    entries = learned_for(reviewer.snapshot, False).dismissals
+    by = dismissed_among([*whole.findings, *whole.unwanted], entries, reviewer, reviewer.reviews)
+    return [it for it in whole.unwanted if it.id in by and not by[it.id].reason]
 
 
 def _has_reason(candidate: Candidate, finding: Finding) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from time import perf_counter
 
 from sergeant_lsp.core.change import ChangedFile
 from sergeant_lsp.core.errors import Checkpoint, describe
@@ -37,12 +38,15 @@ def run_change_rules(
         if not any(_is_on(rule, settings(file.path), officers) for file in comparison.files):
             continue
         checkpoint()
+        started = perf_counter()
         try:
             found = [_candidate(rule, hit, before, after) for hit in rule.check_change(comparison)]
         except Exception as crash:
             outcome.failures.append(Gap(".", f"the rule {rule.id} failed: {describe(crash)}"))
             outcome.failed_rules.add(rule.id)
             continue
+        finally:
+            after.reviewer.roster.seconds[rule.id] += perf_counter() - started
         for candidate in merged(found):
             if rule.in_tests or not is_test(candidate.finding.path):
                 sort_into(outcome, candidate, settings(candidate.finding.path), officers, personal)
