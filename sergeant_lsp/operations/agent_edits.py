@@ -62,10 +62,9 @@ class Ruling:
 def judge_proposal(edit: AgentEdit, hold_as: str | None) -> Ruling:
     """With `hold_as`, the content before is kept under that name for `review_made`."""
     file, ruling = edit.file, Ruling()
-    reason = why_unlisted(file.root, file.path)
     if _is_environment(file.path):
-        return Ruling(remarks=[_environment_warning(file, reason)])
-    if reason or edit.before == edit.after:
+        return Ruling(remarks=[_environment_warning(file)])
+    if edit.before == edit.after or not file.is_reviewed:
         return ruling
     with _logging(ruling):
         _record(edit)
@@ -94,7 +93,7 @@ def judge_proposal(edit: AgentEdit, hold_as: str | None) -> Ruling:
 def review_made(edit: AgentEdit) -> Ruling:
     """Leaves out whatever this session has been told."""
     file, ruling = edit.file, Ruling()
-    if file.is_loose or why_unlisted(file.root, file.path) or _is_environment(file.path):
+    if file.is_loose or _is_environment(file.path) or not file.is_reviewed:
         return ruling
     edits: dict[str, int] = {}
     with _logging(ruling):
@@ -199,9 +198,9 @@ def _is_environment(path: str) -> bool:
     return is_environment_file(name) and not (name.endswith(_TEMPLATE_ENDINGS) or is_source(name))
 
 
-def _environment_warning(file: EditedFile, why_left_out: str | None) -> str:
+def _environment_warning(file: EditedFile) -> str:
     advice = "Keep its values out of code, logs and replies."
-    if why_left_out != IGNORED and not file.is_loose:
+    if not file.is_loose and why_unlisted(file.root, file.path) != IGNORED:
         advice = f"It is not ignored: add it to .gitignore before anything is committed. {advice}"
     return f"{file.path} is an environment file, which usually holds secrets. {advice}"
 

@@ -17,8 +17,8 @@ from sergeant_lsp.review.change.forking import alongside
 from sergeant_lsp.workspace.changes.change import Change
 from sergeant_lsp.workspace.changes.diffing import hunks_between
 from sergeant_lsp.workspace.changes.sides import TOO_LARGE, Layered
-from sergeant_lsp.workspace.exclusions import passed_over
-from sergeant_lsp.workspace.listing import list_files
+from sergeant_lsp.workspace.exclusions import EXCLUDED, IGNORED, passed_over
+from sergeant_lsp.workspace.listing import list_files, why_unlisted
 from sergeant_lsp.workspace.roots import MANIFESTS, find_root, is_project, is_repository
 from sergeant_lsp.workspace.snapshot import Disk, Snapshot, content_version
 
@@ -97,6 +97,18 @@ class EditedFile:
         versions |= {path: content_version(data) for path, data in held.items()}
         store = Layered(held, on_disk, Disk(self.root))
         return Snapshot(self.root, store, versions, unlisted_settings=unlisted)
+
+    @property
+    def is_reviewed(self) -> bool:
+        """As in a change, no ignore pattern hides a tracked file, and settings never hide."""
+        reason = why_unlisted(self.root, self.path)
+        if reason in (IGNORED, EXCLUDED) and self.steers_reviews:
+            return True
+        if reason == IGNORED and is_repository(self.root):
+            from sergeant_lsp.workspace.git.command import Git
+
+            return self.path in Git(self.root).fields("ls-files", "--", self.path)
+        return reason is None
 
     @property
     def steers_reviews(self) -> bool:

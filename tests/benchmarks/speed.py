@@ -26,6 +26,8 @@ EDITED = "src/flask/app.py"
 # It goes at the start of the body of the longest method, so that there is real work to redo.
 ANCHOR = "        status: int | None = None\n"
 FLAW = '        eval(input("{}"))\n'
+HOOKED = "django/contrib/auth/views.py"
+LOGOUT = "        auth_logout(request)\n"
 ADDED = '\n\ndef added_{0}(cursor, name):\n    return cursor.execute("SELECT {0}", [name])\n'
 
 
@@ -40,14 +42,16 @@ def security_rules(checkout, language, output):
     return output
 
 
-def seconds(command, folder, runs, before=lambda: None):
+def seconds(command, folder, runs, before=lambda: None, feed=None, expected=""):
     times = []
     for _ in range(runs):
         before()
         start = time.perf_counter()
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=folder, input=feed, capture_output=True, text=True)
         times.append(time.perf_counter() - start)
-        if done.returncode > 1:
+        # A hook exits with 0 even when it fails.
+        is_unchecked = feed and "did not check" in done.stdout
+        if done.returncode > 1 or is_unchecked or expected not in done.stdout:
             raise SystemExit(f"{command[0]} failed: {done.stderr or done.stdout[-500:]}")
     return statistics.median(times)
 
@@ -140,10 +144,30 @@ def command_rows(django, semgrep, rules, forget, runs):
 
     change = seconds([PROGRAMS / "sergeant", "pr-review"], django, runs, edit)
     yield "A 20-file change in it, warm", tree, change, 40, "s"
-    one = "django/contrib/auth/views.py"
+    one = HOOKED
     theirs = seconds([*scan, one], django, 3)
     yield "One file of it, warm", theirs, seconds([*review, one], django, runs), 7, "s"
     yield "One file of it, cold", theirs, seconds([*review, one], django, runs, forget), 7, "s"
+
+
+def hook_rows(django, semgrep, rules, forget, runs):
+    """Each edit is to a view that calls far into the project. The hooks use no cache."""
+    scan = [semgrep, "scan", "-q", "--metrics=off", "--disable-version-check", "--config", rules]
+    theirs, file = seconds([*scan, HOOKED], django, 3), django / HOOKED
+    original = file.read_text()
+
+    def hook(name, line, expected=""):
+        given = {"file_path": str(file), "old_string": LOGOUT, "new_string": LOGOUT + line}
+        event = json.dumps({"cwd": str(django), "tool_name": "Edit", "tool_input": given})
+        if name == "post-edit":
+            file.write_text(original.replace(LOGOUT, LOGOUT + line))
+        return seconds([PROGRAMS / "sergeant", "hook", name], django, runs, forget, event, expected)
+
+    harmless, flaw = '        print("Signed out.")\n', '        eval(request.GET["next"])\n'
+    yield "`hook pre-edit`, which passes", theirs, hook("pre-edit", harmless), 7, "s"
+    yield "`hook pre-edit`, which denies", theirs, hook("pre-edit", flaw, '"deny"'), 7, "s"
+    yield "`hook post-edit`", theirs, hook("post-edit", harmless, "high-risk"), 7, "s"
+    file.write_text(original)
 
 
 def main():
@@ -153,7 +177,7 @@ def main():
     parser.add_argument("--semgrep-rules", type=Path, required=True)
     parser.add_argument("--semgrep", default="semgrep")
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--only", choices=["editor", "commands"])
+    parser.add_argument("--only", choices=["editor", "commands", "hooks"])
     given = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     missed = False
@@ -166,12 +190,15 @@ def main():
             shutil.rmtree(scratch / "home", ignore_errors=True)
 
         rows = []
-        if given.only != "commands":
+        if given.only in (None, "editor"):
             rows += editor_rows(
                 repository(given.flask, scratch / "flask"), given.semgrep, rules, forget
             )
         if given.only != "editor":
             django = repository(given.django, scratch / "django")
+        if given.only in (None, "hooks"):
+            rows += hook_rows(django, given.semgrep, rules, forget, given.runs)
+        if given.only in (None, "commands"):
             rows += command_rows(django, given.semgrep, rules, forget, given.runs)
     print("| Work | Semgrep | Sergeant | Ratio | Target |\n|---|---|---|---|---|")
     for name, theirs, ours, target, unit in rows:

@@ -7,6 +7,7 @@ import pytest
 from changes.conftest import folder, plain_environment, repo  # noqa: F401
 
 from sergeant_lsp.core.text import Text
+from sergeant_lsp.review.change.ripples import MAX_BYTES_REVIEWED_WHOLE
 from sergeant_lsp.workspace.edit_log import EditLog
 
 
@@ -21,7 +22,8 @@ class Agent:
         """The project as it was before the agent began."""
         self.place.write(files)
         if (self.root / ".git").exists():
-            self.place.commit()
+            # A small project is reviewed in full, so the repositories here are large.
+            self.place.commit({"ballast.py": "# Nothing.\n" * (MAX_BYTES_REVIEWED_WHOLE // 10)})
 
     def event(self, tool, path, **given):
         return {

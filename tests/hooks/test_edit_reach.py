@@ -3,9 +3,10 @@
 import pytest
 from reviewing import compared
 
+from sergeant_lsp.analysis.interpreter import units
 from sergeant_lsp.operations.edited_file import EditedFile
 from sergeant_lsp.review.change import ripples
-from sergeant_lsp.review.change.one_edit import review_edit
+from sergeant_lsp.review.change.one_edit import EditReview, review_edit
 
 VIEW = """\
 import os
@@ -90,7 +91,8 @@ EDITS = {
         "shop/steps.py", "raise ValueError(text)", "print(text)",
     ),
     "an import changes": (
-        shop(f"steps._read({ARG})"), "shop/steps.py", "ast import literal_eval", "builtins import eval",
+        shop(f"steps._read({ARG})"), "shop/steps.py",
+        "ast import literal_eval", "builtins import eval",
     ),
     "a constant changes": (
         shop(f"steps.launch({ARG})"), "shop/steps.py", "SHELL = False", "SHELL = True",
@@ -108,6 +110,11 @@ EDITS = {
     "a function becomes a handler": (EXPRESS, "app.js", "pages.first", "pages.second"),
     "a template stops escaping": (TEMPLATED, "templates/home.html", "who", "who|safe"),
 }  # fmt: skip
+
+
+@pytest.fixture(autouse=True)
+def as_in_a_large_project(monkeypatch):
+    monkeypatch.setattr(ripples, "MAX_BYTES_REVIEWED_WHOLE", 0)
 
 
 def reviewed(root, path, old, new):
@@ -131,3 +138,16 @@ def test_callers_beyond_the_bound_are_counted(project, monkeypatch):
     review = reviewed(project(files | {f"web{n}.py": files["web.py"] for n in (1, 2)}), *edit)
     assert [it.rule for it in review.introduced] == ["command-injection"]
     assert [gap.reason for gap in review.unchecked] == ["2 more files may use the edited code"]
+
+
+def test_a_harmless_edit_analyses_only_its_own_function(project, monkeypatch):
+    analysed, analyse = set(), units.analyse
+
+    def spy(program, path, name, role):
+        analysed.add(name)
+        return analyse(program, path, name, role)
+
+    monkeypatch.setattr(units, "analyse", spy)
+    files, path, *_ = EDITS["a method gains a sink"]
+    assert reviewed(project(files), path, "print(name)", "print(name, 1)") == EditReview()
+    assert analysed == {"Store.save"}

@@ -35,6 +35,7 @@ def test_what_was_too_mild_to_deny_is_told(agent):
     assert "medium debug-enabled" in agent.edit("app.py", "pass", "app.run(debug=True)")
     assert "low code-injection" in agent.edit("sums.py", "0", "eval(formula)")
     assert "review-weakened" in agent.write("sergeant.toml", '[rules]\nxss = "off"\n')
+    assert "excludes `*.toml`" in agent.write("sergeant.toml", 'exclude = ["*.toml"]\n')
 
 
 def test_a_harmless_edit_and_an_old_flaw_are_not_mentioned(agent):

@@ -186,3 +186,9 @@ def test_after_a_denial_the_user_must_agree_to_weaker_checks(agent, sergeant):
 
 def test_a_workflows_other_faults_do_not_deny(in_git):
     assert in_git.propose(GREET, WORKFLOW.replace("\n  contents: read", " write-all")) == {}
+
+
+def test_ignoring_a_tracked_file_does_not_hide_it(in_git):
+    in_git.given({"app.py": FLASK})
+    in_git.place.write({".gitignore": "*.py\n"})
+    denial(in_git.propose_edit("app.py", "pass", EVAL))

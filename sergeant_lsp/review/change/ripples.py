@@ -20,14 +20,18 @@ from sergeant_lsp.core.text import Text
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL, Unit
 from sergeant_lsp.languages.pages import is_page
-from sergeant_lsp.languages.registry import language_for
+from sergeant_lsp.languages.registry import language_for, language_name
 from sergeant_lsp.review.callers import Clue, _clue, _mentions, _read_sources, with_callers
+from sergeant_lsp.review.change.uses import may_use, units_naming
 from sergeant_lsp.review.reviewer import Reviewer
 
 MAX_FILES_AN_EDIT_REACHES = 40
 MAX_FILES_TAKEN_BY_NAME_ALONE = 4
+MAX_BYTES_REVIEWED_WHOLE = 30_000
+"""A project with no more code than this is reviewed in full, which is exact and no slower."""
 
 _NO_CODE = re.compile(r"\s*(?:$|#|//|/?\*)")
+_TEST = re.compile(r"\b(?:if|elif|in|not|assert|raise|throw|case)\b|[=!]=|&&|\|\|")
 _NO_SUMMARY = Summary()
 
 
@@ -61,9 +65,14 @@ def spread(ripples: Ripples, file: ChangedFile, old: Reviewer, new: Reviewer) ->
     """From the edited units to their callers, for as long as what a caller sees is worse."""
     path, sources = file.path, cache(lambda: _read_sources(new, {file.path}))
     edited = {(path, name) for name in ripples.units[path]}
+    if code := _all_code_if_little(new):
+        ripples.whole = {path, *code}
+        return
     if is_page(path):
         ripples.whole = with_callers(new, [path], keep_going)
         return
+    if _surroundings(old, path) != _surroundings(new, path):
+        ripples.whole.add(path)
     clues: set[Clue] = set()
     for side, lines in ((old, file.removed), (new, file.added)):
         clues.update(_top_level(side, path, lines, ripples.units[path], old))
@@ -79,20 +88,35 @@ def spread(ripples: Ripples, file: ChangedFile, old: Reviewer, new: Reviewer) ->
             ripples.units[user].add(name)
 
 
+def _all_code_if_little(reviewer: Reviewer) -> list[str]:
+    code, size = [], 0
+    for path in reviewer.snapshot.versions:
+        if (language_name(path) or is_page(path)) and not is_test(path):
+            code.append(path)
+            size += len(reviewer.sources.unmasked(path))
+            if size > MAX_BYTES_REVIEWED_WHOLE:
+                return []
+    return code
+
+
+def _surroundings(side: Reviewer, path: str) -> object:
+    """What gives a file names that it does not spell: its package, and imports of everything."""
+    outline = side.sources.outline(path)
+    return outline and ({*outline.module.open_imports}, {*outline.module.unnamed_imports})
+
+
 def _lines(text: Text, part: Unit | ir.Node) -> range:
     first = min([part.start, *(it.start for it in getattr(part, "decorators", ()))])
     return range(text.line_of(first), text.line_of(max(first, part.end - 1)) + 1)
 
 
-def _top_level(
-    side: Reviewer, path: str, lines: list[DiffLine], units: set[str], old: Reviewer
-) -> Iterator[Clue]:
-    """Adds to `units` for lines outside any function, and says which names those define."""
+def outer_lines(side: Reviewer, path: str, lines: list[DiffLine]) -> set[int]:
+    """Those of one side's edited lines that are code outside any function."""
     outline, text = side.sources.outline(path), side.sources.text(path)
     if outline is None or text is None:
-        return
+        return set()
     outer = {
-        line.new_line or line.old_line
+        line.new_line or line.old_line or 0
         for line in lines
         if not _NO_CODE.match(line.content) or "sergeant:" in line.content.lower()
     }
@@ -101,15 +125,24 @@ def _top_level(
         # A function that is an argument or a value shares its first line with the statement.
         is_alone = not text.slice(text.line_start(span.start), unit.start).strip()
         outer.difference_update(span if is_alone else span[1:])
-    if outer:
-        units.add(TOP_LEVEL)
+    return outer
+
+
+def _top_level(
+    side: Reviewer, path: str, lines: list[DiffLine], units: set[str], old: Reviewer
+) -> Iterator[Clue]:
+    """Adds to `units` for lines outside any function, and says which names those define."""
+    outline, text = side.sources.outline(path), side.sources.text(path)
+    if not (outline and text and (outer := outer_lines(side, path, lines))):
+        return
+    units.add(TOP_LEVEL)
     earlier = old.sources.outline(path)
-    for name, assignments in outline.assignments.items() if outer else ():
+    for name, assignments in outline.assignments.items():
         if any(not outer.isdisjoint(_lines(text, it)) for it in assignments):
             units.update(it.name for it in outline.module.units.values() if it.owner == name)
             declared = Unit(name, 0, 0, _unlowered, name.rpartition(".")[0] or None)
-            clue = _clue_to(path, outline, declared)
             is_new = earlier is None or name not in earlier.assignments
+            clue = _clue_to(path, outline, declared, is_new)
             is_import = type(assignments[-1].value) is ir.Import
             # Without homes, it is looked for in this file alone.
             yield Clue(clue.names, frozenset()) if is_new and is_import else clue
@@ -136,17 +169,28 @@ def _passed_on(
     was, now = old.program.summary(symbol), new.program.summary(symbol)
     outline = (new if now else old).sources.outline(path)
     # No summary says what a closure does, or what a test of the arguments lets through.
-    is_opaque = edit and now and (now.closure_matters or (now.compares and edit.removed))
+    is_opaque = edit and now and (now.closure_matters or (now.compares and _alters_a_test(edit)))
+    # Nor what it does with a response or a callback, whose type in JavaScript only a caller knows.
+    if edit and language_name(path) == "javascript":
+        is_opaque = is_opaque or any(index >= 0 for it in (was, now) if it for index in it.invokes)
     if outline and name in outline.module.units and (is_opaque or _may_harm_callers(was, now)):
-        yield _clue_to(path, outline, outline.module.units[name])
+        yield _clue_to(path, outline, outline.module.units[name], is_new=was is None)
 
 
-def _clue_to(path: str, outline: Outline, unit: Unit) -> Clue:
-    """A file's name says little of who calls a method, and so do its bases if none is declared."""
+def _alters_a_test(edit: ChangedFile) -> bool:
+    return any(_TEST.search(line.content) for line in edit.removed)
+
+
+def _clue_to(path: str, outline: Outline, unit: Unit, is_new: bool) -> Clue:
+    """With fewer homes than a review of files looks in, where a language allows that."""
     clue, language = _clue(path, outline, unit), language_for(path)
-    if unit.owner and language and not language.dialect.static_types:
+    if language is None or language.dialect.static_types:
+        return clue
+    if unit.owner:
         return Clue(clue.names, frozenset(unit.owner.split(".")))
-    return clue
+    folder = path.rpartition("/")[0].rpartition("/")[2]
+    # No package offers a new name as its own yet.
+    return Clue(clue.names, clue.homes - {folder} or clue.homes) if is_new else clue
 
 
 def _may_harm_callers(was: Summary | None, now: Summary | None) -> bool:
@@ -154,7 +198,8 @@ def _may_harm_callers(was: Summary | None, now: Summary | None) -> bool:
     if was is None:
         # Until now it was an unknown call, which is taken to pass its arguments' data on.
         gained = _dangers(now or _NO_SUMMARY)
-        return any(kind in ("sink", "source", "closure") for kind, _ in gained)
+        is_dangerous = any(kind in ("sink", "source", "closure") for kind, _ in gained)
+        return is_dangerous or bool(now and now.effects)
     if now is None:
         return bool(_comforts(was) or was.parameters)
     return bool(_dangers(now) - _dangers(was) or _comforts(was) - _comforts(now))
@@ -218,41 +263,11 @@ def _users(
         naming = set().union(*(mentions[name] for name in clue.names if name))
         if len(naming) > MAX_FILES_TAKEN_BY_NAME_ALONE:
             naming &= set().union(*(mentions[home] for home in clue.homes))
-        for path in naming:
+        for path in (path for path in naming if may_use(path, sources()[path], clue.names)):
             names.setdefault(path, set()).update(clue.names)
     for path in sorted(names, key=lambda path: (-len(commonpath([path, edited])), path)):
         if path not in ripples.units and len(ripples.units) >= MAX_FILES_AN_EDIT_REACHES:
             ripples.unreached.add(path)
-        elif names[path] and (outline := new.sources.outline(path)):
+        elif names[path]:
             known = ripples.units.setdefault(path, set())
-            text = new.sources.text(path) or Text(b"")
-            yield from ((path, it) for it in _naming(outline, text, names[path]) - known)
-
-
-def _naming(outline: Outline, text: Text, names: set[str]) -> set[str]:
-    """The units that use one of these names, or another name that the file gives to one."""
-    uses = _uses(text, names)
-    aliases = {
-        alias.rpartition(".")[2]
-        for alias, assignments in outline.assignments.items()
-        if alias not in outline.classes and alias not in outline.module.units
-        if any(it.start <= at < it.end for it in assignments for at in uses)
-    }
-    imports = [
-        it
-        for assignments in outline.assignments.values()
-        for it in assignments
-        if type(it.value) is ir.Import
-    ]
-    found = set()
-    for at in _uses(text, names | aliases):
-        units = (it.name for it in outline.module.units.values() if it.start <= at < it.end)
-        unit = next(units, TOP_LEVEL)
-        if unit != TOP_LEVEL or not any(it.start <= at < it.end for it in imports):
-            found.add(unit)
-    return found
-
-
-def _uses(text: Text, names: set[str]) -> list[int]:
-    words = b"|".join(re.escape(name.encode()) for name in names)
-    return [use.start() for use in re.finditer(rb"(?<!\w)(?:%b)(?!\w)" % words, text.data)]
+            yield from ((path, it) for it in units_naming(new.sources, path, names[path]) - known)
