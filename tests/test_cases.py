@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import pytest
-from archive import read_archive
 from reviewing import compared, findings_of, reviewer_of, with_all_fixes
 
+from sergeant_lsp.harness.cases import read_archive
 from sergeant_lsp.rules.catalogue import RULES
 
 FOLDER = Path(__file__).parent / "cases"

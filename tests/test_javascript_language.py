@@ -5,10 +5,10 @@ import random
 from pathlib import Path
 
 import pytest
-from archive import read_archive
 from reviewing import findings_of
 
 from sergeant_lsp.core.text import Text
+from sergeant_lsp.harness.cases import read_archive
 from sergeant_lsp.languages.javascript.language import LANGUAGE
 from sergeant_lsp.languages.parsing import parse
 

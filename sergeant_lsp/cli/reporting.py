@@ -17,7 +17,7 @@ _FAILING = {"needs-work": ("NEEDS WORK", "BLOCK"), "block": ("BLOCK",), "never":
 
 def add_review_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--officers", type=_officers, metavar="A,B", help=f"any of {', '.join(OFFICERS)}")
+    add("--officers", type=officers_named, metavar="A,B", help=f"any of {', '.join(OFFICERS)}")
     add("--no-cache", dest="cached", action="store_false", help="neither read nor write the cache")
     add_output_options(parser)
 
@@ -34,7 +34,7 @@ def add_output_options(parser: ArgumentParser) -> None:
     )
 
 
-def _officers(names: str) -> tuple[Officer, ...]:
+def officers_named(names: str) -> tuple[Officer, ...]:
     asked = [name.strip().lower() for name in names.split(",") if name.strip()] or [names]
     for name in asked:
         if name not in OFFICERS:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from sergeant_lsp.core.findings import Finding, Officer, Severity
 from sergeant_lsp.rules.catalogue import RULES
+from sergeant_lsp.semantic.likeness import names_a_class
 
 DISTANCE = 2
 """How many lines from its expectation a finding may start, unless the caller says otherwise."""
@@ -90,12 +91,12 @@ def likeness(expected: Expectation, found: Finding) -> Likeness | None:
     kind = expected.rule or expected.tag
     if kind and found.rule in (kind, f"model-{kind}"):
         return "rule"
-    if f"{kind}" in (f"cwe-{number}" for number in found.cwe):
+    if kind in (f"cwe-{number}" for number in found.cwe):
         return "cwe"
     # Two of Sergeant's own rules may share a CWE, and are still different kinds.
     if kind and kind in RULES and found.rule not in RULES and {*RULES[kind].cwe} & {*found.cwe}:
         return "cwe"
-    if kind and (found.rule in RULES or found.cwe):
+    if kind and names_a_class(found):
         return None
     if expected.owner == found.officer:
         return "officer"

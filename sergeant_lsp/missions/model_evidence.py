@@ -39,6 +39,7 @@ def review_by_model(
     settings: ModelSettings,
     checkpoint: Checkpoint,
     progress: Callable[[int, int], None] | None,
+    channel_to: Callable[[Route, ModelSettings], Channel] = Channel,
 ) -> None:
     started, report, request = perf_counter(), reviewed.report, reviewed.request
     key = [settings.key.value] if settings.key else []
@@ -50,7 +51,7 @@ def review_by_model(
     polishes = wish.each_officer and "polish" in officers and len(officers) > 1
     first = tuple(it for it in officers if not (polishes and it == "polish"))
     teams = [(it,) for it in first] if wish.each_officer else [first]
-    with Channel(route, settings) as channel:
+    with channel_to(route, settings) as channel:
         exchange = Exchange(route, channel, replies if request.cached else None, checkpoint)
         reader = Reader(material, exchange, settings, guidance, wish.instruction, teams)
         sitting = Sitting(reader, settings.council, lambda it: admitted(it, reviewed), progress)

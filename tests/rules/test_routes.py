@@ -4,10 +4,10 @@ import random
 from pathlib import Path
 
 import pytest
-from archive import read_archive
 from reviewing import reviewer_of, snapshot_of
 
 from sergeant_lsp.core.errors import keep_going
+from sergeant_lsp.harness.cases import read_archive
 from sergeant_lsp.review import cache
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.review.workers import settle
