@@ -71,7 +71,7 @@ class Agent:
     def held(self, path):
         """What the edit log keeps of a file while an edit is under way."""
         log = EditLog(self.root)
-        with closing(sqlite3.connect(log.file)) as database:
+        with closing(sqlite3.connect(log.agent_file)) as database:
             (name,) = database.execute("SELECT name FROM held WHERE path = ?", [path]).fetchone()
         return str(*log.release(path, name, Text(b"")))
 

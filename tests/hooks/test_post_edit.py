@@ -5,6 +5,8 @@ import json
 import pytest
 from proposals import EVAL, FLASK, view
 
+from sergeant_lsp.workspace.edit_log import EditLog
+
 PRICES = "def price(item):\n    return item.cost\n"
 SHOP = {
     "prices.py": PRICES,
@@ -86,3 +88,13 @@ def test_post_edit_alone_feeds_the_log(out_of_git, sergeant):
     event = out_of_git.event("Edit", "app.py", old_string="done", new_string="finished")
     assert out_of_git.hook("post-edit", event) == {}
     assert changes(sergeant) == ([], {"app.py": "modified"})
+
+
+def test_damaged_notes_about_agents_are_started_afresh(in_git):
+    in_git.given(SHOP)
+    in_git.write("notes.txt", "One.\n")
+    EditLog(in_git.root).agent_file.write_bytes(b"torn" * 1000)
+    in_git.place.write({"prices.py": BROKEN})
+    event = in_git.event("Write", "prices.py", content=BROKEN)
+    assert "broken-caller" in in_git.hook("post-edit", event)["additionalContext"]
+    assert in_git.hook("post-edit", event) == {}
