@@ -2,7 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.text import decode
 from sergeant_lsp.core.wording import counted
 from sergeant_lsp.harness import runs, tables
-from sergeant_lsp.harness.cases import SUITE, Case, load_cases
+from sergeant_lsp.harness.cases import SUITE, Case, load_cases, rules_declared_in
 from sergeant_lsp.harness.comparison import Comparison, compare
 from sergeant_lsp.harness.corpora import read_corpus
 from sergeant_lsp.harness.matching import DISTANCE
@@ -137,21 +137,22 @@ def run(arguments: Namespace) -> int:
     return _report(both, arguments)
 
 
-def _cases(arguments: Namespace) -> list[Case]:
-    cases = load_cases(arguments.paths or [SUITE])
+def _cases(arguments: Namespace, own_rules: Collection[str] = ()) -> list[Case]:
+    cases = load_cases(arguments.paths or [SUITE], own_rules)
     chosen = [case for case in cases if (arguments.only or "").casefold() in case.name.casefold()]
     if not chosen:
         raise SergeantError(f"no case has {arguments.only!r} in its name")
     return chosen
 
 
-def _evaluation(arguments: Namespace) -> Callable[[Trial], Run]:
+def _evaluation(arguments: Namespace, own_rules: Collection[str]) -> Callable[[Trial], Run]:
     if arguments.corpus:
         corpora = [read_corpus(root, arguments.labels) for root in arguments.corpus]
         return partial(evaluate_corpora, corpora)
     subject = ", ".join(map(str, arguments.paths)) or "Sergeant's model-labelled suite"
     distance = DISTANCE if arguments.distance is None else arguments.distance
-    return partial(evaluate_cases, _cases(arguments), printable(subject), distance=distance)
+    cases = _cases(arguments, own_rules)
+    return partial(evaluate_cases, cases, printable(subject), distance=distance)
 
 
 def _models(arguments: Namespace) -> "Sequence[EvaluatedModel | None]":
@@ -165,10 +166,10 @@ def _models(arguments: Namespace) -> "Sequence[EvaluatedModel | None]":
 
 
 def _new_runs(arguments: Namespace) -> list[Run]:
-    evaluate, made = _evaluation(arguments), []
-    trial = Trial(arguments.officers, logs=arguments.sarif or ())
-    if arguments.settings:
-        trial = replace(trial, settings=decode(arguments.settings.read_bytes()))
+    settings = decode(arguments.settings.read_bytes()) if arguments.settings else None
+    own_rules = rules_declared_in(str(arguments.settings), settings) if settings else ()
+    evaluate, made = _evaluation(arguments, own_rules), []
+    trial = Trial(arguments.officers, settings, logs=arguments.sarif or ())
     for model in _models(arguments):
         try:
             with progress_line() as progress:

@@ -14,7 +14,7 @@ Its labels are then the findings that the change introduced.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from sergeant_lsp.core.settings import SETTINGS_FILES
 from sergeant_lsp.core.text import decode
 from sergeant_lsp.harness.labels import Label, check_rule, split_labels
 from sergeant_lsp.languages.registry import language_name
+from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.workspace.settings_file import read_settings
 
 SUITE = Path(__file__).parent / "suite"
@@ -51,7 +52,7 @@ class Case:
         return kept | self.before if self.before or self.added else None
 
 
-def load_cases(paths: Sequence[Path]) -> list[Case]:
+def load_cases(paths: Sequence[Path], own_rules: Collection[str] = ()) -> list[Case]:
     """From archives, labelled source files, and folders of both. Raises SergeantError."""
     cases: list[Case] = []
     read: set[Path] = set()
@@ -63,7 +64,7 @@ def load_cases(paths: Sequence[Path]) -> list[Case]:
             case
             for file in files
             if file.resolve() not in read
-            for case in _cases_in(file, _name_of(file, path, len(paths) > 1))
+            for case in _cases_in(file, _name_of(file, path, len(paths) > 1), own_rules)
         ]
         if not found and not read & {file.resolve() for file in files}:
             raise SergeantError(f"{path}: holds no case; a case's file starts with `-- PATH --`")
@@ -87,19 +88,23 @@ def _name_of(file: Path, named: Path, among_others: bool) -> str:
     return file.relative_to(named).as_posix() if named.is_dir() else file.name
 
 
-def _cases_in(file: Path, name: str) -> list[Case]:
+def _cases_in(file: Path, name: str, own_rules: Collection[str]) -> list[Case]:
     text = decode(file.read_bytes())
     if "\0" in text:
         raise SergeantError(f"{file}: is not text; save it as UTF-8")
     is_snippet = language_name(file.name) is not None
-    return read_archive(text, name, str(file), file.name if is_snippet else None)
+    return read_archive(text, name, str(file), file.name if is_snippet else None, own_rules)
 
 
 def read_archive(
-    text: str, name: str, place: str | None = None, snippet: str | None = None
+    text: str,
+    name: str,
+    place: str | None = None,
+    snippet: str | None = None,
+    own_rules: Collection[str] = (),
 ) -> list[Case]:
     """`place` names the file in errors. With `snippet`, the whole text is one file of that name."""
-    reader = _Reader(name, place or name)
+    reader = _Reader(name, place or name, own_rules)
     if snippet:
         reader.open_file(snippet, None)
     for reader.number, line in enumerate(_LINE_END.split(text), 1):
@@ -116,11 +121,17 @@ def read_archive(
     return reader.cases
 
 
+def rules_declared_in(path: str, text: str) -> set[str]:
+    """By a settings file. Raises SergeantError."""
+    settings = read_settings({path: text}, RULES)
+    return {rule.id for rule in settings.custom_rules} if settings else set()
+
+
 class _Reader:
-    def __init__(self, name: str, place: str) -> None:
+    def __init__(self, name: str, place: str, own_rules: Collection[str]) -> None:
         self.cases: list[Case] = []
         self.number = 0
-        self._name, self._place = name, place
+        self._name, self._place, self._given_rules = name, place, own_rules
         self._case, self._began = Case(name, name), 0
         self._path, self._form = "", ""
         self._lines: dict[tuple[str, str], list[str]] = {}
@@ -143,7 +154,7 @@ class _Reader:
             raise ValueError(f"unknown form ({form}); choose from {', '.join(_FORMS)}")
         if {"", ".", ".."} & {*path.split("/")} or re.match("[A-Za-z]:", path):
             raise ValueError(f"{spelled}: a path starts at the case's root, and stays inside it")
-        self._path, self._form = path, form if form in ("fixed", "before") else "files"
+        self._path, self._form = path, "files" if form is None or form == "added" else form
         if (self._form, path) in self._lines:
             raise ValueError(f"{path} is in this case twice; a new case starts with `== NAME ==`")
         self._lines[self._form, path] = []
@@ -179,12 +190,11 @@ class _Reader:
         self.cases.append(case)
 
     def _own_rules(self) -> set[str]:
-        names = set()
+        names = {*self._given_rules}
         for path, text in self._case.files.items():
             if path.rpartition("/")[2] in SETTINGS_FILES:
                 try:
-                    settings = read_settings({path: text}, None)
+                    names |= rules_declared_in(path, text)
                 except SergeantError as error:
                     raise self.error(self._began or 1, error) from None
-                names |= {rule.id for rule in settings.custom_rules} if settings else set()
         return names

@@ -67,6 +67,9 @@ def read_corpus(root: Path, labels: Path | None) -> Corpus:
         corpus = Corpus("Real-Vuln", root, _real_vuln(_ground_truth(labels, root), root), str)
     elif keys := sorted(root.glob("expectedresults-*.csv")):
         corpus = Corpus("OWASP Benchmark", root, list(_owasp(keys[-1])), _stem)
+        names = {test.path for test in corpus.tests}
+        if names and not any(file.stem in names for file in root.rglob("*")):
+            raise SergeantError(f"{keys[-1]}: none of the tests that it labels is in {root}")
     else:
         corpus = Corpus("xAST", root, _xast(root), _xast_case)
     if not corpus.tests:

@@ -91,7 +91,7 @@ def likeness(expected: Expectation, found: Finding) -> Likeness | None:
     kind = expected.rule or expected.tag
     if kind and found.rule in (kind, f"model-{kind}"):
         return "rule"
-    if kind in (f"cwe-{number}" for number in found.cwe):
+    if any(kind == f"cwe-{number}" for number in found.cwe):
         return "cwe"
     # Two of Sergeant's own rules may share a CWE, and are still different kinds.
     if kind and kind in RULES and found.rule not in RULES and {*RULES[kind].cwe} & {*found.cwe}:

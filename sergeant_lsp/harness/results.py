@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sergeant_lsp.core.findings import Officer, Origin, Severity
+from sergeant_lsp.core.report import Gap
 from sergeant_lsp.core.semantic import Rejection, Usage
 
 Outcome = Literal["matched", "unmatched", "on-clean-line"]
@@ -49,6 +50,8 @@ class CaseResult(_Shape, kw_only=True, omit_defaults=True):
     """Hidden for low confidence. They count only in the calibration."""
     rejected: list[Rejection] = []
     usage: Usage | None = None
+    skipped: list[Gap] = []
+    """What the review passed over, such as a line that does not parse."""
     failure: str | None = None
     """Why its review is incomplete."""
 

@@ -19,7 +19,7 @@ from sergeant_lsp.workspace.changes.sides import Content, Side, Sides, WorkingTr
 from sergeant_lsp.workspace.snapshot import Disk, Snapshot
 
 # No settings, baseline or git history of the user's can be found from here.
-_ROOT = Path(Path(__file__).anchor) / "no-such-project"
+ROOT = Path(Path(__file__).anchor) / "no-such-project"
 
 
 def request_for(officers: tuple[Officer, ...] | None) -> Request:
@@ -31,7 +31,7 @@ def review_case(case: Case, officers: tuple[Officer, ...] | None = None) -> Revi
     earlier = case.earlier
     before = case.files if earlier is None else earlier
     sides = Sides(Source("branch", "main"), _side(before), _side(case.files))
-    change = assemble(sides, WorkingTree(Snapshot(_ROOT, Disk(_ROOT), {})), (), keep_going)
+    change = assemble(sides, WorkingTree(Snapshot(ROOT, Disk(ROOT), {})), (), keep_going)
     request = request_for(officers or _officers_of(case))
     return review(change.after, request) if earlier is None else review_change(change, request)
 

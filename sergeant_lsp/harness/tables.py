@@ -129,7 +129,12 @@ def run_sheet(run: Run, in_full: bool) -> Sheet:
     columns = "Case", "What", "Kind", "Where"
     failed = [(case.name, case.failure) for case in run.cases if case.failure]
     faults = Table("Misses and extra findings", columns, list(_faults(run.cases)), 4)
-    tables += [Table("Failed reviews", ("Case", "Why"), failed, 2), faults]
+    skipped = [(case.name, gap.path, gap.reason) for case in run.cases for gap in case.skipped]
+    tables += [
+        Table("Failed reviews", ("Case", "Why"), failed, 2),
+        Table("Not checked", ("Case", "File", "Why"), skipped, 3),
+        faults,
+    ]
     return Sheet(f"{run.subject}: {run.reviewer}", list(notes_on(run)), tables)
 
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from sergeant_lsp.core.errors import SergeantError, describe, keep_going
 from sergeant_lsp.core.semantic import Semantic
 from sergeant_lsp.harness.recording import (
@@ -54,11 +56,13 @@ class EvaluatedModel:
 
 def live_model(name: str) -> EvaluatedModel:
     """By its name, or `auto` for the one that a review would use. Raises SergeantError."""
-    settings = model_settings({"llm": {"model": name}})
+    settings = model_settings(None if name == "auto" else {"llm": {"model": name}})
     routing = find_route(settings)
     if routing.route is None:
         raise SergeantError(f"there is no model to evaluate. {routing.detail}")
-    return EvaluatedModel(routing.route, settings, blank_recording(routing.route, settings), True)
+    # An officer's own model would answer in the place of the one that is being scored.
+    route = structs.replace(routing.route, officers={})
+    return EvaluatedModel(route, settings, blank_recording(route, settings), True)
 
 
 def recorded_model(file: Path) -> EvaluatedModel:

@@ -18,7 +18,7 @@ from sergeant_lsp.harness.judging import judge
 from sergeant_lsp.harness.matching import DISTANCE
 from sergeant_lsp.harness.results import CaseResult, Run
 from sergeant_lsp.harness.runs import Setting, run_of
-from sergeant_lsp.harness.staging import doubtful_in, folder_of, request_for, review_case
+from sergeant_lsp.harness.staging import ROOT, doubtful_in, folder_of, request_for, review_case
 from sergeant_lsp.operations.outside_findings import read_outside
 from sergeant_lsp.review.pipeline import Reviewed, review
 from sergeant_lsp.workspace.listing import list_files
@@ -66,6 +66,7 @@ def evaluate_cases(
             raise SergeantError(f"{case.name}: {error}") from None
         findings = _findings(reviewed, case.name, trial)
         results.append(judge(case, findings, doubtful_in(reviewed), distance))
+        results[-1].skipped = reviewed.report.skipped
         _account(results[-1], reviewed, trial)
     return run_of(Setting(subject, trial.reviewer, distance), results, perf_counter() - began)
 
@@ -76,10 +77,10 @@ def _narrowed(case: Case, officers: Sequence[Officer]) -> Case:
 
 
 def _another_tool_on(cases: Sequence[Case], subject: str, trial: Trial, distance: int) -> Run:
-    """The tool has read the exported cases."""
+    """The tool has read the exported cases, in a folder that is known only by its log."""
     began = perf_counter()
     paths = [f"{folder_of(case)}/{path}" for case in cases for path in case.files]
-    outside = read_outside(trial.logs[0], trial.logs[0].parent, paths)
+    outside = read_outside(trial.logs[0], ROOT, paths)
     by_folder = defaultdict(list)
     for found in outside.findings:
         folder, _, path = found.path.partition("/")
@@ -106,6 +107,9 @@ def evaluate_corpora(corpora: Sequence[Corpus], trial: Trial) -> Run:
             reviewer, passed_over = outside.tool, passed_over + outside.elsewhere
         else:
             judged, passed_over = _review_corpus(corpus, trial)
+        if len(corpora) > 1 and corpus.format != "Real-Vuln":  # Its names say whose they are.
+            for result in judged:
+                result.name = f"{corpus.root.resolve().name}: {result.name}"
         results += judged
         unjudged += passed_over
     subject = ", ".join(corpus.root.resolve().name for corpus in corpora)

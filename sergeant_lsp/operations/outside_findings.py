@@ -30,7 +30,7 @@ def read_outside(log: Path, root: Path, paths: Iterable[str]) -> Outside:
     if results.unfinished is not None:
         raise SergeantError(f"{log}: {results.unfinished} says that its run failed")
     locator = Locator(Snapshot(root.resolve(), Disk(root), dict.fromkeys(paths, "")))
-    findings = []
+    findings: list[Finding] = []
     for result in results.findings:
         if result.place and (path := locator.file(result.place.path)):
             # Only what the tool tags counts. A guess from its wording would be Sergeant's.
