@@ -13,7 +13,7 @@ import httpx
 PATIENCE_SECONDS = 60
 LISTED = (
     "dashboard", "missions", "evidence", "locker", "officers", "armoury", "model", "snippet",
-    "guide",
+    "evaluation", "guide",
 )  # fmt: skip
 MARKUP = "<img src=x onerror=alert(1)>"
 

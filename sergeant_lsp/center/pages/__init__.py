@@ -4,6 +4,7 @@ from sergeant_lsp.center.pages import (
     armoury,
     code,
     dashboard,
+    evaluation,
     evidence,
     guide,
     locker,
@@ -26,6 +27,7 @@ PAGES = (
     model.PAGE,
     model.ROUTE,
     model.CHOICES,
+    evaluation.PAGE,
     snippet.PAGE,
     guide.PAGE,
 )
