@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sergeant_lsp.core.findings import Officer
-from sergeant_lsp.semantic.asking.prompts import _ANSWER
+from sergeant_lsp.semantic.asking.prompts import ANSWER
 from sergeant_lsp.semantic.briefs import BRIEFS, EVIDENCE
 
 _TASK = (
@@ -17,5 +17,5 @@ _TASK = (
 def briefing(officers: Sequence[Officer]) -> str:
     concerns = "\n".join(f"- {officer}: {BRIEFS[officer]}" for officer in officers)
     evidence = "\n".join(f"- {rule}" for rule in EVIDENCE)
-    parts = _TASK, f"Look for:\n{concerns}", f"Evidence:\n{evidence}", _ANSWER
+    parts = _TASK, f"Look for:\n{concerns}", f"Evidence:\n{evidence}", ANSWER
     return "\n\n".join(parts) + ' Always give "officer".\n'

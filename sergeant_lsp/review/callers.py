@@ -42,8 +42,8 @@ def with_callers(reviewer: Reviewer, paths: Collection[str], checkpoint: Checkpo
     targets, found, frontier = set(paths), set(paths), sorted(paths)
     texts: dict[str, bytes] | None = None
     while clues := {clue for path in frontier for clue in _clues(reviewer, path, targets)}:
-        texts = texts if texts is not None else _read_sources(reviewer, targets)
-        mentions = _mentions({word for clue in clues for word in clue.names | clue.homes}, texts)
+        texts = texts if texts is not None else possible_callers(reviewer, targets)
+        mentions = files_naming({word for clue in clues for word in clue.names | clue.homes}, texts)
         callers: set[str] = set()
         for clue in clues:
             naming = set().union(*(mentions[name] for name in clue.names))
@@ -57,7 +57,7 @@ def with_callers(reviewer: Reviewer, paths: Collection[str], checkpoint: Checkpo
     return found
 
 
-def _read_sources(reviewer: Reviewer, targets: set[str]) -> dict[str, bytes]:
+def possible_callers(reviewer: Reviewer, targets: set[str]) -> dict[str, bytes]:
     languages = {language_name(path) for path in targets} - {None}
     languages |= {"python", "javascript"} if any(map(is_page, targets)) else set()
     # Each has its own path too, since the files of one package need not name it.
@@ -68,7 +68,7 @@ def _read_sources(reviewer: Reviewer, targets: set[str]) -> dict[str, bytes]:
     }
 
 
-def _mentions(words: set[str], texts: dict[str, bytes]) -> dict[str, set[str]]:
+def files_naming(words: set[str], texts: dict[str, bytes]) -> dict[str, set[str]]:
     ordered = sorted(filter(None, words))
     search = BytesAhoCorasick([word.encode() for word in ordered])
     found: dict[str, set[str]] = {word: set() for word in words}
@@ -97,10 +97,10 @@ def _clues(reviewer: Reviewer, path: str, targets: set[str]) -> Iterator[Clue]:
         # What a closure would do there is not in the summary.
         is_open = path in targets and summary.closure_matters
         if is_open or any(exposure.sink.site.path in targets for exposure in summary.exposures):
-            yield _clue(path, outline, unit)
+            yield clue_for(path, outline, unit)
 
 
-def _clue(path: str, outline: Outline, unit: Unit) -> Clue:
+def clue_for(path: str, outline: Outline, unit: Unit) -> Clue:
     *folders, file = path.split("/")
     stem = file.partition(".")[0]
     module = {*folders[-1:]} if stem in ("__init__", "index") else {stem}

@@ -1,14 +1,16 @@
 """The least LSP client that can time two servers alike."""
 
+import itertools
 import json
 import queue
 import subprocess
 import threading
 import time
+from contextlib import suppress
 
 import psutil
 
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 120
 
 
 class Client:
@@ -21,13 +23,12 @@ class Client:
             stderr=subprocess.DEVNULL,
             cwd=root,
         )
-        self._inbox = queue.Queue()
+        self._inbox, self._ids = queue.Queue(), itertools.count()
         threading.Thread(target=self._read, daemon=True).start()
         folder = {"uri": root.as_uri(), "name": root.name}
         parameters = {"processId": None, "rootUri": root.as_uri(), "workspaceFolders": [folder]}
         parameters |= {"capabilities": {}, "initializationOptions": options or {}}
-        self._send({"id": 0, "method": "initialize", "params": parameters})
-        self._wait(lambda message: message.get("id") == 0 and "method" not in message)
+        self.request("initialize", parameters)
         self.notify("initialized", {})
 
     def _read(self):
@@ -51,7 +52,30 @@ class Client:
             if "method" in message and "id" in message:
                 self._send({"id": message["id"], "result": None})
             if is_wanted(message):
-                return
+                return message
+
+    def request(self, method, parameters):
+        number = next(self._ids)
+        self._send({"id": number, "method": method, "params": parameters})
+        answer = self._wait(lambda it: it.get("id") == number and "method" not in it)
+        if "error" in answer:
+            raise SystemExit(f"{method} failed: {answer['error']['message']}")
+        return answer["result"]
+
+    def command(self, name, **argument):
+        parameters = {"command": f"sergeant.{name}", "arguments": [argument]}
+        return self.request("workspace/executeCommand", parameters)
+
+    def wait_for_mission(self, mission_id):
+        def has_ended(message):
+            mission = message.get("method") == "sergeant/status" and message["params"]["mission"]
+            return mission and mission["id"] == mission_id and mission["state"] != "running"
+
+        status = self.command("mission.status", id=mission_id)
+        if status["state"] == "running":
+            status = self._wait(has_ended)["params"]["mission"]
+        if status["state"] != "done":
+            raise SystemExit(f"The mission failed: {status}")
 
     def notify(self, method, parameters):
         self._send({"method": method, "params": parameters})
@@ -62,7 +86,10 @@ class Client:
         def is_wanted(message):
             if message.get("method") != "textDocument/publishDiagnostics":
                 return False
-            lines = [found["range"]["start"]["line"] for found in message["params"]["diagnostics"]]
+            shown = message["params"]["diagnostics"]
+            # Any new function is untested.
+            flaws = (it for it in shown if it.get("code") != "untested-change")
+            lines = [it["range"]["start"]["line"] for it in flaws]
             return message["params"]["uri"] == uri and (line in lines) == present
 
         self._wait(is_wanted)
@@ -73,8 +100,17 @@ class Client:
 
     def wait_until_idle(self):
         busy = None
-        while busy != (busy := sum(sum(p.cpu_times()[:2]) for p in self._family())):
+        while busy != (busy := self.cpu_seconds()):
             time.sleep(0.5)
+        while not self._inbox.empty():
+            self._wait(lambda _: True)
+
+    def cpu_seconds(self):
+        seconds = 0
+        for process in self._family():
+            with suppress(psutil.NoSuchProcess):
+                seconds += sum(process.cpu_times()[:2])
+        return seconds
 
     def megabytes(self):
         return sum(process.memory_info().rss for process in self._family()) / 1e6

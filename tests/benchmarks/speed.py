@@ -12,7 +12,6 @@ import os
 import random
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,8 +19,10 @@ from pathlib import Path
 
 import yaml
 from lsp_client import Client
+from running import PROGRAMS, repository, seconds
 
-PROGRAMS = Path(sys.executable).parent
+from sergeant_lsp.core.findings import OFFICERS
+
 EDITED = "src/flask/app.py"
 # It goes at the start of the body of the longest method, so that there is real work to redo.
 ANCHOR = "        status: int | None = None\n"
@@ -40,30 +41,6 @@ def security_rules(checkout, language, output):
     unique = [rule | {"id": f"{rule['id']}-{index}"} for index, rule in enumerate(chosen)]
     output.write_text(json.dumps({"rules": unique}))
     return output
-
-
-def seconds(command, folder, runs, before=lambda: None, feed=None, expected=""):
-    times = []
-    for _ in range(runs):
-        before()
-        start = time.perf_counter()
-        done = subprocess.run(command, cwd=folder, input=feed, capture_output=True, text=True)
-        times.append(time.perf_counter() - start)
-        # A hook exits with 0 even when it fails.
-        is_unchecked = feed and "did not check" in done.stdout
-        if done.returncode > 1 or is_unchecked or expected not in done.stdout:
-            raise SystemExit(f"{command[0]} failed: {done.stderr or done.stdout[-500:]}")
-    return statistics.median(times)
-
-
-def repository(source, folder):
-    shutil.copytree(source, folder, ignore=shutil.ignore_patterns(".git"))
-    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
-    for arguments in (["init", "-b", "main"], ["add", "-A"], [*identity, "commit", "-m", "Base"]):
-        subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
-    # Files that were written a moment ago are not trusted to be unchanged.
-    time.sleep(3)
-    return folder
 
 
 def editor_figures(command, root, edits, options=None, on_save=False):
@@ -132,7 +109,10 @@ def command_rows(django, semgrep, rules, forget, runs):
     tree = seconds([*scan, "."], django, 3)
     security = seconds([*review, "--officers", "security"], django, runs, forget)
     yield "Cold review of Django, security", tree, security, 10, "s"
-    yield "Cold review of Django, all officers", tree, seconds(review, django, runs, forget), 7, "s"
+    every = seconds([*review, "--officers", ",".join(OFFICERS)], django, runs, forget)
+    yield "The same, with all nine officers", tree, every, 7, "s"
+    usual = seconds(review, django, runs, forget)
+    yield "The same, with the default officers", tree, usual, 7, "s"
     yield "The same again, cached", tree, seconds(review, django, runs), 40, "s"
 
     rng = random.Random(0)
@@ -180,6 +160,7 @@ def main():
     parser.add_argument("--only", choices=["editor", "commands", "hooks"])
     given = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["SERGEANT_LLM_POLICY"] = "disabled"
     missed = False
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary).resolve()

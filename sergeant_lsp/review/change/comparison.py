@@ -100,10 +100,10 @@ def compare(
         work()
         aside = errand()
     settled = earlier.remember(aside.settled) if aside.settled else settle_before()
-    return _weigh(change, comparison(), settled.reviews, reviewer, aside.own, officers, learned)
+    return weigh(change, comparison(), settled.reviews, reviewer, aside.own, officers, learned)
 
 
-def _weigh(
+def weigh(
     change: Change,
     comparison: Comparison,
     old_reviews: Mapping[str, FileReview],

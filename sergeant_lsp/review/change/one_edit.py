@@ -20,7 +20,7 @@ from sergeant_lsp.core.text import Text
 from sergeant_lsp.core.wording import counted
 from sergeant_lsp.languages.registry import language_for
 from sergeant_lsp.review.change.change_rules import added_suppressions, run_change_rules
-from sergeant_lsp.review.change.comparison import _weigh
+from sergeant_lsp.review.change.comparison import weigh
 from sergeant_lsp.review.change.earlier import Earlier
 from sergeant_lsp.review.change.lines import Lines
 from sergeant_lsp.review.change.matching import View, match
@@ -98,7 +98,7 @@ def review_edit(
         old.reviews.clear()
         if new.candidates():
             _review(old, ripples)
-        return _weigh(change, comparison, old.reviews, new, own, officers, learned).outcome
+        return weigh(change, comparison, old.reviews, new, own, officers, learned).outcome
 
     outcome = weighed()
     if outcome.hidden.baseline or outcome.hidden.dismissed:

@@ -21,7 +21,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL, Unit
 from sergeant_lsp.languages.pages import is_page
 from sergeant_lsp.languages.registry import language_for, language_name
-from sergeant_lsp.review.callers import Clue, _clue, _mentions, _read_sources, with_callers
+from sergeant_lsp.review.callers import Clue, clue_for, files_naming, possible_callers, with_callers
 from sergeant_lsp.review.change.uses import may_use, units_naming
 from sergeant_lsp.review.reviewer import Reviewer
 
@@ -63,7 +63,7 @@ def units_on(reviewer: Reviewer, path: str, lines: Iterable[int]) -> set[str]:
 
 def spread(ripples: Ripples, file: ChangedFile, old: Reviewer, new: Reviewer) -> None:
     """From the edited units to their callers, for as long as what a caller sees is worse."""
-    path, sources = file.path, cache(lambda: _read_sources(new, {file.path}))
+    path, sources = file.path, cache(lambda: possible_callers(new, {file.path}))
     edited = {(path, name) for name in ripples.units[path]}
     if code := _all_code_if_little(new):
         ripples.whole = {path, *code}
@@ -183,7 +183,7 @@ def _alters_a_test(edit: ChangedFile) -> bool:
 
 def _clue_to(path: str, outline: Outline, unit: Unit, is_new: bool) -> Clue:
     """With fewer homes than a review of files looks in, where a language allows that."""
-    clue, language = _clue(path, outline, unit), language_for(path)
+    clue, language = clue_for(path, outline, unit), language_for(path)
     if language is None or language.dialect.static_types:
         return clue
     if unit.owner:
@@ -257,7 +257,7 @@ def _users(
     """The units that name one of these and are not yet among the ripples, the nearest first."""
     wide = [clue for clue in clues if clue.homes]
     words = {word for clue in wide for word in clue.names | clue.homes}
-    mentions = _mentions(words, sources()) if words else {}
+    mentions = files_naming(words, sources()) if words else {}
     names = {edited: {name for clue in clues for name in clue.names}}
     for clue in wide:
         naming = set().union(*(mentions[name] for name in clue.names if name))

@@ -14,7 +14,7 @@ MAX_LOOKUPS_IN_A_ROUND = 4
 
 REMINDER = 'Answer with only the JSON object, which must have "findings".'
 
-_ANSWER = (
+ANSWER = (
     'Answer with one JSON object: {"summary": one sentence, "findings": [{"file", "line", '
     f'"endLine", "quote", "severity" ({SEVERITY}), "confidence" (0 to 100), "category" '
     f'({", ".join(CATEGORIES)}), "title", "body"; optionally "officer", "ruleId" (a hint\'s id) '
@@ -52,7 +52,7 @@ def instructions(
     if room < _ROOM_FOR_BRIEFS and len(officers) > 1:
         concerns = ", ".join(officers)
     parts = [task, CHALLENGE * judges, f"Your officers look for:\n{concerns}", "\n".join(EVIDENCE)]
-    parts.append(" ".join(filter(None, (_ANSWER, _RULINGS * judges, _LOOKUPS * may_look))))
+    parts.append(" ".join(filter(None, (ANSWER, _RULINGS * judges, _LOOKUPS * may_look))))
     return "\n\n".join(filter(None, parts))
 
 
