@@ -185,8 +185,8 @@ class _Reader:
                 raise self.error(number, "label the file as it is after the change")
             if (label.end_line or 0) > getattr(case, form)[label.path].count("\n"):
                 raise self.error(number, f"the label reaches past the end of {label.path}")
-            if problem := check_rule(label, own_rules):
-                raise self.error(number, problem)
+            if unknown := check_rule(label, own_rules):
+                raise self.error(number, unknown)
         self.cases.append(case)
 
     def _own_rules(self) -> set[str]:
