@@ -8,6 +8,7 @@ which of them was asked first.
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -20,6 +21,8 @@ Table = dict[Question, "Record"]
 Answer = Callable[[str, str], tuple[Any, Any]]
 """From a path and a name to a value, and to any output that its askers do not depend on."""
 
+_LARGE_CYCLE = 4
+_KEPT_ATTEMPTS = limits.MAX_CYCLE_ROUNDS + 3
 _CYCLE = "cycle"
 _BUCKETS = 509
 
@@ -55,6 +58,14 @@ class _Open(Struct, eq=False):
     output: Any = None
     shown: Any = None
     verifying: bool = False
+
+
+class _Attempt(Struct):
+    """What a member of a cycle came to, from the answers that it was shown."""
+
+    seen: dict[Question, Any]
+    value: Any
+    output: Any
 
 
 class _Unverifiable(BaseException):
@@ -99,6 +110,8 @@ class Memo:
         self._stack: list[_Open] = []
         self._open: dict[Question, _Open] = {}
         self._asker = _Open(("", "", ""), -1, 0)
+        self._attempts: dict[Question, list[_Attempt]] = {}
+        """So that solving a large cycle again runs only the members that see something new."""
 
     def _cycle(self, path: str, name: str) -> tuple[int, None]:
         """Asked again only when something that the cycle used has changed, so it always differs."""
@@ -253,13 +266,42 @@ class Memo:
 
     def _run(self, entry: _Open) -> None:
         asker, self._asker = self._asker, entry
-        kind, path, name = entry.question
+        kind, path, name = question = entry.question
+        earlier = entry.needs
+        if earlier:
+            entry.needs = {}
         try:
-            entry.value, entry.output = self.answers[kind](path, name)
+            if question not in self._attempts or not self._repeat(entry):
+                entry.value, entry.output = self.answers[kind](path, name)
+                if entry.low <= entry.index:
+                    self._note_attempt(entry)
         except Exception as crash:
             entry.value, entry.output = Failure(describe(crash)), None
         finally:
             self._asker = asker
+            if earlier:
+                entry.needs = earlier | entry.needs
+
+    def _note_attempt(self, entry: _Open) -> None:
+        seen = {
+            need: self._current[need].value if need in self._current else self._open[need].shown
+            for need in entry.needs
+        }
+        if Failure not in map(type, seen.values()):
+            attempts = self._attempts.setdefault(entry.question, [])
+            attempts.insert(0, _Attempt(seen, entry.value, entry.output))
+            del attempts[_KEPT_ATTEMPTS:]
+
+    def _repeat(self, entry: _Open) -> bool:
+        """Up to its first difference, an attempt asks just what a new run would."""
+        attempts, ask = self._attempts[entry.question], self.ask
+        for index, attempt in enumerate(attempts):
+            with suppress(EarlierCrash):
+                if all((now := ask(it)) is old or now == old for it, old in attempt.seen.items()):
+                    entry.value, entry.output = attempt.value, attempt.output
+                    attempts.insert(0, attempts.pop(index))
+                    return True
+        return False
 
     def _solve(self, head: _Open) -> None:
         """Each round shows every member the answers of the round before, and the first, none."""
@@ -295,6 +337,8 @@ class Memo:
         self._keep(cycle, self.revision, None, tuple(needs))
         for member in members:
             self._keep(member.question, member.value, member.output, (cycle,))
+            if len(members) < _LARGE_CYCLE:
+                self._attempts.pop(member.question, None)
 
     def _keep(
         self, question: Question, value: Any, output: Any, needs: tuple[Question, ...]
