@@ -1,0 +1,36 @@
+// Notifications, with buttons that act.
+
+import { window } from "vscode";
+
+export type Level = "info" | "warning" | "error";
+export type Buttons = Record<string, () => unknown>;
+
+/** Gives the title of the button that was pressed, if any. */
+export function ask(level: Level, text: string, titles: string[]): Thenable<string | undefined> {
+  // A message may quote the project, and a notification would make `[x](command:y)` a live link.
+  const inert = text.replaceAll("](", "] (");
+  if (level === "error") return window.showErrorMessage(inert, ...titles);
+  if (level === "warning") return window.showWarningMessage(inert, ...titles);
+  return window.showInformationMessage(inert, ...titles);
+}
+
+/** Does not wait, since a notification may never be answered. */
+export function tell(level: Level, text: string, buttons: Buttons = {}): void {
+  void ask(level, text, Object.keys(buttons)).then((title) =>
+    attempt(() => title && buttons[title]?.()),
+  );
+}
+
+/** Shows a failure as one line. */
+export async function attempt<T>(work: () => T): Promise<Awaited<T> | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    tell("error", `Sergeant: ${reasonOf(error)}`);
+    return undefined;
+  }
+}
+
+export function reasonOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
