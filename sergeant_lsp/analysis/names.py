@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _FIELD = "="
 _QUESTIONS = (
     "resolve", "imports", "declared", "binding", "export", "package", "title", "contents", "bases",
-    "decorators", "member", "fields", "methods", "layout", "shapes",
+    "decorators", "member", "fields", "methods", "layout", "shapes", "reassigned",
 )  # fmt: skip
 
 
@@ -113,6 +113,11 @@ class Names:
     def contents(self, path: str) -> Collection[str]:
         """The names that a file declares."""
         found: Index = self._program.ask(("contents", path, ""))
+        return found.entries
+
+    def reassigned(self, path: str) -> Collection[str]:
+        """The top-level names that a file's functions assign."""
+        found: Index = self._program.ask(("reassigned", path, ""))
         return found.entries
 
     def declared(self, path: str, name: str) -> Value | None:
@@ -271,6 +276,10 @@ class Names:
         return Index(
             {name: () for name, made in assignments if type(made[0].value) is not ir.Import}
         )
+
+    def _reassigned(self, path: str, _: str) -> Index:
+        outline = self._program.outline(path)
+        return Index(dict.fromkeys(sorted(outline.module.reassigned) if outline else (), ()))
 
     def _bases(self, path: str, name: str) -> Value | None:
         outline = self._program.outline(path)

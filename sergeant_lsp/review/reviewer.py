@@ -105,6 +105,11 @@ class Reviewer:
         listed = [path for path in changed if (path in versions) != (path in known.versions)]
         words = {WORD + word for path in listed for word in words_of(path)}
         self.sources.move_to(snapshot, not listed)
+        # Opening a file in an editor gives it another version, and no other content.
+        for path in (changed & snapshot.buffers.keys() & known.reviews.keys()) - known.pending:
+            if known.reviews[path].digest == versions[path]:
+                known.versions[path] = versions[path]
+                changed.remove(path)
         if known.passed_over != snapshot.skipped:
             known.passed_over = snapshot.skipped
             words.add(WORD + PASSED_OVER)

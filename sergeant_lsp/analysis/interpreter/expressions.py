@@ -248,9 +248,7 @@ def _class(run: Run, node: ir.Class) -> Value:
 
 
 def _is_outlined(run: Run, node: ir.Class) -> bool:
-    outline = run.program.outline(run.frame.path)
-    return (
-        outline is not None
-        and node.name in outline.classes
-        and run.frame.function.name == TOP_LEVEL
-    )
+    # A function that read the outline would be analysed again at any edit of its file.
+    is_top = run.frame.function.name == TOP_LEVEL
+    outline = run.program.outline(run.frame.path) if is_top else None
+    return outline is not None and node.name in outline.classes

@@ -56,8 +56,7 @@ def _may_have_changed(run: Run, scope: Scope, name: str, value: Value) -> bool:
     """Whether a closure that runs at an unknown time may find another constant there."""
     if value.const is None or type(value.const) is str or scope.outer is not None:
         return type(value.const) is not str
-    outline = run.program.outline(run.frame.path)
-    return outline is None or name in outline.module.reassigned
+    return name in run.names.reassigned(run.frame.path)
 
 
 def _package_scope(run: Run) -> Scope:
