@@ -1,7 +1,13 @@
 """Every bound on work. They count steps and sizes, never time, so that results repeat."""
 
-# Files
+# What users bring. docs/limits.md states these.
 MAX_FILE_BYTES = 4_000_000
+MAX_INPUT_BYTES = 100_000_000
+"""Of a patch, a baseline, a submitted review or a mission's request."""
+MAX_PIPE_WAIT_SECONDS = 2
+MAX_REPLY_BYTES = 32_000_000
+
+# Files
 MINIFIED_LINE_LENGTH = 2_000
 WRAPPED_LINE_LENGTH = 400
 MAX_THOROUGH_CLOSURES = 40

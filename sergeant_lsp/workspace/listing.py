@@ -22,6 +22,7 @@ from sergeant_lsp.workspace.exclusions import (
 )
 from sergeant_lsp.workspace.home import chosen_home
 from sergeant_lsp.workspace.kinds import is_source
+from sergeant_lsp.workspace.reading import NOT_REGULAR, larger_than, read_file
 from sergeant_lsp.workspace.roots import is_project
 from sergeant_lsp.workspace.snapshot import Disk, Snapshot, content_version
 
@@ -115,7 +116,11 @@ class _Walk:
                 if wanted:
                     self._file(folder, entry, path)
                 governs = name in SETTINGS_FILES and not folder.reason
-                if governs and path not in self.versions and entry.is_file():
+                if (
+                    governs
+                    and path not in self.versions
+                    and (entry.is_file() or _is_special(entry.path))
+                ):
                     self.unlisted_settings.append(path)
             except FileNotFoundError:
                 continue  # Deleted since its folder was read.
@@ -148,11 +153,13 @@ class _Walk:
         if reason := folder.leaves_out(entry.name, named):
             if named or reason != IGNORED:
                 self._skip(path, reason)
+        elif named and not entry.is_file() and _is_special(entry.path):
+            self.failures.append(Gap(reportable(path), NOT_REGULAR))
         elif entry.is_symlink():
             inside = Path(os.path.realpath(entry.path)).is_relative_to(self.root.resolve())
             self._skip(path, "link" if inside else "link that leaves the workspace")
         elif not entry.is_file():
-            self._skip(path, "not a regular file")
+            self._skip(path, NOT_REGULAR)
         elif not path.isascii() and reportable(path) != path:
             self.failures.append(Gap(reportable(path), "its name is not valid UTF-8"))
         elif (status := entry.stat()).st_size > MAX_FILE_BYTES:
@@ -162,7 +169,7 @@ class _Walk:
 
     def _oversized(self, file: str, path: str) -> None:
         """Data that is too large is a known limit; hand-written source is a hole in the review."""
-        reason = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
+        reason = larger_than(MAX_FILE_BYTES)
         if not is_source(path):
             return self._skip(path, reason)
         with Path(file).open("rb") as stream:
@@ -175,11 +182,16 @@ class _Walk:
         self.skipped.append(Gap(reportable(path), reason))
 
 
+def _is_special(path: str) -> bool:
+    """Whether it is, or leads to, a pipe, a socket or a device."""
+    return Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir())
+
+
 def _version(file: str, status: os.stat_result, now: int) -> str:
     """A file written just now can change again under the same timestamp, so its content counts."""
     if now - max(status.st_mtime_ns, status.st_ctime_ns) < _COARSEST_TIMESTAMP_NS:
         with suppress(OSError):
-            return content_version(Path(file).read_bytes())
+            return content_version(read_file(file))
     return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
 
 
@@ -196,9 +208,7 @@ def _on_disk(root: Path, named: Collection[str] = ()) -> Exclusions:
             return ()
 
     def read(path: str) -> str:
-        if not (root / path).is_file():  # Reading a pipe would never end.
-            raise FileNotFoundError(path)
-        return decode((root / path).read_bytes())
+        return decode(read_file(root / path))
 
     return Exclusions(root, entries, read, named)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sergeant_lsp.core.text import decode
 from sergeant_lsp.workspace.patterns import Pattern, Patterns, parse
+from sergeant_lsp.workspace.reading import read_file
 from sergeant_lsp.workspace.roots import is_project
 
 _EXCLUDES_FILE = re.compile(r'(?im)^\s*excludesfile\s*=\s*(?:"([^"\n]*)"|([^#;\n]*))')
@@ -45,6 +46,6 @@ def _expanded(path: str) -> Path:
 
 def _read(path: Path) -> str:
     try:
-        return decode(path.read_bytes()) if path.is_file() else ""
+        return decode(read_file(path))
     except OSError:
         return ""

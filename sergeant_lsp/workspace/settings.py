@@ -12,6 +12,7 @@ from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.settings import SETTINGS_FILES, Settings
 from sergeant_lsp.core.text import decode
 from sergeant_lsp.workspace.patterns import Patterns, parse
+from sergeant_lsp.workspace.reading import read_file
 from sergeant_lsp.workspace.settings_file import read_settings
 from sergeant_lsp.workspace.snapshot import Snapshot, content_version
 
@@ -59,7 +60,7 @@ def inherited_scope(root: Path, known_rules: Collection[str] | None = None) -> S
     """What governs a root that has no settings of its own."""
     for folder in root.parents:
         paths = filter(os.path.isfile, (str(folder / name) for name in SETTINGS_FILES))
-        if settings := folder_settings(paths, lambda p: decode(Path(p).read_bytes()), known_rules):
+        if settings := folder_settings(paths, lambda p: decode(read_file(p)), known_rules):
             return scope_of(settings, root.relative_to(folder).parts)
     return scope_of(Settings())
 

@@ -6,8 +6,11 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Protocol
 
+from sergeant_lsp.core.baseline import BASELINE_FILE
+from sergeant_lsp.core.limits import MAX_FILE_BYTES, MAX_INPUT_BYTES
 from sergeant_lsp.core.report import Gap
 from sergeant_lsp.core.text import Text, decode
+from sergeant_lsp.workspace.reading import read_file
 
 
 class Store(Protocol):
@@ -22,9 +25,9 @@ class Disk:
     root: Path
 
     def read(self, path: str) -> bytes:
+        limit = MAX_INPUT_BYTES if path == BASELINE_FILE else MAX_FILE_BYTES
         # pathlib would take longer than the read, and a review makes thousands.
-        with open(f"{self.root}/{path}", "rb", buffering=0) as file:  # noqa: PTH123
-            return file.read()
+        return read_file(f"{self.root}/{path}", limit)
 
 
 def content_version(data: bytes) -> str:

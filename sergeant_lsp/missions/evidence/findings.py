@@ -18,6 +18,8 @@ from sergeant_lsp.review.file_review import fingerprint
 from sergeant_lsp.rules.security.secrets.scan import scan
 from sergeant_lsp.workspace.results.shapes import Place, TestResult, ToolResult
 
+MAX_NAME_PARTS = 32
+
 _ENDINGS = (".py", ".java", ".kt")
 _LEVELS: dict[str, Severity] = {"error": "medium", "warning": "medium", "note": "low"}
 # As GitHub reads `security-severity`.
@@ -152,11 +154,11 @@ def _file_names(home: str) -> Iterator[str]:
     """`a.b.C` may be a/b/C.java, or a class in a/b.py."""
     yield home
     parts = home.partition("$")[0].split(".")
-    for end in range(len(parts), 0, -1):
+    for end in range(min(len(parts), MAX_NAME_PARTS), 0, -1):
         yield from ("/".join(parts[:end]) + ending for ending in _ENDINGS)
 
 
-_FRAME = re.compile(r"""\.[a-z]{1,5}(?=(?::|", line )(\d+))""")
+_FRAME = re.compile(r"""\.[a-z]{1,5}(?=(?::|", line )(\d{1,9}))""")
 
 
 def _frames(trace: str) -> Iterator[tuple[str, int]]:

@@ -1,7 +1,10 @@
 """Finding and reading the evidence that a job names, or that the settings do."""
 
+import re
 from dataclasses import dataclass, field
-from pathlib import Path
+from fnmatch import fnmatch
+from os.path import realpath
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from sergeant_lsp.core.report import EvidenceFile
@@ -42,7 +45,7 @@ def gather(job: Job, local: Snapshot) -> Outside:
     files = dict.fromkeys(map(located, job.evidence), True)
     for pattern in ProjectSettings(local).for_path("").evidence if job.id else ():
         # A link in a cloned project must not bring in a file from elsewhere.
-        found = [it for it in _matching(root, pattern) if it.resolve().is_relative_to(root)]
+        found = [it for it in _matching(root, pattern) if Path(realpath(it)).is_relative_to(root)]
         files = dict.fromkeys(found, False) | files
         if not found:
             outside.missing.append(EvidenceFile(pattern, None, "missing", "no file matches"))
@@ -57,7 +60,15 @@ def gather(job: Job, local: Snapshot) -> Outside:
 
 
 def _matching(root: Path, pattern: str) -> list[Path]:
-    from glob import glob
+    """As in a shell, `**` follows no link, and a wildcard matches no leading dot."""
+    steps = PurePosixPath(re.sub(r"\*{2,}", "**", pattern.replace("\\", "/"))).parts
+    steps = tuple(step if step == "**" else step.replace("**", "*") for step in steps)
+    dotted = [step for step in steps if step.startswith(".")]
 
-    names = glob(pattern.replace("\\", "/"), root_dir=root, recursive=True)  # noqa: PTH207
-    return [root / name for name in sorted(names) if not (root / name).is_dir()]
+    def is_shown(name: str) -> bool:
+        return not name.startswith(".") or any(fnmatch(name, step) for step in dotted)
+
+    found = root.glob("/".join((*steps, "*") if steps[-1:] == ("**",) else steps)) if steps else ()
+    return sorted(
+        it for it in found if all(map(is_shown, it.relative_to(root).parts)) and not it.is_dir()
+    )

@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -30,11 +31,24 @@ class Locator:
                 return known[path]
         if plain.startswith(self._root) or _INSTALLED.search(plain):
             return None
-        for path in tries:
-            if ends := [it for it in known if path.endswith(f"/{it}")]:
-                return known[max(ends, key=len)]
-        fuller = [it for it in known if it.endswith(f"/{re.sub(r'^(?:[.][.]/)+', '', plain)}")]
-        return known[fuller[0]] if len(fuller) == 1 else None
+        for ending in (it for path in tries for it in _endings(path)) if known else ():
+            if ending in known:
+                return known[ending]
+        fuller = self._by_ending.get(re.sub(r"^(?:[.][.]/)+", "", plain), []) if known else []
+        return fuller[0] if len(fuller) == 1 else None
+
+    @cached_property
+    def _by_ending(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for plain, path in (pair for known in self._by_name.values() for pair in known.items()):
+            for ending in _endings(plain):
+                paths[ending].append(path)
+        return paths
+
+
+def _endings(path: str) -> Iterator[str]:
+    """What follows each slash, the longest first."""
+    return (path[slash.end() :] for slash in re.finditer("/", path))
 
 
 def _plain(spelled: str) -> str:

@@ -8,6 +8,7 @@ from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.text import decode
 from sergeant_lsp.semantic.routes.models import Offer
 from sergeant_lsp.workspace.home import config_folder, write_atomically
+from sergeant_lsp.workspace.reading import read_file
 
 MAX_LOCK_SECONDS = 5
 
@@ -24,7 +25,7 @@ def choices_file() -> Path:
 def read_choices() -> Choices:
     path = choices_file()
     try:
-        return msgspec.json.decode(decode(path.read_bytes()), type=Choices)
+        return msgspec.json.decode(decode(read_file(path)), type=Choices)
     except (FileNotFoundError, NotADirectoryError):
         return Choices()
     except (OSError, msgspec.DecodeError):

@@ -11,6 +11,7 @@ from sergeant_lsp.core.findings import OFFICERS
 from sergeant_lsp.core.text import decode
 from sergeant_lsp.semantic.routes.addresses import base_address, is_loopback
 from sergeant_lsp.workspace.home import config_folder
+from sergeant_lsp.workspace.reading import read_file
 
 MAX_SETTING_NUMBER = 10**9
 
@@ -40,7 +41,7 @@ def user_layers(editor_section: Mapping[str, object] | None) -> list[Layer]:
 
 def _config(path: Path) -> dict[str, Any]:
     try:
-        text = decode(path.read_bytes())
+        text = decode(read_file(path))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:

@@ -13,6 +13,7 @@ import msgspec
 
 from sergeant_lsp import __version__
 from sergeant_lsp.core.errors import Checkpoint
+from sergeant_lsp.core.limits import MAX_REPLY_BYTES
 from sergeant_lsp.semantic.routes.addresses import is_loopback
 from sergeant_lsp.semantic.routes.failures import ServerError, TimedOut, Unreachable
 from sergeant_lsp.semantic.routes.models import Server
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
     import httpx
 
-MAX_REPLY_BYTES = 32 << 20
 """A stream spends about 200 bytes on each token."""
 MAX_KNOCK_SECONDS = 0.15
 """Windows takes two seconds to refuse a connection to itself."""
@@ -195,7 +195,7 @@ def _body(server: Server, response: "httpx.Response") -> Iterator[bytes]:
     for piece in response.iter_bytes():
         size += len(piece)
         if size > MAX_REPLY_BYTES:
-            raise ServerError(f"{server} sent more than {MAX_REPLY_BYTES >> 20} MB")
+            raise ServerError(f"{server} sent more than {MAX_REPLY_BYTES // 10**6} MB")
         yield piece
 
 

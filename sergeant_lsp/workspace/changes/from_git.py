@@ -25,7 +25,9 @@ from sergeant_lsp.workspace.git.index import find_suspects, read_index, untracke
 from sergeant_lsp.workspace.git.objects import SUBMODULE, Entry, Tree, read_blobs, read_tree
 from sergeant_lsp.workspace.git.repository import Repository
 from sergeant_lsp.workspace.listing import reportable, why_unlisted
+from sergeant_lsp.workspace.reading import NOT_REGULAR
 
+_READ_BY_GIT = (".gitignore", ".gitattributes")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -83,6 +85,10 @@ class _Checkout:
 
     def __init__(self, git: Git, working: WorkingTree) -> None:
         self.git, self.working = git, working
+        for gap in working.listing.skipped:
+            # Git would wait for ever to open a pipe.
+            if gap.reason == NOT_REGULAR and gap.path.rpartition("/")[2] in _READ_BY_GIT:
+                raise SergeantError(f"{gap.path}: cannot be read: {NOT_REGULAR}")
         self.index = read_index(git)
         self.suspects = find_suspects(git)
         self.doubtful = {*self.suspects.modes, *self.index.unwatched, *working.listing.buffers}

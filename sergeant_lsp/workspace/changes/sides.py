@@ -10,10 +10,11 @@ from sergeant_lsp.core.change import ChangedFile, FileKind, Hunk, Source
 from sergeant_lsp.core.limits import MAX_FILE_BYTES
 from sergeant_lsp.core.report import Gap
 from sergeant_lsp.core.text import Text, decode
+from sergeant_lsp.workspace.reading import larger_than, read_file
 from sergeant_lsp.workspace.snapshot import Snapshot, Store
 
 NOT_TEXT = {"binary": "binary", "symlink": "link", "submodule": "submodule"}
-TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
+TOO_LARGE = larger_than(MAX_FILE_BYTES)
 
 
 class Content(NamedTuple):
@@ -102,7 +103,7 @@ class WorkingTree:
             return None
         if status.st_size > MAX_FILE_BYTES:
             return Content(b"", unread=TOO_LARGE)
-        return Content(file.read_bytes())
+        return Content(read_file(file))
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,24 @@ from xml.etree.ElementTree import Element
 from sergeant_lsp.workspace.results.moments import moment_of
 from sergeant_lsp.workspace.results.shapes import Results
 
+Covered = dict[str, dict[int, bool]]
 
-def read_cobertura(root: Element) -> Results:
-    results = Results("cobertura", moment_of(root.get("timestamp")))
-    results.source_folders = [(it.text or "").strip() for it in root.iterfind("sources/source")]
-    for kind in root.iter("class"):
-        if not (path := kind.get("filename")):
-            raise ValueError("a class has no filename")
-        lines = results.covered.setdefault(path, {})
+
+def take_class(kind: Element, covered: Covered) -> None:
+    """Empties it, as a whole report's elements would take ten times the file's size."""
+    if path := kind.get("filename"):
+        lines, where = covered.setdefault(path, {}), f"a line of {path}"
         for line in kind.iterfind("lines/line"):
-            _count(lines, line.get("number", ""), line.get("hits", ""), f"a line of {path}")
+            _count(lines, line.get("number", ""), line.get("hits", ""), where)
+        del kind[:]
+
+
+def read_cobertura(root: Element, covered: Covered) -> Results:
+    """`covered` is what `take_class` took."""
+    if not all(kind.get("filename") for kind in root.iter("class")):
+        raise ValueError("a class has no filename")
+    results = Results("cobertura", moment_of(root.get("timestamp")), covered=covered)
+    results.source_folders = [(it.text or "").strip() for it in root.iterfind("sources/source")]
     return results
 
 

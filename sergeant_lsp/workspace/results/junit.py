@@ -6,9 +6,11 @@ from xml.etree.ElementTree import Element
 from sergeant_lsp.workspace.results.moments import moment_of
 from sergeant_lsp.workspace.results.shapes import Results, TestResult
 
+MAX_SUITE_DEPTH = 100
+
 
 def read_junit(root: Element) -> Results:
-    tests = list(_tests(root, ()))
+    tests = list(_tests(root, (), 0))
     ends = [
         began + _number(suite.get("time"))
         for suite in root.iter()
@@ -24,11 +26,15 @@ def _number(text: str | None) -> float:
         return 0
 
 
-def _tests(suite: Element, around: tuple[str, ...]) -> Iterator[TestResult]:
+def _tests(suite: Element, around: tuple[str, ...], depth: int) -> Iterator[TestResult]:
     """Node's runner puts cases straight under the root, and nests its suites."""
+    if depth > MAX_SUITE_DEPTH:
+        raise ValueError(f"its suites are nested more than {MAX_SUITE_DEPTH} deep")
     homes = (*filter(None, map(suite.get, ("file", "filepath", "name"))), *around)
     found = [_test(case, homes) for case in suite.iterfind("testcase")]
-    found += (test for inner in suite.iterfind("testsuite") for test in _tests(inner, homes))
+    found += (
+        test for inner in suite.iterfind("testsuite") for test in _tests(inner, homes, depth + 1)
+    )
     yield from found
     # A suite can fail outside any of its cases, as when its set-up does.
     fault = next((it for it in suite if it.tag in ("failure", "error")), None)

@@ -1,8 +1,8 @@
 """Another tool's SARIF 2.1.0 log. Only the fields that Sergeant uses are declared."""
 
+import json
 import re
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import unquote, urljoin
 
 import msgspec
@@ -10,6 +10,9 @@ from msgspec import Struct, field
 
 from sergeant_lsp.workspace.results.moments import moment_of
 from sergeant_lsp.workspace.results.shapes import Place, Results, ToolResult
+
+_Bag = dict[str, msgspec.Raw]
+"""Holds anything. msgspec would overflow the C stack on building a value that is nested deeply."""
 
 
 class _Part(Struct, rename="camel"):
@@ -46,9 +49,9 @@ class _Location(_Part):
 
 class _Rule(_Part):
     id: str = ""
-    default_configuration: dict[str, Any] = {}
+    default_configuration: _Bag = {}
     message_strings: dict[str, _Message] = {}
-    properties: dict[str, Any] = {}
+    properties: _Bag = {}
 
 
 class _Result(_Part):
@@ -59,9 +62,9 @@ class _Result(_Part):
     kind: str = "fail"
     level: str | None = None
     locations: list[_Location] = []
-    suppressions: list[dict[str, Any]] | None = None
+    suppressions: list[_Bag] | None = None
     baseline_state: str = ""
-    properties: dict[str, Any] = {}
+    properties: _Bag = {}
 
 
 class _Component(_Part):
@@ -111,24 +114,28 @@ def _findings(run: _Run) -> Iterator[ToolResult]:
     driver = run.tool.driver
     rules = {rule.id: rule for part in (*run.tool.extensions, driver) for rule in part.rules}
     for result in run.results or ():
-        standing = [it.get("status", "accepted") for it in result.suppressions or ()]
+        standing = [_value(it, "status", "accepted") for it in result.suppressions or ()]
         if result.kind != "fail" or result.baseline_state == "absent" or "accepted" in standing:
             continue
         name = result.rule_id or (result.rule.id if result.rule else "")
         is_indexed = not name and 0 <= result.rule_index < len(driver.rules)
         rule = driver.rules[result.rule_index] if is_indexed else rules.get(name, _Rule(name))
         properties = rule.properties | result.properties
-        tags = [it.get("tags") for it in (rule.properties, result.properties)]
+        tags = [_value(it, "tags") for it in (rule.properties, result.properties)]
         yield ToolResult(
             driver.name,
             rule.id,
-            result.level or str(rule.default_configuration.get("level", "warning")),
+            result.level or str(_value(rule.default_configuration, "level", "warning")),
             _said(result.message, rule),
             _place(run, result),
-            _score(properties.get("security-severity")),
+            _score(_value(properties, "security-severity")),
             tuple(str(tag) for listed in tags if isinstance(listed, list) for tag in listed),
             run.column_kind == "utf16CodeUnits",
         )
+
+
+def _value(bag: _Bag, key: str, default: object = None) -> object:
+    return json.loads(bytes(bag[key])) if key in bag else default
 
 
 def _said(message: _Message, rule: _Rule) -> str:
