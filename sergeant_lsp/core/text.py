@@ -13,6 +13,8 @@ from sergeant_lsp.core.findings import Location
 Encoding = Literal["utf-8", "utf-16", "utf-32"]
 
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
+_BLOCK_BYTES = 2_048
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
 
 
 def decode(saved: bytes) -> str:
@@ -35,6 +37,11 @@ def characters(line: str, count: int, encoding: Encoding) -> int:
     if encoding == "utf-32" or line.isascii():
         return min(count, len(line))
     return bisect_right(list(accumulate(units(character, encoding) for character in line)), count)
+
+
+def _count(data: bytes) -> int:
+    """How many characters start in these bytes."""
+    return len(data.translate(None, _CONTINUATIONS))
 
 
 class Text:
@@ -81,11 +88,34 @@ class Text:
 
     def line(self, line: int) -> str:
         """One line without its end; empty past the last."""
-        return self.slice(self.line_start(line), self.line_start(line + 1)).rstrip("\r\n")
+        start, end = self.line_start(line), self.line_start(line + 1)
+        if end - start <= _BLOCK_BYTES:
+            return self.slice(start, end).rstrip("\r\n")
+        if line not in self._long_lines:
+            self._long_lines[line] = self.slice(start, end).rstrip("\r\n")
+        return self._long_lines[line]
+
+    @cached_property
+    def _long_lines(self) -> dict[int, str]:
+        """A report asks for a line once for each finding on it."""
+        return {}
 
     def position(self, offset: int) -> tuple[int, int]:
         line = self.line_of(offset)
-        return line, len(self.slice(self.line_start(line), offset)) + 1
+        start = self.line_start(line)
+        if offset - start > _BLOCK_BYTES:
+            return line, self._characters_before(offset) - self._characters_before(start) + 1
+        return line, len(self.slice(start, offset)) + 1
+
+    def _characters_before(self, offset: int) -> int:
+        """Without reading a very long line again for each place in it."""
+        block = min(offset, len(self.data)) // _BLOCK_BYTES
+        return self._block_starts[block] + _count(self.data[block * _BLOCK_BYTES : offset])
+
+    @cached_property
+    def _block_starts(self) -> list[int]:
+        starts = range(0, len(self.data), _BLOCK_BYTES)
+        return [0, *accumulate(_count(self.data[at : at + _BLOCK_BYTES]) for at in starts)]
 
     def offset(self, line: int, column: int) -> int:
         return self.line_start(line) + len(self.line(line)[: column - 1].encode())

@@ -11,6 +11,7 @@ N = TypeVar("N", bound=ir.Node)
 _Reader = Callable[[Any], Sequence[Any]]
 _Kinds = dict[type, list[Any]]
 _Parents = dict[int, ir.Node | None]
+_FUNCTIONS = (ir.Function,)
 _NODES = (ir.Node, *ir.Node.__subclasses__())
 
 
@@ -45,6 +46,7 @@ class Tree:
         self._root = root
         self._kinds: _Kinds = defaultdict(list)
         self._parents: _Parents = {}
+        self._nearest: dict[tuple[type, ...], dict[int, Any]] = defaultdict(dict)
         _visit((root,), None, self._kinds, self._parents)
 
     def all(self, kind: type[N]) -> list[N]:
@@ -63,7 +65,20 @@ class Tree:
 
     def function_of(self, node: ir.Node) -> ir.Function:
         """The innermost that holds a node."""
-        return next((it for it in self.around(node) if type(it) is ir.Function), self._root)
+        if len(self._kinds[ir.Function]) == 1:
+            return self._root
+        return self.nearest(node, _FUNCTIONS) or self._root
+
+    def nearest(self, node: ir.Node, kinds: tuple[type[N], ...]) -> N | None:
+        """The innermost of these kinds that holds a node. A long chain is climbed only once."""
+        known, passed, found = self._nearest[kinds], [], None
+        for outer in self.around(node):
+            if type(outer) in kinds or id(outer) in known:
+                found = known.get(id(outer), outer)
+                break
+            passed.append(id(outer))
+        known.update(dict.fromkeys(passed, found))
+        return found
 
     def _innermost(self, made_up: ir.Node) -> ir.Node:
         """The interpreter makes up nodes of its own, which stand where their span does."""

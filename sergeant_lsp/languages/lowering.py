@@ -31,6 +31,7 @@ class Lowering:
         self.source = source
         self.base = base
         self.units: dict[str, Unit] = {}
+        self._namesakes: dict[str, int] = {}
         self._salvaged: set[int] = set()
         self._may_be_broken = True
         kind: type = type(self)
@@ -121,9 +122,9 @@ class Lowering:
         public: bool = True,
     ) -> UnitRef:
         """Keeps a function for later. `node` holds all the syntax that `lower` reads."""
-        unique, count = name, 1
+        unique = name
         while unique in self.units:
-            count += 1
+            count = self._namesakes[name] = self._namesakes.get(name, 1) + 1
             unique = f"{name}#{count}"
         start, broken = node.start_byte, node.has_error
 

@@ -14,6 +14,13 @@ _TAG = re.compile(
     rb"|\{\{\{(?P<triple>.*?)\}\}\}|\{\{[-+]?(?P<value>.*?)-?\}\}|\{%[-+]?(?P<statement>.*?)-?%\}"
     rb"|<%(?P<mode>[-=_]?)(?P<code>.*?)[-_]?%>"
 )
+_PAIRS = (
+    (rb"\{(?<!\{\{)#", b"#}", b"{ "),
+    (rb"\{%", b"%}", b"{ "),
+    (rb"<%", b"%>", b"< "),
+    (rb"\{\{\{", b"}}}", b"{{ "),
+    (rb"\{\{", b"}}", b"  "),
+)
 _CHAIN = re.compile(
     r"""["'](?:\\.|[^"'\\])*["']|(?<![\w.])([A-Za-z_]\w*(?:\??\.\w+|\[["']\w+["']\])*)"""
     r"""(?:(?<=\.get)\(\s*["'](\w+)["']|(?P<called>\s*\())?"""
@@ -27,7 +34,7 @@ _ESCAPES = re.compile(
 )
 _LOOP = re.compile(r"for\s+(?P<names>[\w\s,]+?)\s+in\s+(?P<whole>.+)", re.DOTALL)
 _SCRIPT_LOOP = re.compile(
-    r"(?P<whole>[\w.]+)\.(?:forEach|map)\(\s*(?:function\s*)?\(?\s*(?P<names>\w+)"
+    r"(?<![\w.])(?P<whole>[\w.]+)\.(?:forEach|map)\(\s*(?:function\s*)?\(?\s*(?P<names>\w+)"
     r"|for\s*\(\s*(?:const|let|var)\s+(?P<name>\w+)\s+of\s+(?P<of>[\w.]+)"
 )
 _BINDING = re.compile(r"(?:set|with)\s+(\w+)\s*=\s*(.+)", re.DOTALL)
@@ -58,7 +65,7 @@ def read_template(source: bytes, escapes: bool = True) -> Template:
     outputs, uses = [], []
     escaping, bound = [escapes], dict[str, tuple[Keys, ...]]()
     skipping = ""
-    for tag in _TAG.finditer(source):
+    for tag in _TAG.finditer(_without_unclosed(source)):
         parts = {name: part.decode().strip() for name, part in tag.groupdict().items() if part}
         statement, value = parts.get("statement", ""), parts.get("value", "")
         word, _, rest = statement.partition(" ")
@@ -79,6 +86,14 @@ def read_template(source: bytes, escapes: bool = True) -> Template:
         if printed and (reads := tuple(_reads(printed, bound))):
             outputs.append(Output(*tag.span(), reads, bool(marked)))
     return Template(tuple(outputs), tuple(uses))
+
+
+def _without_unclosed(source: bytes) -> bytes:
+    """Each opening that nothing closes, as in CSS's `{#id`, would be searched from to the end."""
+    for opening, closing, harmless in _PAIRS:
+        start = source.rfind(closing) + 1
+        source = source[:start] + re.sub(opening, harmless, source[start:])
+    return source
 
 
 def _bindings(code: str, bound: dict[str, tuple[Keys, ...]]) -> dict[str, tuple[Keys, ...]]:
@@ -102,7 +117,7 @@ def _fetched(name: str, expression: str) -> tuple[Keys, ...]:
 def _reads(expression: str, bound: dict[str, tuple[Keys, ...]]) -> Iterator[Keys]:
     """The variables whose text comes out of an expression as it went in."""
     value, *filters = re.split(r"(?<!\|)\|(?!\|)", expression)
-    called = re.findall(r"([\w.]+)\s*\(", value)
+    called = re.findall(r"(?<![\w.])([\w.]+)\s*\(", value)
     if any(_ESCAPES.search(name.partition("(")[0].partition(":")[0]) for name in called + filters):
         return
     # Only the branches of a condition are printed.

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase, translate
 from typing import NamedTuple
 
 _WILDCARD = re.compile(r"[*?\[\]]")
-_UNESCAPED_TRAILING_SPACE = re.compile(r"(?<!\\) +$")
+_UNESCAPED_TRAILING_SPACE = re.compile(r"(?:(?<![\\ ])|(?<=\\ )) ++$")
 _GIT_ONLY_SYNTAX = re.compile(r"\\(.)|\[\^|\[:(\w+):\]")
 _CLASSES = {
     "digit": "0-9", "lower": "a-z", "upper": "A-Z", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9",

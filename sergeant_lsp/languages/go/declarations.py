@@ -20,7 +20,7 @@ _DECLARATIONS = (
     *FUNCTIONS,
     *(f"{word}_declaration" for word in ("type", "var", "const", "import")),
 )
-_FIELD_ASSIGNED = re.compile(r"\b(\w+)\.[\w.]+ *\+?=(?!=)")
+_FIELD_ASSIGNED = re.compile(r"(?<![\w.])(\w++)\.[\w.]++ *+\+?=(?!=)")
 _ADDRESS = re.compile(r"(?<![&\w)\]])&(\w+)\b(?![.{(\[])")
 
 

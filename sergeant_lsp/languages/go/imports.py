@@ -3,14 +3,15 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from sergeant_lsp.languages.language import Project
 
 OWN_PACKAGE = "."
 _MAJOR_VERSION = re.compile(r"(?:/v(?:[2-9]|[1-9]\d+)|\.v\d+)(?=/|$)")
 _DECORATION = re.compile(r"^go-|[-.]go$")
-_MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
-_REPLACED = re.compile(r'"?([^\s"]+)"?(?:[ \t]+v\S+)?[ \t]+=>[ \t]+"?(\.[^\s"]*)')
+_MODULE = re.compile(r'^[ \t]*module\s+"?([^\s"]+)', re.MULTILINE)
+_REPLACED = re.compile(r'(?<![^\s"])([^\s"]+)"?(?:[ \t]+v\S+)?[ \t]+=>[ \t]+"?(\.[^\s"]*)')
 _STANDARD = """
     archive bufio bytes cmp compress container context crypto database debug embed encoding errors
     expvar flag fmt go hash html image index io iter log maps math mime net os path plugin reflect
@@ -37,7 +38,11 @@ def package_names(module: str) -> list[str]:
 def package_files(folder: str, name: str, project: Project) -> Sequence[str]:
     """Tests come last, as only other tests see what they declare."""
     folder = "" if folder == "./" else folder[:-1]
-    found = project.named(posixpath.basename(folder))
+    return _in_folder(folder, tuple(project.named(posixpath.basename(folder))))
+
+
+@lru_cache(maxsize=64)
+def _in_folder(folder: str, found: tuple[str, ...]) -> Sequence[str]:
     paths = [path for path in found if path.endswith(".go") and posixpath.dirname(path) == folder]
     return sorted(paths, key=lambda path: path.endswith("_test.go"))
 

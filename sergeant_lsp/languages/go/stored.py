@@ -7,7 +7,7 @@ from tree_sitter import Node as Syntax
 
 from sergeant_lsp.languages.go.types import bare
 
-_ENTRY = re.compile(rb"(\w+): +(?:[\w.{}]+\.)?(\w+)[,}]")
+_ENTRY = re.compile(rb"\b(\w++): +(?:[\w.{}]+\.)?(\w+)[,}]")
 
 
 def stored_functions(root: Syntax, source: bytes, units: Iterable[str]) -> dict[str, list[str]]:

@@ -61,10 +61,20 @@ def _anchors(old: Lines, new: Lines) -> list[tuple[int, int]]:
     comparisons = sum(count * new_counts[line] for line, count in old_counts.items())
     if not comparisons:
         return []
-    if comparisons > MAX_DIFF_COMPARISONS:
-        return [(at, at) for at in range(min(len(old), len(new))) if old[at] == new[at]]
+    # difflib may make all of its comparisons again for each line that it matches.
+    if comparisons * (old_counts & new_counts).total() > MAX_DIFF_COMPARISONS:
+        level = [(at, at) for at in range(min(len(old), len(new))) if old[at] == new[at]]
+        return max(level, _longest_rising(_in_turn(old, new)), key=len)
     blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
     return [(block.a + step, block.b + step) for block in blocks for step in range(block.size)]
+
+
+def _in_turn(old: Lines, new: Lines) -> list[tuple[int, int]]:
+    """Pairs the first of each line on one side with its first on the other, and so on."""
+    places: dict[bytes, list[int]] = {}
+    for at in reversed(range(len(new))):
+        places.setdefault(new[at], []).append(at)
+    return [(at, places[line].pop()) for at, line in enumerate(old) if places.get(line)]
 
 
 def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
