@@ -6,6 +6,7 @@ unchanged. Questions that ask each other are solved together, in a way that does
 which of them was asked first.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
@@ -25,6 +26,8 @@ _LARGE_CYCLE = 4
 _KEPT_ATTEMPTS = limits.MAX_CYCLE_ROUNDS + 3
 _CYCLE = "cycle"
 _BUCKETS = 509
+_SHALLOW = 100
+_FRAMES_FOR_A_QUESTION = 40
 
 
 class Record(Struct, gc=False):
@@ -211,6 +214,10 @@ class Memo:
         depth = len(self._stack)
         entry = self._open[question] = _Open(question, depth, depth + 1)
         self._stack.append(entry)
+        # A long chain of calls must not use up the frames that one function's nesting needs.
+        room = _FRAMES_FOR_A_QUESTION if _SHALLOW < depth < limits.MAX_CALL_DEPTH else 0
+        if room:
+            sys.setrecursionlimit(sys.getrecursionlimit() + room)
         try:
             if old is not None and self._still_holds(entry, old):
                 self._drop(entry.index)
@@ -222,6 +229,9 @@ class Memo:
         except BaseException:
             self._drop(entry.index)
             raise
+        finally:
+            if room:
+                sys.setrecursionlimit(sys.getrecursionlimit() - room)
         if entry.low > entry.index and self._stack[-1] is entry:
             del self._open[question], self._stack[-1]
             return self._keep(question, entry.value, entry.output, tuple(entry.needs))
@@ -346,7 +356,10 @@ class Memo:
         path, current, now = question[1], self._current, self.revision
         reach = 0
         for need in needs:
-            reach |= current[need].reach
+            try:
+                reach |= current[need].reach
+            except KeyError:  # The stack ran out before its answer, or its failure, was kept.
+                reach = -1
             if need[1] != path:
                 self._consulted[path].add(need[1])
         table = self.table(path)

@@ -6,6 +6,14 @@ MAX_INPUT_BYTES = 100_000_000
 """Of a patch, a baseline, a submitted review or a mission's request."""
 MAX_PIPE_WAIT_SECONDS = 2
 MAX_REPLY_BYTES = 32_000_000
+MAX_EVIDENCE_BYTES = 200_000_000
+MAX_FRAGMENT_LINES = 1_000_000
+MAX_DOWNLOAD_BYTES = 200_000_000
+MAX_YAML_DEPTH = 64
+MAX_SUITE_DEPTH = 100
+MAX_CALL_DEPTH = 6_000
+RECURSION_LIMIT = 20_000
+"""Python frames. With more, a JSON reader could overflow the C stack on Python 3.11."""
 
 # Files
 MINIFIED_LINE_LENGTH = 2_000
@@ -66,15 +74,11 @@ MAX_NOTED_FILES = 1_000
 TABLES_FOR_EACH_EXCHANGE = 8
 FILES_FOR_EACH_WORKER = 40
 
-# Python frames: deep expressions and long call chains both recurse.
-RECURSION_LIMIT = 20_000
-
 # Changes
 HUNK_CONTEXT_LINES = 3
 MAX_DIFF_COMPARISONS = 4_000_000
 MIN_RENAME_SIMILARITY = 0.5
 MAX_RENAME_PAIRS = 250_000
-MAX_FRAGMENT_LINES = 1_000_000
 MAX_ARGUMENT_CHARACTERS = 4_000
 MAX_NAMESAKE_FILES = 20
 MAX_CHURN_COMMITS = 200
@@ -86,7 +90,6 @@ MAX_GITHUB_PAGES = 100
 MAX_GITHUB_REDIRECTS = 5
 MAX_GITHUB_RETRIES = 2
 MAX_GITHUB_WAIT_SECONDS = 10
-MAX_DOWNLOAD_BYTES = 200_000_000
 MAX_SINGLE_DOWNLOADS = 25
 MAX_CONTEXT_DOWNLOADS = 200
 MAX_COMMENT_CHARACTERS = 600
@@ -105,8 +108,7 @@ MAX_CAUSES_BEFORE_ANSWER = 8
 MAX_RELISTED_PATHS = 200
 MAX_KEPT_MISSIONS = 20
 
-# Workflows: nesting, and how many lines that do not parse are left out in order to read the rest.
-MAX_YAML_DEPTH = 64
+# Workflows: how many lines that do not parse are left out in order to read the rest.
 MAX_YAML_REPAIRS = 8
 MAX_SCRIPT_BYTES = 21_000
 
@@ -133,6 +135,5 @@ MAX_FILES_FOR_A_NAME = 60
 """Callers of a name as common as `get` are sought only where its class or module is named too."""
 
 # Evidence from outside
-MAX_EVIDENCE_BYTES = 200_000_000
 MAX_EVIDENCE_CHARACTERS = 400
 """Of a test's or a tool's message."""

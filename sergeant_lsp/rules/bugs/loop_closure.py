@@ -128,7 +128,7 @@ def shares_loop_variables(program: "Program", path: str, _: str) -> bool:
     text = program.text(max(above, key=len)) if above else None
     if text is None:
         return False
-    version = re.search(r"(?m)^\s*go\s+(\d+)\.(\d+)", str(text))
+    version = re.search(r"(?m)^[ \t]*go\s+(\d{1,9})\.(\d{1,9})", str(text))
     return not version or (int(version[1]), int(version[2])) < _FRESH_VARIABLES_SINCE
 
 

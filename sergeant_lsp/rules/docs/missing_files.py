@@ -148,7 +148,7 @@ def _may_be_unlisted(program: Program, document: str, path: str) -> bool:
         return True
     if any(f"{path}/".startswith(f"{it.rstrip('/')}/") for it in program.named(PASSED_OVER)):
         return True
-    submodules = re.findall(r"(?m)^\s*path *= *(.*\S)", str(program.text(".gitmodules") or ""))
+    submodules = re.findall(r"(?m)^[ \t]*path *= *(.*\S)", str(program.text(".gitmodules") or ""))
     if any(path.startswith(f"{folder}/") for folder in submodules):
         return True
     for owner in (document, path):

@@ -21,8 +21,7 @@ _SHADOWS = rb"\b(?:def|class|as|import|for) %b|\b%b *=(?!=)|[(,] *%b *[,:=]|impo
 
 def _rewrites(language: str, code: bytes, tree: Tree, shadowed: bool = False) -> Iterator[Rewrite]:
     def speller(node: ir.Node) -> Speller:
-        function = next(it for it in tree.around(node) if type(it) is ir.Function)
-        return Speller(language, code, function, shadowed)
+        return Speller(language, code, tree.function_of(node), shadowed)
 
     found: list[Rewrite | None] = []
     for body in bodies_in(tree) if any(map(may_be_simpler, tree.all(ir.If))) else ():

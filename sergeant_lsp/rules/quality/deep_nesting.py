@@ -12,10 +12,10 @@ _KEYWORDS = (b"if", b"for", b"async", b"while", b"do", b"switch", b"select", b"t
 def _check(seen: Observed) -> Iterator[Hit]:
     limit = seen.settings.limits.nesting
     blocks: list[ir.Node] = [node for kind in _BLOCKS for node in seen.tree.all(kind)]
-    reported = set()
+    reported, known = set(), dict[int, frozenset[int]]()
     for block in sorted(blocks, key=lambda it: it.start) if len(blocks) > limit else ():
         if (
-            _depth(seen, block) > limit
+            len(_counted(seen, block, known)) > limit
             and id(function := seen.tree.function_of(block)) not in reported
         ):
             reported.add(id(function))
@@ -26,19 +26,17 @@ def _check(seen: Observed) -> Iterator[Hit]:
             yield Hit(*first_line(seen.code, block.start, block.end), message, 95)
 
 
-def _depth(seen: Observed, block: ir.Node) -> int:
-    """In its own function. An `else if` is as deep as its `if`, and a comprehension is no block."""
-    starts, inner = set(), None
-    for node in (block, *seen.tree.around(block)):
-        if type(node) is ir.Function:
-            break
-        if isinstance(node, _BLOCKS):
-            if inner is not None and _continues(seen.code, node, inner):
-                starts.discard(inner.start)
-            if seen.code.startswith(_KEYWORDS, node.start):
-                starts.add(node.start)
-            inner = node
-    return len(starts)
+def _counted(seen: Observed, block: ir.Node, known: dict[int, frozenset[int]]) -> frozenset[int]:
+    """The starts of the blocks that nest it. An `else if` and a comprehension add none."""
+    if id(block) not in known:
+        outer = seen.tree.nearest(block, (ir.Function, *_BLOCKS))
+        starts = _counted(seen, outer, known) if outer and type(outer) in _BLOCKS else frozenset()
+        continues = outer is not None and _continues(seen.code, outer, block)
+        if seen.code.startswith(_KEYWORDS, block.start) and not continues:
+            # Past the limit, the count no longer matters.
+            starts |= {block.start} if len(starts) <= seen.settings.limits.nesting else set()
+        known[id(block)] = starts
+    return known[id(block)]
 
 
 def _continues(code: bytes, outer: ir.Node, inner: ir.Node) -> bool:

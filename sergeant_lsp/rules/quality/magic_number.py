@@ -91,22 +91,13 @@ def _is_text(operation: ir.Binary) -> bool:
 
 
 def _is_being_named(seen: Observed, node: ir.Node) -> bool:
-    for outer in seen.tree.around(node):
-        match outer:
-            case ir.Parameter() | ir.Slice():
-                return True
-            case ir.Function():
-                return False
-            case ir.Assign():
-                is_outside = (
-                    seen.unit == TOP_LEVEL and seen.tree.function_of(outer) is seen.function
-                )
-                lead = seen.code[max(outer.start - 6, 0) : outer.start]
-                is_fixed = seen.language == "go" and lead == b"const "
-                return (
-                    is_outside or is_fixed or last_name(outer.target).isupper() or _is_span(outer)
-                )
-    return False
+    outer = seen.tree.nearest(node, (ir.Parameter, ir.Slice, ir.Function, ir.Assign))
+    if type(outer) is not ir.Assign:
+        return type(outer) in (ir.Parameter, ir.Slice)
+    is_outside = seen.unit == TOP_LEVEL and seen.tree.function_of(outer) is seen.function
+    lead = seen.code[max(outer.start - 6, 0) : outer.start]
+    is_fixed = seen.language == "go" and lead == b"const "
+    return is_outside or is_fixed or last_name(outer.target).isupper() or _is_span(outer)
 
 
 def _is_span(assignment: ir.Assign) -> bool:

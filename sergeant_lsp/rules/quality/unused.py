@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.program import Program
@@ -23,7 +24,43 @@ _CALLED_BY_THE_RUNTIME = vocabulary(
 )
 _IS_A_MODULE = rb"(?m)^(?:import|export)\b|\brequire\(|\bexports\b"
 _COMPUTED = rb"""(?:getattr|globals)\(.*?["'](_\w*)(?:["']\s*\+|[{%])|["'](_\w+_)(?:["']|[{%])"""
+_EXPORTED = rb"\bexport\s+\w+\s+((?:\w+\s+){0,2}\*?[\w$\x80-\xff]+)"
+_FEW_NAMES = 100
 _PRIVATE_WORD = rb"_(?<!\w_)_?[A-Za-z]\w*"
+
+
+class _Code:
+    """What is searched for in a file once, however many names it declares."""
+
+    def __init__(self, data: bytes, outline: Outline, names: int) -> None:
+        self.data = data
+        self.listed = {it.rpartition(">.")[2] for it in outline.assignments if ">." in it}
+        self._places: dict[bytes, int | None] = {}
+        for word in re.finditer(rb"\w+", data) if names > _FEW_NAMES else ():
+            self._places[word[0]] = None if word[0] in self._places else word.start()
+
+    def sole_use(self, name: bytes) -> int | None:
+        if name in self._places:
+            return self._places[name]
+        uses = _uses(self.data, name)
+        start = next(uses, None)
+        return start if next(uses, None) is None else None
+
+    @cached_property
+    def computed_prefixes(self) -> tuple[str, ...]:
+        return tuple((a or b).decode() for a, b in re.findall(_COMPUTED, self.data))
+
+    @cached_property
+    def exported(self) -> set[bytes]:
+        return {
+            word
+            for said in re.findall(_EXPORTED, self.data)
+            for word in said.replace(b"*", b" ").split()
+        }
+
+    @cached_property
+    def is_a_module(self) -> bool:
+        return bool(re.search(_IS_A_MODULE, self.data))
 
 
 def unused_in(program: Program, path: str) -> Iterator[tuple[str, Hit]]:
@@ -33,12 +70,10 @@ def unused_in(program: Program, path: str) -> Iterator[tuple[str, Hit]]:
     source = text.parsable()
     private = [it for it in _declared(outline) if _is_private(language, source, *it)]
     code = without_comments(language, source) if private else b""
+    file = _Code(code, outline, len(private))
     for owner, name, node in private:
-        uses = _uses(code, name.encode())
-        start = next(uses, None)
-        if start is None or next(uses, None) is not None:
-            continue
-        if not _may_be_used(program, path, code, owner, name, node):
+        start = file.sole_use(name.encode())
+        if start is not None and not _may_be_used(program, path, file, owner, name, node):
             message = f"Nothing uses `{name}`, which is private. Remove it."
             yield TOP_LEVEL, Hit(start, start + len(name.encode()), message, 85, identity=owner)
 
@@ -80,15 +115,16 @@ def _uses(code: bytes, name: bytes) -> Iterator[int]:
 
 
 def _may_be_used(
-    program: Program, path: str, code: bytes, owner: str, name: str, node: ir.Assign
+    program: Program, path: str, file: _Code, owner: str, name: str, node: ir.Assign
 ) -> bool:
+    code = file.data
     language, outline, value = language_name(path), program.outline(path), node.value
     found = program.function(path, value.name) if type(value) is ir.UnitRef else None
     marks = found[0].decorators if found else value.decorators if type(value) is ir.Class else ()
     if {*map(last_name, (*marks, *node.decorators))} - {"staticmethod", "classmethod", "property"}:
         return True
     if language == "python":
-        prefixes = tuple((a or b).decode() for a, b in re.findall(_COMPUTED, code))
+        prefixes = file.computed_prefixes
         is_hook = owner and _extends_a_library(program, Symbol("class", path, owner), set())
         return bool(name.startswith(prefixes) or is_hook or is_named_twice(program, "/", name))
     if language == "go":
@@ -101,10 +137,10 @@ def _may_be_used(
         is_read = language != "java" or type(value) is not ir.UnitRef
         is_data = is_read and language == "java" and holder and holder.bases and not name.isupper()
         return bool(is_data or (is_read and holder and holder.decorators) or b"this[" in code)
-    is_exported = re.search(rb"\bexport\s+(?:\w+\s+){1,3}\*?%b\b" % re.escape(name).encode(), code)
+    is_exported = name.encode() in file.exported
     is_wrapped = node.start and code[code.rfind(b"\n", 0, node.start) + 1] in b" \t"
-    is_listed = outline and any(it.endswith(f">.{name}") for it in outline.assignments)
-    return bool(is_exported or is_wrapped or is_listed or not re.search(_IS_A_MODULE, code))
+    is_listed = name in file.listed
+    return bool(is_exported or is_wrapped or is_listed or not file.is_a_module)
 
 
 def _extends_a_library(program: Program, owner: Symbol, met: set[Symbol]) -> bool:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from sergeant_lsp.core.limits import MAX_SUITE_DEPTH
 from sergeant_lsp.workspace.results.moments import moment_of
 from sergeant_lsp.workspace.results.shapes import Results, TestResult
-
-MAX_SUITE_DEPTH = 100
 
 
 def read_junit(root: Element) -> Results:

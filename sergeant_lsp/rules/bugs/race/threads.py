@@ -6,6 +6,7 @@ The unit that runs one concurrently notes a race, which its file then places.
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct, json
@@ -98,6 +99,7 @@ def _updates_of(summary: Summary | None) -> list[Update]:
 
 class _Unit:
     def __init__(self, seen: Observed) -> None:
+        self._lost: dict[int, list[_Effect]] = {}
         self.seen, self.tree = seen, seen.tree
         self.places = Places(seen)
         self.effects = [
@@ -154,14 +156,19 @@ class _Unit:
                 deeper = replace(update, place=access.place, depth=update.depth + 1)
                 yield _Effect(node, access, deeper)
 
+    @cached_property
+    def _closure_calls(self) -> list[tuple[ir.Call, ir.Function]]:
+        closures = named_closures(self.seen) if self.seen.closures else {}
+        calls = self.tree.all(ir.Call) if closures else ()
+        return [(it, called) for it in calls if (called := closures.get(dotted_name(it.callee)))]
+
     def _run_by(self, code: ir.Node) -> list[_Effect]:
         """The unlocked effects of a part of the unit, and of the closures that it calls."""
-        parts, closures = [code], named_closures(self.seen) if self.seen.closures else {}
+        parts = [code]
         for part in parts:
-            for call in self.tree.all(ir.Call):
-                called = closures.get(dotted_name(call.callee))
+            for call, called in self._closure_calls:
                 is_reached = is_inside(call, part) and not self.locks.protect(call, part.start)
-                if called and is_reached and not any(is_inside(called, it) for it in parts):
+                if is_reached and not any(is_inside(called, it) for it in parts):
                     parts.append(called)
         return [
             effect
@@ -173,6 +180,11 @@ class _Unit:
         ]
 
     def _started(self, start: Start) -> list[_Effect]:
+        if id(start) not in self._lost:
+            self._lost[id(start)] = self._lost_by(start)
+        return self._lost[id(start)]
+
+    def _lost_by(self, start: Start) -> list[_Effect]:
         found = self._run_by(start.code) if start.code else []
         if start.function is not None:
             summary, receiver = (
@@ -232,21 +244,21 @@ class _Unit:
 
     def _has_rival(self, effect: _Effect, start: Start, starts: list[Start]) -> bool:
         """Whether another thread, or the one that started this, makes the same update meanwhile."""
-        rivals = [(it.node, self._started(it)) for it in starts if it is not start]
+        others = ((it.node, self._started(it)) for it in starts if it is not start)
         function = self.tree.function_of(start.node)
-        rivals += [
+        later = (
             (it.node, [it])
             for it in self.effects
             if it.node.start >= start.node.end
             and self.tree.function_of(it.node) is function
             and it.update.kind in ("count", "collection")
             and not any(is_inside(it.node, other.node) for other in starts)
-        ]
+        )
         return any(
             it.access.place == effect.access.place
             and it.access.declaration is effect.access.declaration
             and self._overlap(start.node, node)
-            for node, effects in rivals
+            for node, effects in chain(others, later)
             for it in effects
         )
 
