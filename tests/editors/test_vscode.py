@@ -101,7 +101,11 @@ def test_the_demo_from_squiggle_to_command_center(window_on, home):
         assert len(sarif["runs"][0]["results"]) == 3
 
         window.command("View: Close Editor")
+        window.row("views.py:24").click()
+        expect(page.locator(".squiggly-error")).to_have_count(3)
+        expect(page.locator(".sidebar .monaco-list-row", has_text="sql-injection")).to_have_count(1)
         window.row("catalogue.py:12").click()
+        expect(page.locator(".squiggly-error")).to_have_count(1)
         window.command("Quick Fix")
         expect(page.locator(".action-widget .monaco-list-row.action").first).to_be_visible()
         page.keyboard.press("Enter")

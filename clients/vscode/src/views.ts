@@ -31,7 +31,7 @@ export interface Row extends vscode.TreeItem {
 }
 
 /** The language client keeps a diagnostic's `data`. */
-type Finding = vscode.Diagnostic & { data?: { officer?: string } };
+type Finding = vscode.Diagnostic & { data?: { id?: string; officer?: string } };
 
 export function showViews(server: Server): vscode.Disposable {
   const missions = tree(server, "sergeant.missions", missionRows);
@@ -119,8 +119,14 @@ function findingRows(): Row[] {
         a.uri.path.localeCompare(b.uri.path) ||
         a.finding.range.start.compareTo(b.finding.range.start),
     );
+  // A finding in another file is also marked at the call that leads to it. List it once.
+  const isCall = ({ message }: Finding) => message.includes("This call leads to ");
+  const listed = new Set(
+    found.filter((it) => !isCall(it.finding)).map((it) => it.finding.data?.id),
+  );
   const byOfficer = new Map<string, Row[]>();
   for (const { uri, finding } of found) {
+    if (isCall(finding) && listed.has(finding.data?.id)) continue;
     const officer = finding.data?.officer ?? "findings";
     const rows = byOfficer.get(officer) ?? [];
     rows.push(findingRow(uri, finding));
