@@ -9,10 +9,9 @@ MAX_REPLY_BYTES = 32_000_000
 MAX_EVIDENCE_BYTES = 200_000_000
 MAX_FRAGMENT_LINES = 1_000_000
 MAX_DOWNLOAD_BYTES = 200_000_000
-MAX_YAML_DEPTH = 64
 MAX_SUITE_DEPTH = 100
 MAX_CALL_DEPTH = 6_000
-RECURSION_LIMIT = 20_000
+RECURSION_LIMIT = 36_000
 """Python frames. With more, a JSON reader could overflow the C stack on Python 3.11."""
 
 # Files
@@ -108,7 +107,8 @@ MAX_CAUSES_BEFORE_ANSWER = 8
 MAX_RELISTED_PATHS = 200
 MAX_KEPT_MISSIONS = 20
 
-# Workflows: how many lines that do not parse are left out in order to read the rest.
+# Workflows: nesting, and how many lines that do not parse are left out in order to read the rest.
+MAX_YAML_DEPTH = 64
 MAX_YAML_REPAIRS = 8
 MAX_SCRIPT_BYTES = 21_000
 
