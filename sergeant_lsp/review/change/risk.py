@@ -77,9 +77,10 @@ def assess(
 ) -> list[Risk]:
     """The riskiest first. `consulted` holds, for each file, the others that it rests on."""
     dependents = _dependents([file.path for file in files], consulted)
+    added = {file.path: {line.new_line for line in file.added} for file in files if findings}
     worst: dict[str, tuple[int, str]] = {}
     for finding in sorted(findings, key=lambda it: -SEVERITIES.index(it.severity)):
-        worst |= _blame(finding, dependents.keys(), consulted)
+        worst |= _blame(finding, added, consulted)
     scored = []
     for file in files:
         reasons = [] if is_document(file.path) else [*_upheaval(file, activity)]
@@ -126,18 +127,28 @@ def _dependents(paths: Sequence[str], consulted: Mapping[str, set[str]]) -> dict
 
 
 def _blame(
-    finding: Finding, changed: Set[str], consulted: Mapping[str, set[str]]
+    finding: Finding, changed: Mapping[str, Set[int | None]], consulted: Mapping[str, set[str]]
 ) -> dict[str, tuple[int, str]]:
-    """The changed files that it passes through, or else those that these rest on."""
+    """The files whose added lines it is on, else any changed one that it involves or rests on."""
     points, what = _FINDING_POINTS.get(finding.severity), f"a {finding.severity} finding"
-    paths = {place.path for place in (finding, *finding.calls, *finding.trace)}
+    places = finding, *finding.calls, *finding.trace
     if not points:
         return {}
-    if direct := paths & changed:
-        return dict.fromkeys(direct, (points, f"introduces {what}"))
+    if written := {
+        at.path
+        for at in places
+        if not changed.get(at.path, set()).isdisjoint(range(at.line, at.end_line + 1))
+    }:
+        return dict.fromkeys(written, (points, f"introduces {what}"))
+    # A guard was removed, say, and only the two reviews together could tell in which file.
+    paths = {at.path for at in places}
     behind = {other for path in paths for other in consulted.get(path, ()) if other in changed}
-    verb = "introduces" if len(behind) == 1 else "may introduce"
-    return dict.fromkeys(behind, (points, f"{verb} {what} in {finding.path}"))
+    suspects = paths & changed.keys() or behind
+    verb = "introduces" if len(suspects) == 1 else "may introduce"
+    return {
+        path: (points, f"{verb} {what}" + f" in {finding.path}" * (path not in paths))
+        for path in suspects
+    }
 
 
 def _risk(score: int, file: ChangedFile, reasons: list[tuple[int, str]]) -> Risk:
