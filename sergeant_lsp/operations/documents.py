@@ -38,6 +38,7 @@ def spliced(text: Text, start: Position, end: Position, new: str, encoding: Enco
     def offset(line: int, unit: int) -> int:
         return text.offset(line + 1, characters(text.line(line + 1), unit, encoding) + 1)
 
+    start, end = sorted((start, end))
     return Text(text.data[: offset(*start)] + Text.of(new).data + text.data[offset(*end) :])
 
 

@@ -1,12 +1,14 @@
 """The connection to the editor: pygls's protocol with its gaps closed, and when to exit."""
 
 import asyncio
+import json
 import logging
 import os
+import re
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO, NoReturn
 
@@ -16,10 +18,19 @@ from pygls.exceptions import (
     JsonRpcException,
     JsonRpcInvalidParams,
     JsonRpcInvalidRequest,
+    JsonRpcParseError,
     JsonRpcServerNotInitialized,
 )
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
+
+from sergeant_lsp.missions.processes import end_descendants
+
+MAX_MESSAGE_BYTES = 2**28
+# Not anchored at the start: after a wrong length, the rest of a body comes before the next header.
+_LENGTH = re.compile(rb"(?i)content-length[ \t]*:[ \t]*(\d{1,10})\s*\Z")
+_HEADER_BYTES = 100
+_log = logging.getLogger(__name__)
 
 # pygls's own copy of a document breaks lines at form feeds and U+2028, so it keeps none.
 _HANDLED_HERE = (
@@ -37,6 +48,7 @@ class Connection(LanguageServerProtocol):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._ended = asyncio.Event()
+        self._complaints: set[str] = set()
         for method in _HANDLED_HERE:
             del self.fm.builtin_features[method]
         self.fm.builtin_features[types.EXIT] = self.end
@@ -53,21 +65,47 @@ class Connection(LanguageServerProtocol):
         await self._ended.wait()
         return 0 if self._shutdown else 1
 
-    def structure_message(self, data: dict[str, Any]) -> Any:
-        # pygls calls this for every nested object too. `_receive` structures the whole message.
-        return data
-
-    def handle_message(self, message: Any) -> None:
-        self.soon(self._receive, message)
+    def take(self, body: bytes | None) -> None:
+        """On the reading thread. None stands for a message whose length was not given."""
+        try:
+            # Neovim passes on whatever bytes a buffer holds.
+            data = json.loads((body or b"").decode(errors="replace"))
+        except (ValueError, RecursionError):
+            problem = "its Content-Length is missing or bad" if body is None else "it is not JSON"
+            self.soon(self._refuse_unread, JsonRpcParseError(f"A message was lost: {problem}."))
+        else:
+            self.soon(self._receive, data)
 
     def _receive(self, data: Any) -> None:
         if not isinstance(data, dict):
+            self._refuse_unread(JsonRpcInvalidRequest("A message was lost: it is not an object."))
             return
         try:
-            super().handle_message(self._admit(data))
+            self.handle_message(self._admit(data))
         except JsonRpcException as error:
-            if "id" in data and "method" in data:
-                self._send_response(data["id"], error=error.to_response_error())
+            name, method = data.get("id"), data.get("method")
+            if "id" in data and method is not None:
+                self._send_response(name, error=error.to_response_error())  # type: ignore[arg-type]
+            elif method is None and isinstance(name, str):
+                # Whatever waits for this answer must not wait for ever.
+                self._handle_response(name, None, error.to_response_error())
+            elif method in _HANDLED_HERE and isinstance(error, JsonRpcInvalidParams):
+                self._complain(error.message)
+            else:
+                _log.warning("A notification was passed over: %s", error.message)
+
+    def _refuse_unread(self, error: JsonRpcException) -> None:
+        refusal = {"code": error.code, "message": error.message}
+        self._send_data({"jsonrpc": self.VERSION, "id": None, "error": refusal})
+        self._complain(error.message)
+
+    def _complain(self, problem: str) -> None:
+        """Once for each cause. What was lost may have been an edit."""
+        if problem not in self._complaints:
+            self._complaints.add(problem)
+            message = f"Sergeant: {problem} Findings may be behind the editor until you next type."
+            shown = types.ShowMessageParams(types.MessageType.Error, message)
+            self.notify(types.WINDOW_SHOW_MESSAGE, shown)
 
     def _admit(self, data: dict[str, Any]) -> Any:
         method = data.get("method")
@@ -77,10 +115,12 @@ class Connection(LanguageServerProtocol):
             raise JsonRpcInvalidRequest("The server has been shut down.")
         if self._workspace is None and method not in (types.INITIALIZE, types.EXIT):
             raise JsonRpcServerNotInitialized()
+        if self._workspace is not None and method == types.INITIALIZE:
+            raise JsonRpcInvalidRequest("The server has been initialised already.")
         if isinstance(method, str) and self.get_message_type(method) is None:
             data.setdefault("params", None)
         try:
-            return super().structure_message(data)
+            return self.structure_message(data)
         except JsonRpcException:
             raise JsonRpcInvalidParams(f"The parameters of {method} are not valid.") from None
 
@@ -103,6 +143,19 @@ class Connection(LanguageServerProtocol):
             self.end()
 
 
+def _bodies(incoming: BinaryIO) -> Iterator[bytes | None]:
+    """pygls's own reader understands nothing more once one header has been wrong."""
+    length, has_headers = None, False
+    while line := incoming.readline():
+        if found := _LENGTH.search(line[-_HEADER_BYTES:]):
+            length = int(found[1])
+        if line.strip():
+            has_headers = True
+        elif has_headers:
+            yield None if length is None or length > MAX_MESSAGE_BYTES else incoming.read(length)
+            length, has_headers = None, False
+
+
 def serve(
     server: LanguageServer, incoming: BinaryIO, outgoing: BinaryIO, close: Callable[[], None]
 ) -> NoReturn:
@@ -116,7 +169,8 @@ def serve(
 
     def read() -> None:
         try:
-            io_.run(threading.Event(), incoming, connection)
+            for body in _bodies(incoming):
+                connection.take(body)
         finally:
             connection.end()
 
@@ -127,6 +181,7 @@ def serve(
     try:
         status = connection.loop.run_until_complete(connection.ended())
         close()
+        end_descendants(os.getpid())  # A git that hangs, say.
     finally:
         # Threads that wait on input, or are deep in analysis, have nothing to save.
         os._exit(status)
