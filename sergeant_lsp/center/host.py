@@ -15,6 +15,7 @@ from sergeant_lsp.missions.request import MissionRequest
 from sergeant_lsp.operations import learning
 from sergeant_lsp.operations.apart import apart
 from sergeant_lsp.operations.missions import MissionControl
+from sergeant_lsp.operations.session import Standing
 from sergeant_lsp.operations.sightings import Sighting
 
 _Answer = TypeVar("_Answer")
@@ -61,6 +62,13 @@ class Host(ABC):
     def open_path(self) -> str:
         """The file of this workspace that the editor touched last."""
         return ""
+
+    def standing(self) -> Standing | None:
+        """The live verdict on this workspace, where there is an editor."""
+        return None
+
+    def follow_standing(self, tell: Callable[[], None]) -> None:  # noqa: B027
+        """`tell` is then called, on any thread, whenever that may have changed."""
 
     def reveal(self, path: str, line: int, column: int) -> bool:
         """Opens a place in the editor, if that can be done."""

@@ -56,7 +56,8 @@ def activity(host: Host) -> Activity:
     taught = 0
     with suppress(OSError):
         taught = database_file(host.root).stat().st_mtime_ns
-    facts = latest and (latest.id, latest.state), holder, taught, Locker(host.root).ids()
+    kept = Locker(host.root).readable_ids()
+    facts = latest and (latest.id, latest.state), holder, taught, kept, host.standing()
     return Activity(latest, holder, blake2b(repr(facts).encode(), digest_size=8).hexdigest())
 
 
@@ -67,6 +68,11 @@ class Pulse:
         self._host = host
         self._listeners: set[asyncio.Event] = set()
         self._watch: asyncio.Future[Watch] | None = None
+        host.follow_standing(self._stir_from_afar)
+
+    def _stir_from_afar(self) -> None:
+        if watch := self._watch:
+            watch.get_loop().call_soon_threadsafe(self.stir)
 
     def stir(self) -> None:
         for listener in self._listeners:

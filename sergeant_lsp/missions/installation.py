@@ -11,14 +11,18 @@ from sergeant_lsp.core.errors import SergeantError, describe, keep_going
 from sergeant_lsp.core.report import AuditEvent, Clause, Report, new_id
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.core.wording import counted, some_of
+from sergeant_lsp.missions.causes import cause_of
 from sergeant_lsp.missions.definitions import missions_of
 from sergeant_lsp.missions.jobs import Caller
+from sergeant_lsp.missions.locker import Locker
 from sergeant_lsp.missions.samples import SAMPLES
 from sergeant_lsp.missions.scope import may_crawl, uncrawled
 from sergeant_lsp.reports.render import FORMATS, render
+from sergeant_lsp.review.learning.learned import personal_learning
 from sergeant_lsp.review.pipeline import Request, review
 from sergeant_lsp.review.workers import settle
 from sergeant_lsp.rules.catalogue import RULES
+from sergeant_lsp.workspace.edit_log import EditLog
 from sergeant_lsp.workspace.git.command import Git
 from sergeant_lsp.workspace.git.repository import open_repository
 from sergeant_lsp.workspace.home import cache_folder, data_folder, write_atomically
@@ -51,7 +55,7 @@ def _clauses(root: Path, caller: Caller | None) -> Iterator[Clause]:
         except SergeantError as error:
             is_well, seen = False, str(error)
         except OSError as error:
-            is_well, seen = False, f"{error.filename}: {error.strerror}"
+            is_well, seen = False, cause_of(error)
         except Exception as crash:
             is_well, seen = False, f"it failed with {describe(crash)}"
         is_noted = is_well is None
@@ -100,9 +104,22 @@ def _settings(root: Path, caller: Caller | None) -> tuple[bool, str]:
 def _folders(root: Path, caller: Caller | None) -> tuple[bool, str]:
     for folder in (data_folder(), cache_folder()):
         trial = folder / f"trial-{new_id()}"
-        write_atomically(trial, b"")
+        write_atomically(trial, b"A full disk would take an empty file." * 200)
         trial.unlink()
     return True, f"{data_folder()} and {cache_folder()}"
+
+
+def _records(root: Path, caller: Caller | None) -> tuple[bool, str]:
+    if problem := personal_learning(root, afresh=True).problem:
+        return False, problem
+    EditLog(root).is_marked()
+    EditLog(root).agent_edits()
+    labels = Locker(root).labels()
+    unread = sum(bool(it.problem) for it in labels)
+    reports = counted(len(labels), "report") + f", of which {unread:,} cannot be read" * bool(
+        unread
+    )
+    return True, f"what was taught, the edit log and {reports}"
 
 
 def _route(root: Path, caller: Caller | None) -> tuple[bool | None, str]:
@@ -150,6 +167,7 @@ _CHECKS: tuple[tuple[str, str, _Check, str], ...] = (
         _folders,
         "Set SERGEANT_HOME to a folder that can be written.",
     ),
+    ("records", "What is kept of this project", _records, "Mend that file, or move it away."),
     ("route", "The model's route", _route, "Mend the model's settings: see `sergeant llm-status`."),
     ("sample", "A sample, end to end", _sample, _REINSTALL),
 )

@@ -3,7 +3,7 @@
 Each is one file of two JSON lines. The first is short, so that listing reads no report.
 """
 
-import re
+import os
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +21,6 @@ from sergeant_lsp.workspace.home import data_folder, project_key, write_atomical
 
 FORMAT_VERSION = 1
 _ENDING = ".jsonl"
-_ID = re.compile(r"[\w-]+")
 _Part = TypeVar("_Part")
 
 
@@ -90,13 +89,26 @@ class Locker:
         self.folder = data_folder() / "locker" / project_key(root)
 
     def ids(self) -> list[str]:
-        """The newest first."""
-        return sorted((file.stem for file in self.folder.glob(f"*{_ENDING}")), reverse=True)
+        """The newest first. Raises SergeantError, as a locker that is shut is not an empty one."""
+        try:
+            names = os.listdir(self.folder)  # noqa: PTH208
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            problem = f"Cannot read the reports in {self.folder}: {error.strerror}."
+            raise SergeantError(problem) from None
+        return sorted((it[: -len(_ENDING)] for it in names if it.endswith(_ENDING)), reverse=True)
+
+    def readable_ids(self) -> list[str]:
+        """For a caller that can do without reports."""
+        with suppress(SergeantError):
+            return self.ids()
+        return []
 
     def kept_since(self, moment: float, known: Container[str]) -> list[str]:
         """The ids of the other reports that were written after that time, the earliest first."""
         written = {}
-        for name in (it for it in self.ids() if it not in known):
+        for name in (it for it in self.readable_ids() if it not in known):
             with suppress(OSError):
                 written[name] = self._file(name).stat().st_mtime
         return sorted((it for it in written if written[it] > moment), key=written.__getitem__)
@@ -105,14 +117,15 @@ class Locker:
         """Raises OSError. Nothing is dropped until the new report is whole."""
         lines = map(msgspec.json.encode, (_Heading(FORMAT_VERSION, label), filed))
         write_atomically(self._file(label.id), b"".join(line + b"\n" for line in lines))
-        # What a newer Sergeant wrote is for that one to drop.
-        for old in [it for it in self.ids() if it != label.id][keep - 1 :]:
-            if not self._is_newer(old):
-                for file in self.folder.glob(f"{old}.*"):
-                    file.unlink(missing_ok=True)
         # Only the holder of the gate writes here, so any other draft is a killed one's.
-        for draft in self.folder.glob(".*.tmp"):
-            draft.unlink(missing_ok=True)
+        unwanted = [*self.folder.glob(".*.tmp")]
+        # What a newer Sergeant wrote is for that one to drop.
+        for old in [it for it in self.readable_ids() if it != label.id][keep - 1 :]:
+            if not self._is_newer(old):
+                unwanted += self.folder.glob(f"{old}.*")
+        for file in unwanted:
+            with suppress(OSError):
+                file.unlink()
 
     def labels(self) -> list[Label]:
         labels = []
@@ -128,9 +141,9 @@ class Locker:
         return self._read(self.full_id(name), Filed)
 
     def full_id(self, name: str | None) -> str:
-        if name and _ID.fullmatch(name) and self._file(name).exists():
-            return name
         ids = self.ids()
+        if name is not None and name in ids:
+            return name
         if name in (None, "latest", "previous"):
             ids = ids[name == "previous" :]
             if not ids:
@@ -145,7 +158,7 @@ class Locker:
 
     def finding(self, finding_id: str) -> Finding | None:
         """From the newest report that has it."""
-        for name in self.ids():
+        for name in self.readable_ids():
             with suppress(OSError, SergeantError):
                 if finding_id.encode() in self._file(name).read_bytes():
                     for finding in self._read(name, Filed).report.findings:

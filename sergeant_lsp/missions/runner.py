@@ -68,7 +68,7 @@ class Run(Generic[_Result]):
             )
         if self._cancelled:
             return None
-        return ending or SergeantError(f"The review's process died (status {process.wait()}).")
+        return ending or SergeantError(f"The review's process died: {_fate(process.wait())}.")
 
     def _converse(
         self, task: Task[_Result], orders: IO[bytes], replies: IO[bytes]
@@ -80,3 +80,7 @@ class Run(Generic[_Result]):
             if self._on_progress:
                 self._on_progress(reply)
         return cast(_Result | SergeantError, reply)
+
+
+def _fate(status: int) -> str:
+    return f"it was killed by signal {-status}" if status < 0 else f"its exit status is {status}"

@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.stack import with_room
+from sergeant_lsp.missions.causes import cause_of
 from sergeant_lsp.missions.processes import claim_standard_streams, end_descendants
 
 _NICENESS = 10
@@ -31,6 +32,8 @@ def main() -> None:
         reply(task(reply))
     except SergeantError as error:
         reply(SergeantError(str(error)))
+    except OSError as error:
+        reply(SergeantError(cause_of(error)))
     except Exception as error:
         # Its message could quote the code under review, secrets included.
         traceback.print_tb(error.__traceback__, limit=-_LOGGED_FRAMES)

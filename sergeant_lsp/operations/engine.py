@@ -1,6 +1,6 @@
 """Keeps a Reviewer on an editor's buffers, even while the settings are bad."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 
@@ -40,6 +40,15 @@ class Engine:
             with suppress(SergeantError):  # Settings can go bad on disk before the news arrives.
                 return self._move(self._base, buffers)
         return self._relist(listing, buffers)
+
+    def forget(self, paths: Set[str]) -> None:
+        """Has these files read again, although their versions have not changed."""
+        reviewer, now = self.reviewer, self.reviewer.snapshot
+        unknown = dict.fromkeys(paths & now.versions.keys(), "unknown")
+        reviewer.sources.shed(reviewer.sources.kept - paths, 0)
+        with suppress(SergeantError):
+            reviewer.move_to(replace(now, versions={**now.versions, **unknown}))
+            reviewer.move_to(now)
 
     def restart(self, buffers: Mapping[str, Text]) -> None:
         """Starts again from the disk cache, which another process has filled."""

@@ -84,6 +84,11 @@ class LiveChange:
             threading.Thread(target=self.apart.cancel, daemon=True).start()
             self.apart = None
 
+    def forget(self) -> None:
+        """What was read of either side cannot be trusted."""
+        self._comparer = None
+        self.saved.forget()
+
     def pause(self, listing: Snapshot) -> float | None:
         """How long after the last keystroke to call `advance`; None if it has nothing to do."""
         reading = self.saved.reading

@@ -12,7 +12,7 @@ from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.limits import MAX_KEPT_MISSIONS
 from sergeant_lsp.core.report import new_id
 from sergeant_lsp.missions.definitions import mission_named
-from sergeant_lsp.missions.gate import MissionRunning, describe_holder, take_gate
+from sergeant_lsp.missions.gate import MissionRunning, describe_holder, running_mission, take_gate
 from sergeant_lsp.missions.jobs import Caller, Job, Progress, Result, perform
 from sergeant_lsp.missions.locker import Filed, Locker
 from sergeant_lsp.missions.request import MissionRequest
@@ -22,6 +22,9 @@ from sergeant_lsp.operations.documents import Desk, Place
 from sergeant_lsp.operations.jobs import job_for
 from sergeant_lsp.operations.session import Session
 from sergeant_lsp.workspace.roots import is_project
+
+# A holder that is killed changes no file, so the gate is looked at again for as long as it is held.
+_HELD_SECONDS = 1
 
 
 @dataclass(eq=False)
@@ -34,7 +37,7 @@ class MissionRecord:
     result: Result | None = None
     error: str | None = None
     is_own: bool = True
-    """False if it ran in another window or on the command line, and was found in the locker."""
+    """False if it runs, or ran, in another window or on the command line."""
 
 
 class MissionControl:
@@ -54,6 +57,9 @@ class MissionControl:
         self._known: set[str] = set()
         """The ids of the reports that need no looking at."""
         self._looking = threading.Lock()
+        self._elsewhere: dict[Path, MissionRecord] = {}
+        """The missions that other processes are running."""
+        self._next_looks: dict[Path, threading.Timer] = {}
 
     def begin(self) -> None:
         """The missions that others keep from now on are taken in."""
@@ -62,6 +68,11 @@ class MissionControl:
     @property
     def latest(self) -> MissionRecord | None:
         return self._records[-1] if self._records else None
+
+    @property
+    def foremost(self) -> MissionRecord | None:
+        """The one that is running here, or else elsewhere, or else the latest."""
+        return self.running or next(iter(self._elsewhere.values()), self.latest)
 
     @property
     def running(self) -> MissionRecord | None:
@@ -73,8 +84,9 @@ class MissionControl:
         if running := self.running:
             raise MissionRunning(describe_holder(running.mission, running.id))
         record = MissionRecord(job.id or "", job.name, job.root)
-        release = take_gate(job.root, describe_holder(record.mission, record.id))
         self._known.add(record.id)
+        release = take_gate(job.root, describe_holder(record.mission, record.id))
+        self._elsewhere.pop(job.root, None)
         run = Run(
             partial(perform, job),
             lambda ending: self._soon(lambda: self._publish(record, job, ending)),
@@ -96,10 +108,30 @@ class MissionControl:
                 with suppress(SergeantError):  # The list of reports says what is wrong with it.
                     self._soon(partial(self._take_in, root, *as_kept(root, locker.open(name))))
 
+    def look_at_gate(self, root: Path) -> None:
+        """Learns of a mission that another process runs. Any thread but the desk's may call it."""
+        with self._looking:
+            if earlier := self._next_looks.pop(root, None):
+                earlier.cancel()
+            record = None
+            if (held := running_mission(root)) and held[0] not in self._known:
+                record = MissionRecord(*held, root, is_own=False)
+                again = threading.Timer(_HELD_SECONDS, self.look_at_gate, [root])
+                self._next_looks[root], again.daemon = again, True
+                again.start()
+            self._soon(partial(self._note_elsewhere, root, record))
+
+    def _note_elsewhere(self, root: Path, record: MissionRecord | None) -> None:
+        before = self._elsewhere.pop(root, None)
+        if record:
+            self._elsewhere[root] = record
+        if (before and before.id) != (record and record.id) and (changed := record or before):
+            self._on_change(changed)
+
     def find(self, mission_id: str | None) -> MissionRecord:
-        """The latest, unless an id is given."""
-        for record in reversed(self._records):
-            if mission_id in (None, record.id):
+        """The foremost, unless an id is given."""
+        for record in (self.foremost, *self._elsewhere.values(), *reversed(self._records)):
+            if record and mission_id in (None, record.id):
                 return record
         raise SergeantError(
             "No mission has been started."
@@ -109,6 +141,10 @@ class MissionControl:
 
     def cancel(self, mission_id: str | None) -> MissionRecord:
         record = self.find(mission_id)
+        if record.state == "running" and not record.is_own:
+            raise SergeantError(
+                f"Another process is running the {record.mission} mission: cancel it there."
+            )
         if self._underway and record is self.running:
             self._underway[0].cancel()
             self._end(record, "cancelled")
@@ -128,7 +164,7 @@ class MissionControl:
         def read() -> Filed:
             result = record and record.result
             # A report that the locker could not take is still this window's latest.
-            if record and result and record.id not in locker.ids():
+            if record and result and record.id not in locker.readable_ids():
                 return Filed.of(result.report, result.sources.get)
             return locker.open(name)
 
@@ -143,6 +179,9 @@ class MissionControl:
         record = MissionRecord(report.id, report.mission, root, "done", result=result, is_own=False)
 
         def announce() -> None:
+            # In two steps, as a client opens the report of a mission that it sees go to done.
+            if (other := self._elsewhere.get(root)) and other.id == record.id:
+                self._note_elsewhere(root, None)
             self._records.insert(len(self._records) - bool(self._underway), record)
             del self._records[:-MAX_KEPT_MISSIONS]
             self._on_change(record)
@@ -218,6 +257,8 @@ class MissionControl:
         roots = self._desk.roots
         if subject and (named or subject.root in roots or not roots):
             roots = [subject.root]
+        if roots and roots[0] in self._desk.roots and not roots[0].exists():
+            raise SergeantError(f"The workspace {roots[0]} was deleted or moved.")
         if not roots or not roots[0].is_dir():
             raise SergeantError("This needs a workspace folder, or a `uri` in a project.")
         if not is_project(roots[0]):

@@ -313,7 +313,10 @@ class LiveProject:
         self._settled = False
 
     def _note_listing(self) -> None:
-        if not self._engine or self._engine.listing is not self.tree.listing:
+        if (misread := self.tree.take_misread()) and self._engine:
+            self._engine.forget(misread)
+            self.change.forget()
+        if misread or not self._engine or self._engine.listing is not self.tree.listing:
             self._swept &= not self._checks.failed
             self._checks.failed.clear()
             self._moved = self._may_warm_up = True

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sergeant_lsp.core.errors import SergeantError, describe
 from sergeant_lsp.core.text import Text
+from sergeant_lsp.missions.causes import cause_of
 from sergeant_lsp.operations.watching import Watch
 from sergeant_lsp.rules.security.secrets.scan import scan
 from sergeant_lsp.workspace.roots import is_repository
@@ -17,6 +18,9 @@ from sergeant_lsp.workspace.snapshot import Snapshot
 if TYPE_CHECKING:
     from sergeant_lsp.missions.comparing import SavedSides
     from sergeant_lsp.workspace.edit_log import EditLog
+
+MAX_READING_SECONDS = 15
+"""For so long the last verdict stands while git is asked. A later answer is still taken."""
 
 
 class Reading(NamedTuple):
@@ -44,8 +48,10 @@ class SavedChange:
         self._listing: Snapshot | None = None
         self._asked = self._answered = 0
         self._reading: Reading | None = None
+        self._overdue: Reading | None = None
+        """What stands in for a reading that is taking too long."""
         self._watches: list[Watch] = []
-        self._watches_git: bool | None = None
+        self._watched_place: int | None = None
         self._closed = False
         self._reader = ThreadPoolExecutor(1, "change")
 
@@ -53,7 +59,7 @@ class SavedChange:
     def reading(self) -> Reading | None:
         """None while an event has yet to be taken in."""
         with self._lock:
-            return self._reading if self._answered == self._asked else None
+            return self._reading if self._answered == self._asked else self._overdue
 
     def follow(self, listing: Snapshot) -> None:
         if listing is not self._listing:
@@ -70,6 +76,7 @@ class SavedChange:
         with self._lock:
             if self._listing and not self._closed:
                 self._asked += 1
+                self._overdue = self._overdue and self._overdue._replace(listing=self._listing)
                 self._reader.submit(self._read)
 
     def record(self, path: str, original: Text | None) -> None:
@@ -108,15 +115,29 @@ class SavedChange:
             asked, listing = self._asked, self._listing
             if listing is None or asked == self._answered:
                 return
+        alarm = threading.Timer(MAX_READING_SECONDS, self._stop_waiting, [asked, listing])
+        alarm.daemon = True
+        alarm.start()
         try:
             self._watch()
             reading = self._sides(listing)
         except SergeantError as error:
             reading = Reading(listing, problem=str(error))
+        except OSError as error:
+            reading = Reading(listing, problem=cause_of(error))
         except Exception as crash:
             reading = Reading(listing, problem=f"Reading the change failed: {describe(crash)}.")
+        alarm.cancel()
         with self._lock:
-            self._reading, self._answered = reading, asked
+            self._reading, self._answered, self._overdue = reading, asked, None
+        self._on_reading()
+
+    def _stop_waiting(self, asked: int, listing: Snapshot) -> None:
+        source = "Git" if is_repository(self._root) else "The edit log"
+        with self._lock:
+            if self._answered < asked:
+                problem = f"{source} has not answered in {MAX_READING_SECONDS} seconds."
+                self._overdue = Reading(self._listing or listing, problem=problem)
         self._on_reading()
 
     def _sides(self, listing: Snapshot) -> Reading:
@@ -127,6 +148,8 @@ class SavedChange:
         from sergeant_lsp.workspace.git.bases import default_base
         from sergeant_lsp.workspace.git.repository import open_repository
 
+        if not self._root.is_dir():
+            return Reading(listing, problem=f"The workspace {self._root} was deleted or moved.")
         working = WorkingTree(listing)
         if not (repository := open_repository(self._root)):
             saved = SavedSides(listing, edited_sides(working))
@@ -142,7 +165,9 @@ class SavedChange:
         from sergeant_lsp.workspace.git.repository import watched_paths
 
         in_git = is_repository(self._root)
-        if in_git == self._watches_git and self._watches:
+        # Another clone may have been moved into this one's place.
+        place = in_git and (self._root / ".git").lstat().st_ino
+        if place == self._watched_place and self._watches:
             return
         self._stop_watching()
         try:
@@ -150,23 +175,26 @@ class SavedChange:
         except SergeantError:
             # Whatever mends the repository is likely to write here.
             self._watches = [Watch({self._root / ".git"}, False, lambda _: self._on_event())]
-            self._watches_git = None
+            self._watched_place = None
             raise
         files = watched.files if in_git else (self._edit_log().file,)
         if not in_git:
             with suppress(OSError):
                 files[0].parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        names = {file.name for file in files}
+        names, folders = {file.name for file in files}, {file.parent for file in files}
 
         def among_files(changed: Collection[Path]) -> None:
-            if any(path.name in names for path in changed):
+            # A folder that was deleted and made again has lost its watch.
+            if is_lost := not folders.isdisjoint(changed):
+                self._watched_place = None
+            if is_lost or any(path.name in names for path in changed):
                 self._on_event()
 
         self._watches = [
-            Watch({file.parent for file in files}, False, among_files),
+            Watch(folders, False, among_files),
             Watch(set(watched.folders), True, lambda _: self._on_event()),
         ]
-        self._watches_git = in_git
+        self._watched_place = place
 
     def _stop_watching(self) -> None:
         while self._watches:

@@ -20,6 +20,7 @@ from sergeant_lsp.core.report import Verdict
 from sergeant_lsp.core.settings import SETTINGS_FILES
 from sergeant_lsp.core.stack import with_room
 from sergeant_lsp.core.text import Text
+from sergeant_lsp.missions.gate import flag_of
 from sergeant_lsp.missions.jobs import Job, Result
 from sergeant_lsp.missions.locker import Locker
 from sergeant_lsp.operations.documents import Document, Place
@@ -60,6 +61,9 @@ class Listener(Audience, Protocol):
     def look_in_locker(self, root: Path) -> None:
         """A report may have been kept, by any process."""
 
+    def look_at_gate(self, root: Path) -> None:
+        """A mission may have begun or ended, in any process."""
+
     def look_at_settings(self) -> None:
         """The user's own settings or choices may have changed on disk."""
 
@@ -78,6 +82,8 @@ class Session:
         self._unwatched: set[Path] = set()
         self._crashed: set[Path] = set()
         self._standing = Standing.of([], complete=False)
+        self.standings: Mapping[Path, Standing] = {}
+        """Each root's own. Any thread may read it."""
         self._garbage = Garbage()
         self._own_folders = FolderWatch()
         usual = threading.stack_size(_STACK_BYTES)
@@ -289,8 +295,9 @@ class Session:
     def _watch_own_folders(self) -> None:
         listener = self._listener
         lockers = {Locker(it).folder: partial(listener.look_in_locker, it) for it in self._projects}
+        gates = {flag_of(it).parent: partial(listener.look_at_gate, it) for it in self._projects}
         own = {learning_folder(): self.note_taught, config_folder(): listener.look_at_settings}
-        self._own_folders.follow({**lockers, **own})
+        self._own_folders.follow({**lockers, **gates, **own})
 
     def _start_watching(self) -> None:
         self._watch_own_folders()
@@ -303,14 +310,19 @@ class Session:
         projects = self._projects.values()
         if self._news or any(it.owed and it.root not in self._crashed for it in projects):
             return
-        each = [
-            project.standing() for project in projects if project.documents or project.tree.crawled
-        ]
-        complete = bool(each) and not self._crashed and all(complete for _, complete in each)
-        standing = Standing.of([finding for findings, _ in each for finding in findings], complete)
-        if standing != self._standing:
-            self._standing = standing
+        each = {it.root: it.standing() for it in projects if it.documents or it.tree.crawled}
+        complete = bool(each) and not self._crashed and all(whole for _, whole in each.values())
+        standing = Standing.of([it for findings, _ in each.values() for it in findings], complete)
+        standings = {
+            root: Standing.of(findings, whole and root not in self._crashed)
+            if len(each) > 1
+            else standing
+            for root, (findings, whole) in each.items()
+        }
+        if standing != self._standing or (len(each) > 1 and standings != self.standings):
+            self._standing, self.standings = standing, standings
             self._listener.stand(standing)
+        self.standings = standings
 
     def _survive(self, root: Path | None, error: Exception) -> None:
         """Rests the project until there is news."""

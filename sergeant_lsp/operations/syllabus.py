@@ -103,7 +103,7 @@ def _pattern(path: str) -> tuple[str, ...]:
 def _comments(root: Path) -> Iterator[Finding]:
 
     findings, locker = shown_in(root), Locker(root)
-    for name in locker.ids()[:MAX_REPORTS_FOR_LESSONS]:
+    for name in locker.readable_ids()[:MAX_REPORTS_FOR_LESSONS]:
         with suppress(SergeantError):
             findings += locker.open(name).report.findings
     return (it for it in findings if it.rule == COMMENT)

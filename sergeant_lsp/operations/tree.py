@@ -8,10 +8,12 @@ from pathlib import Path
 
 from sergeant_lsp.core.limits import MAX_RELISTED_PATHS
 from sergeant_lsp.missions.scope import may_crawl, uncrawled, why_left_out
+from sergeant_lsp.operations.misreads import checked
 from sergeant_lsp.operations.watching import TreeWatch
 from sergeant_lsp.workspace.exclusions import STEERING_FILES
 from sergeant_lsp.workspace.listing import list_files, relisted
 from sergeant_lsp.workspace.roots import is_repository
+from sergeant_lsp.workspace.snapshot import Snapshot
 
 _log = logging.getLogger(__name__)
 
@@ -29,6 +31,7 @@ class SavedTree:
         self._lock = threading.Lock()
         self._changed: set[Path] = set()
         self._watch: TreeWatch | None = None
+        self._misread: set[str] = set()
         self._closed = False
         self._in_git = is_repository(root)
         self._lister = ThreadPoolExecutor(1, "listing")
@@ -41,6 +44,10 @@ class SavedTree:
                 self._changed.update(paths)
                 self.current.clear()
                 self._lister.submit(self._take_changes)
+
+    def take_misread(self) -> set[str]:
+        """The files that were read, since the last call, while they were not as listed."""
+        return {self._misread.pop() for _ in range(len(self._misread))}
 
     def watch(self) -> None:
         with self._lock:
@@ -67,7 +74,7 @@ class SavedTree:
             self._stop_watching()
             self._watch = watch
             # Something may have changed after the listing was made and before it was watched.
-            if (listing := list_files(self.root)) != self.listing:
+            if (listing := self._listed()) != self.listing:
                 self.listing = listing
                 self._on_listing()
             if watch.covers(self.listing):
@@ -98,11 +105,14 @@ class SavedTree:
         if not self.crawled:
             self.listing = uncrawled(self.root)
         elif self.root in changed or len(changed) > MAX_RELISTED_PATHS:
-            self.listing = list_files(self.root)
+            self.listing = self._listed()
         elif telling := list(filter(self._may_matter, changed)):
             # A save is heard of twice: from the editor, and as a file event.
-            listing = relisted(self.listing, telling)
+            listing = checked(relisted(self.listing, telling), self._misread)
             self.listing = self.listing if listing == self.listing else listing
+
+    def _listed(self) -> Snapshot:
+        return checked(list_files(self.root), self._misread)
 
     def _may_matter(self, path: Path) -> bool:
         """An ignored log or database can change all day, and must cost next to nothing."""

@@ -66,21 +66,39 @@ class Watch:
 
 
 class TreeWatch(Watch):
-    """Watches the folders of one listing."""
+    """Watches the folders of one listing; if its root has gone, the place it may return to."""
 
     def __init__(self, listing: Snapshot, on_change: Callable[[Collection[Path]], None]) -> None:
-        folders = _folders(listing) if _BY_FOLDER else {listing.root}
-        super().__init__(folders, not _BY_FOLDER, on_change)
+        root = self._root = listing.root
+        self._nearest = _nearest(root)
+
+        def on_return(changed: Collection[Path]) -> None:
+            if any(root.is_relative_to(path) for path in changed):
+                on_change([root])
+
+        if self._nearest != root:
+            super().__init__({self._nearest}, False, on_return)
+        else:
+            super().__init__(_folders(listing) if _BY_FOLDER else {root}, not _BY_FOLDER, on_change)
 
     def covers(self, listing: Snapshot) -> bool:
         """A folder that was made while the watches were being set has none, and sent no event."""
+        if self._nearest != _nearest(self._root):
+            return False
         return not _BY_FOLDER or _folders(listing) <= self._folders
 
     def outgrown_by(self, changed: Collection[Path], listing_differs: bool) -> bool:
         """Whether folders have come, gone, or ceased to be ignored."""
+        if self._nearest != _nearest(self._root):
+            return True
         return _BY_FOLDER and (
             listing_differs or any(path in self._folders or path.is_dir() for path in changed)
         )
+
+
+def _nearest(folder: Path) -> Path:
+    """The folder, or else the nearest above it that exists."""
+    return next(filter(os.path.isdir, (folder, *folder.parents)), folder)
 
 
 def _folders(listing: Snapshot) -> set[Path]:
@@ -123,7 +141,7 @@ class FolderWatch:
         with self._lock:
             # A folder that was deleted and made again has lost its watch.
             self._watched -= on_the_way
-            while on_the_way and (nearest := self._nearest()) != self._watched:
+            while on_the_way and (nearest := {*map(_nearest, self._wanted)}) != self._watched:
                 if self._watch:
                     self._watch.stop()
                 self._watch, self._watched = Watch(set(nearest), False, self._hear), nearest
@@ -131,7 +149,3 @@ class FolderWatch:
         for folder, on_change in wanted.items():
             if on_the_way or folder in touched:
                 on_change()
-
-    def _nearest(self) -> set[Path]:
-        found = (next(filter(os.path.isdir, (it, *it.parents)), None) for it in self._wanted)
-        return set(filter(None, found))

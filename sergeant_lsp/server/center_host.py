@@ -1,6 +1,7 @@
 """The language server, as the Command Center sees it."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from sergeant_lsp.missions.jobs import Caller
 from sergeant_lsp.missions.scope import uncrawled
 from sergeant_lsp.operations.documents import Place
 from sergeant_lsp.operations.learning import Taught
+from sergeant_lsp.operations.session import Standing
 from sergeant_lsp.server.addresses import uri_of
 from sergeant_lsp.server.caller import caller_of
 from sergeant_lsp.server.state import Server
@@ -35,6 +37,12 @@ class EditorHost(Host):
         return (
             latest.place.path if latest and latest.file and latest.place.root == self.root else ""
         )
+
+    def standing(self) -> Standing:
+        return self._server.session.standings.get(self.root, Standing.of([], complete=False))
+
+    def follow_standing(self, tell: Callable[[], None]) -> None:
+        self._server.standing_followers.append(tell)
 
     def reveal(self, path: str, line: int, column: int) -> bool:
         server, place = self._server, Place(self.root, path)

@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 import msgspec
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInvalidParams
 
 from sergeant_lsp.core.errors import SergeantError
+from sergeant_lsp.missions.causes import cause_of
 from sergeant_lsp.missions.gate import MissionRunning
 from sergeant_lsp.server.state import Server
 
@@ -31,5 +32,7 @@ def command(
             raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
         except (msgspec.ValidationError, SergeantError) as error:
             raise JsonRpcInvalidParams(str(error)) from None
+        except OSError as error:
+            raise JsonRpcInternalError(cause_of(error)) from None
 
     return handle

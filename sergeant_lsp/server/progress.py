@@ -1,11 +1,13 @@
 """A mission as the editor follows it: its progress bar, its status and its closing message."""
 
+from collections.abc import Iterator
 from concurrent.futures import Future
 
 from lsprotocol import types
 from msgspec import UNSET
 from pygls.lsp.server import LanguageServer
 
+from sergeant_lsp.core.report import Report
 from sergeant_lsp.operations.commands import MissionStatus, Steps
 from sergeant_lsp.operations.missions import MissionRecord
 from sergeant_lsp.reports.summary import tally, verdict_of
@@ -61,4 +63,16 @@ def _outcome(record: MissionRecord) -> tuple[types.MessageType, str]:
         return types.MessageType.Info, "cancelled."
     report = record.result.report
     kind = types.MessageType.Info if report.verdict == "PASS" else types.MessageType.Warning
-    return kind, f"{verdict_of(report)}, {tally(report)}."
+    caveats = [*_caveats(report)]
+    kind = types.MessageType.Warning if caveats else kind
+    return kind, " ".join((f"{verdict_of(report)}, {tally(report)}.", *caveats))
+
+
+def _caveats(report: Report) -> Iterator[str]:
+    """What went wrong on the way, which the verdict alone would not tell."""
+    if report.semantic.status in ("failed", "partial"):
+        yield report.semantic.detail
+    elif report.failures:
+        gap = report.failures[0]
+        yield f"{gap.path}: ".removeprefix(".: ") + f"{gap.reason.rstrip('.')}."
+    yield from (f"Save the report: {it.detail}." for it in report.audit if it.event == "locker")

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from lsprotocol import types
 from msgspec import to_builtins
 from pygls.capabilities import get_capability  # type: ignore[attr-defined]
+from pygls.exceptions import FeatureNotificationError
 from pygls.lsp.server import LanguageServer
 
 from sergeant_lsp import __version__
@@ -51,6 +52,7 @@ class Server(LanguageServer):
         self.user_settings = UserSettings()
         self._tasks: set[asyncio.Task[None]] = set()
         self.editor_reports_changes = False
+        self.standing_followers: list[Callable[[], None]] = []
         self._board = Board(self.desk)
         self._standing = Standing.of([], complete=False)
         self._crashes: set[str] = set()
@@ -117,17 +119,24 @@ class Server(LanguageServer):
         """A refused request has its answer already. The error's text could quote a secret."""
         if trace := getattr(error, "data", None):
             _log.error("A handler crashed:\n%s", "".join(trace.get("traceback", ())))
+        elif source is FeatureNotificationError and error.__traceback__:
+            self.crashed(error)
 
-    # The session calls these six on its own threads.
+    # The session calls these seven on its own threads.
 
     def show(self, sheet: Sheet) -> None:
         self.protocol.soon(self._publish, sheet)
 
     def stand(self, standing: Standing) -> None:
         self.protocol.soon(self._send_status, standing)
+        for tell in self.standing_followers:
+            tell()
 
     def look_in_locker(self, root: Path) -> None:
         self.missions.look_in_locker(root)
+
+    def look_at_gate(self, root: Path) -> None:
+        self.missions.look_at_gate(root)
 
     def look_at_settings(self) -> None:
         self.protocol.soon(lambda: self.route.look())
@@ -179,7 +188,7 @@ class Server(LanguageServer):
 
     def _send_status(self, standing: Standing | None = None) -> None:
         self._standing = standing = standing or self._standing
-        latest, route = self.missions.latest, self.route.status
+        latest, route = self.missions.foremost, self.route.status
         reviewing = {"reviewing": self.background.is_reviewing}
         mission = to_builtins(status_of(latest)) if latest else None
         self.protocol.notify(

@@ -116,12 +116,16 @@ class Editor:
         return types.TextDocumentIdentifier(uri=self.uri(name))
 
     async def open(self, name, text=None, language="python"):
+        self.show(name, text, language)
+        return await self.answer(name)
+
+    def show(self, name, text=None, language="python"):
+        """Opens a buffer without waiting for its answer."""
         uri = self.uri(name)
         self.texts[uri] = (self.root / name).read_bytes().decode() if text is None else text
         self.versions[uri] += 1
         item = types.TextDocumentItem(uri, language, self.versions[uri], self.texts[uri])
         self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
-        return await self.answer(name)
 
     def type(self, name, text, change=None):
         """Sends an edit without waiting for its answer."""
@@ -150,6 +154,7 @@ class Editor:
         return list(answers[0].diagnostics)
 
     def save(self, name):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
         (self.root / name).write_bytes(self.texts[self.uri(name)].encode())
         self.client.text_document_did_save(types.DidSaveTextDocumentParams(self.identifier(name)))
 

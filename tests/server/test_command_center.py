@@ -8,7 +8,7 @@ import pytest
 from center.visitor import Visitor
 from editor import until
 from pygls.exceptions import JsonRpcException
-from shop import SAFE_DB, SHOP, SQL
+from shop import PING, SAFE_DB, SHOP, SQL
 
 
 class Beside:
@@ -88,3 +88,18 @@ async def test_the_page_and_the_editor_share_one_mission(edit, probe):
     assert started["id"] in await center.refusal("launch", 409, mission="security")
     await center.do("cancel", id=started["id"])
     assert (await editor.finished(started))["state"] == "cancelled"
+
+
+async def test_the_dashboard_follows_the_live_verdict(edit, repo):
+    repo.commit({"ping.py": ""})
+    editor = await edit({})
+    await editor.open("ping.py")
+    await editor.settles_on("PASS")
+    center = Beside(await editor.command("commandCenter.open", {}))
+    assert "In the editor now: PASS no findings" in await center.read("dashboard")
+
+    with center.visitor.news() as news:
+        before = await asyncio.to_thread(next, news)
+        editor.type("ping.py", PING)
+        assert (await asyncio.to_thread(next, news))["stamp"] != before["stamp"]
+    assert "In the editor now: BLOCK 1 critical" in await center.read("dashboard")

@@ -1,4 +1,4 @@
-"""The latest verdict, the changed files by risk, and findings over recent missions."""
+"""The live and latest verdicts, the changed files by risk, and findings over recent missions."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,14 +22,15 @@ def _reports(locker: Locker, labels: Sequence[Label]) -> Iterator[Report]:
 
 
 def _view(visit: Visit) -> Context:
-    locker = Locker(visit.root)
+    locker, live = Locker(visit.root), visit.host.standing()
     reviews = [it for it in locker.labels() if not it.problem and is_about_code(it.mission)]
     recent = reviews[:MAX_PLOTTED_MISSIONS]
     reports = _reports(locker, recent)
     if (latest := next(reports, None)) is None:
-        return {"report": None}
+        return {"report": None, "live": live}
     return {
         "report": latest,
+        "live": live,
         "findings": gravest_first(latest),
         "counts": Counter(it.severity for it in latest.findings if it.counts),
         "change": next((it for it in chain([latest], reports) if it.source), None),

@@ -171,9 +171,9 @@ class Ledger:
 @contextmanager
 def writing(file: Path) -> Iterator[Ledger]:
     """All of it is kept, or none. Raises SergeantError, and leaves an unusable database alone."""
-    if file.exists():
-        read(file, MAX_WRITER_WAIT_SECONDS)
     with _explained(file):
+        if file.exists():
+            read(file, MAX_WRITER_WAIT_SECONDS)
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _connect(file, "rwc", MAX_WRITER_WAIT_SECONDS) as connection:
             connection.execute("PRAGMA secure_delete = ON")

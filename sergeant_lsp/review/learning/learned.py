@@ -102,8 +102,10 @@ def personal_learning(root: Path, afresh: bool = False) -> Personal:
     file = database_file(root)
     try:
         status = file.stat()
-    except OSError:
+    except (FileNotFoundError, NotADirectoryError):
         return NOBODY
+    except OSError as error:
+        return _unread(f"the learning database {file} cannot be used: {error.strerror}")
     stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     known = None if afresh else _readings.get(file)
     if known is None or known.stamp != stamp or known.expires < time.monotonic():
@@ -113,10 +115,13 @@ def personal_learning(root: Path, afresh: bool = False) -> Personal:
             known = _Reading(stamp, read(file))
         except SergeantError as error:
             # A lock can end without a change to the file.
-            unread = Personal(problem=f"{error}; what you taught does not apply")
-            known = _Reading(stamp, unread, time.monotonic() + _RETRY_SECONDS)
+            known = _Reading(stamp, _unread(str(error)), time.monotonic() + _RETRY_SECONDS)
         _readings[file] = known
     return known.personal
+
+
+def _unread(problem: str) -> Personal:
+    return Personal(problem=f"{problem}; what you taught does not apply")
 
 
 def read_team(snapshot: Snapshot) -> Team:

@@ -36,6 +36,17 @@ if (FOLDER / "limits").exists():
 
     vars(limits).update(json.loads((FOLDER / "limits").read_text()))
 
+if (FOLDER / "impatient").exists():
+    from sergeant_lsp.operations import saved_change
+
+    saved_change.MAX_READING_SECONDS = 1
+
+# A process that shares a mission's review, before it has read its orders.
+if "--multiprocessing-fork" in sys.orig_argv and (FOLDER / "sharing").exists():
+    (FOLDER / f"sharer-{os.getpid()}").touch()
+    while (FOLDER / "sharing").exists():
+        time.sleep(0.02)
+
 if (FOLDER / "crash").exists():
     from sergeant_lsp.review.reviewer import Reviewer
 
