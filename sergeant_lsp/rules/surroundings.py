@@ -105,25 +105,38 @@ def uses(seen: Observed, node: ir.Node) -> list[ir.Node]:
     return found or [node]
 
 
-def _last_assignment(seen: Observed, use: ir.Name) -> ir.Assign | None:
+def _last_assignment(seen: Observed, use: ir.Name, unpacks: bool) -> ir.Assign | None:
     # What is taken apart is held under a made-up name, which has the span of its pattern.
-    is_made_up = use.id.startswith("<")
+    is_made_up = unpacks and use.id.startswith("<")
     for node in reversed(seen.tree.all(ir.Assign)):
         if node.end <= use.start or (is_made_up and node.start <= use.end):
             target = node.target
-            if (target.id == use.id) if type(target) is ir.Name else use.id in _assigned(node):
+            if type(target) is ir.Name:
+                if target.id == use.id:
+                    return node
+            elif unpacks and type(target) is ir.Items and use.id in _assigned(node):
                 return node
     return None
 
 
-def definition(seen: Observed, node: ir.Node, steps: int = _MAX_STEPS) -> ir.Node:
-    """The expression that a variable was last given before this use, or the node itself."""
+def definition(
+    seen: Observed, node: ir.Node, steps: int = _MAX_STEPS, *, unpacks: bool = True
+) -> ir.Node:
+    """The expression that a variable was last given before this use, or the node itself.
+
+    With `unpacks`, that may be one which it was given only a part of.
+    """
     for _ in range(steps):
-        found = _last_assignment(seen, node) if type(node) is ir.Name else None
+        found = _last_assignment(seen, node, unpacks) if type(node) is ir.Name else None
         if found is None or found.value is None:
             break
         node = found.value
     return node
+
+
+def origin(seen: Observed, node: ir.Node, steps: int = _MAX_STEPS) -> ir.Node:
+    """The expression whose whole value a variable holds."""
+    return definition(seen, node, steps, unpacks=False)
 
 
 def options_of(node: ir.Node) -> Iterator[tuple[str, ir.Node]]:

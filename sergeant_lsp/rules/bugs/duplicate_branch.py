@@ -4,6 +4,7 @@ from itertools import pairwise
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
+from sergeant_lsp.rules.errors.dropped_results import tested_error
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.spelling import is_repeat, operands_of, written
 from sergeant_lsp.rules.words import vocabulary, words_of
@@ -52,6 +53,8 @@ def _same_after(seen: Observed, guard: ir.If) -> bool:
     if last.end - last.start != first.end - first.start or seen.function.body[-2:-1] != [guard]:
         return False
     is_same = type(first) is ir.Return and first.value and is_repeat(seen, first, last)
+    # An error that turns into success is another rule's to report.
+    is_same = is_same and not (seen.language == "go" and tested_error(guard.test))
     return bool(is_same) and len(seen.tree.all(ir.Return)) == 2 and not _calls(guard.test)
 
 

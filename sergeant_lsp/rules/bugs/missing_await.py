@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 
+from sergeant_lsp.analysis.flows import Note
 from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.analysis.values import Value
 from sergeant_lsp.core.findings import Fix, Severity
@@ -45,10 +46,13 @@ _MEANT = (
     rb"(?i)(?://|/\*).*(?:fire.and.forget|background|purpose|intention|deliberate|floating|async"
     rb"|(?:not?|n't|without|never)\b.{0,20}(?:wait|block))"
 )
+_PUBLISHER = "publisher"
 _DOUBTFUL = 65
 
 
 def _check(seen: Observed) -> Iterator[Hit]:
+    if seen.language == "java":
+        yield from _unsubscribed(seen)
     if seen.language not in ("python", "javascript"):
         return
     pending = pending_calls(seen)
@@ -66,7 +70,20 @@ def _check(seen: Observed) -> Iterator[Hit]:
     if seen.language == "javascript":
         for call in seen.calls:
             if call.label in _PREDICATES or call.label in ("forEach", "map"):
-                yield from _callback(seen, call)
+                yield from _callback(seen, call, pending)
+
+
+def _unsubscribed(seen: Observed) -> Iterator[Hit]:
+    """Reactor's publishers, like coroutines, do nothing until something asks for their result."""
+    if last_name(seen.function.returns) in ("Mono", "Flux"):
+        seen.notes[_PUBLISHER] = Note(last_name(seen.function.returns))
+    for note, call in seen.with_note(_PUBLISHER):
+        if call.summary and block_of(seen.tree, call.node):
+            message = (
+                f"`{call.label}` gives a `{note.value}` that nothing subscribes to, so it never "
+                "runs. Return it, or chain it to what is returned."
+            )
+            yield Hit(call.node.start, call.node.end, message, 85)
 
 
 def _confidence(seen: Observed, pending: Pending, misuse: Misuse) -> int:
@@ -138,7 +155,10 @@ def _is_explained(seen: Observed, node: ir.Node) -> bool:
 def _hit(seen: Observed, pending: Pending, misuse: Misuse) -> Hit:
     node, is_python = pending.node, seen.language == "python"
     gives = f"`{last_name(node)}` gives a {'coroutine' if is_python else 'promise'}"
-    if misuse.how == DROPPED and is_python:
+    if misuse.how == DROPPED and is_python and last_name(node) == "gather":
+        gives = "`gather` gives a future"
+        problem = "that is never awaited, so the code goes on before its work is done. Await it."
+    elif misuse.how == DROPPED and is_python:
         problem = "that is never awaited, so it never runs. Await it, or make it a task."
     elif misuse.how == DROPPED:
         problem = (
@@ -161,13 +181,20 @@ def _hit(seen: Observed, pending: Pending, misuse: Misuse) -> Hit:
     return Hit(node.start, node.end, f"{gives} {problem}", confidence, severity, trace=trace)
 
 
-def _callback(seen: Observed, call: Invocation) -> Iterator[Hit]:
+def _callback(seen: Observed, call: Invocation, pending: list[Pending]) -> Iterator[Hit]:
     """An array's methods do not wait for an async function."""
     node = call.node
     if call.symbol or type(node) is not ir.Call or len(call.arguments) != 1:
         return
     given = call.arguments[0]
-    if not _is_async(seen, given) or call.receiver is None or not _may_be_array(call):
+    is_wrapper = _passes_on(given, pending) and (
+        call.label != "map" or type(seen.tree.parent(node)) is ir.Await
+    )
+    if (
+        not (is_wrapper or _is_async(seen, given))
+        or call.receiver is None
+        or not _may_be_array(call)
+    ):
         return
     parent = seen.tree.parent(node)
     if call.label in _PREDICATES:
@@ -178,7 +205,8 @@ def _callback(seen: Observed, call: Invocation) -> Iterator[Hit]:
         return
     if call.label == "map" and type(parent) is not ir.Await and not block_of(seen.tree, node):
         return
-    if given.closure and all(type(it) is not ir.Await for it in walk(given.closure.function.body)):
+    body = given.closure.function.body if given.closure and not is_wrapper else None
+    if body is not None and all(type(it) is not ir.Await for it in walk(body)):
         return
     message = (
         f"Nothing waits for the async function that `{call.label}` calls, so the code goes on "
@@ -186,6 +214,15 @@ def _callback(seen: Observed, call: Invocation) -> Iterator[Hit]:
     )
     is_meant = _is_explained(seen, ir.Node(node.start, node.start))
     yield Hit(node.start, node.end, message, _DOUBTFUL if is_meant else 85)
+
+
+def _passes_on(value: Value, pending: list[Pending]) -> bool:
+    """`item => save(item)` is as good as an async function."""
+    match value.closure.function.body if value.closure else None:
+        case [ir.Return(value=ir.Call() as call)]:
+            is_aside = not _ON_THE_SIDE.isdisjoint(words_of(last_name(call)))
+            return not is_aside and any(it.node is call and not it.kind for it in pending)
+    return False
 
 
 def _is_async(seen: Observed, value: Value) -> bool:
@@ -223,7 +260,8 @@ The rule follows the project's async functions across files, plain functions tha
 on, known library calls, and methods that the same file awaits elsewhere. It reports a result that
 is dropped, tested or used as a value. In Python it also reports one that an async function returns.
 In JavaScript it also reports one that is returned from inside `try`, and an async function given
-to `forEach`, `filter` and the like.
+to `forEach`, `filter` and the like. In Java it reports a project method's `Mono` or `Flux` that is
+dropped.
 
 A result that is stored, passed on, made a task or awaited later is fine. In JavaScript so is one
 with `void`, `.then` or `.catch`, one whose function handles its own failures, and one with a

@@ -1,21 +1,16 @@
-"""Following what may be true of a function's variables along its paths.
-
-A fact holds on some path, so a join keeps the facts of both sides. It then carries what was known
-on its own side, and a later test that contradicts that drops it: `if a: x = ...` and a second
-`if a:` are seen to agree, with no need to keep the paths apart.
-"""
+"""Following what may be true of a function's variables along its paths."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name
+from sergeant_lsp.rules.bugs.path_states import F, Jump, State, join, joined
 
 MAX_PATH_STEPS = 20_000
 
@@ -30,68 +25,6 @@ _JUMPS = (ir.Return, ir.Throw, ir.Break, ir.Continue)
 _SKIPPED_WHEN_IDLE = frozenset({
     ir.Call, ir.Attribute, ir.Index, ir.Binary, ir.Items, ir.Entries, ir.Concat, ir.Conditional,
 })  # fmt: skip
-
-Known = dict[str, bool]
-"""The outcomes of tests, by their spelling. A variable's name stands for its being set and true."""
-
-
-class Fact(Struct, kw_only=True):
-    origin: ir.Node
-    """Variables whose facts share it hold the same value."""
-    confidence: int
-    given: Known = {}
-    is_partial: bool = False
-    """Whether it has met a path on which it does not hold."""
-    failed: ir.Node | None = None
-    """The call that has to fail for it to get here."""
-
-
-F = TypeVar("F", bound=Fact)
-
-
-class State(Generic[F]):
-    __slots__ = ("facts", "is_dead", "known")
-
-    def __init__(self, facts: dict[str, F], known: Known, is_dead: bool = False) -> None:
-        self.facts, self.known, self.is_dead = facts, known, is_dead
-
-    def copy(self) -> "State[F]":
-        return State(self.facts.copy(), self.known.copy(), self.is_dead)
-
-
-class Jump(Struct, Generic[F]):
-    how: Literal["end", "return", "throw", "failure", "break", "continue"]
-    node: ir.Node
-    state: State[F]
-    label: str | None = None
-
-
-def _common(first: Known, second: Known) -> Known:
-    return {key: truth for key, truth in first.items() if second.get(key) is truth}
-
-
-def _join(first: State[F], second: State[F]) -> State[F]:
-    if first.is_dead or second.is_dead:
-        return second if first.is_dead else first
-    facts: dict[str, F] = {}
-    if not first.facts and not second.facts:
-        return State(facts, _common(first.known, second.known))
-    for side, other in ((first, second), (second, first)):
-        for name, fact in side.facts.items():
-            twin, given = other.facts.get(name), fact.given | side.known
-            if twin is None:
-                facts[name] = replace(fact, given=given, is_partial=True)
-            elif name not in facts:
-                best = max(fact, twin, key=lambda it: (it.failed is None, it.confidence))
-                facts[name] = replace(best, given=_common(given, twin.given | other.known))
-    return State(facts, _common(first.known, second.known))
-
-
-def joined(states: Iterable[State[F]]) -> State[F]:
-    result: State[F] = State({}, {}, True)
-    for state in states:
-        result = _join(result, state)
-    return result
 
 
 def is_null(node: ir.Node | None) -> bool:
@@ -252,7 +185,7 @@ class Paths(Generic[F]):
             order = 1 if test.operator == "and" else -1
             self.state, decided = self.branch(test.left)[::order]
             both, second = self.branch(test.right)[::order]
-            sides = (both, _join(decided, second))[::order]
+            sides = (both, join(decided, second))[::order]
         else:
             self.value(test)
             sides = self.state, self.state.copy()
@@ -282,7 +215,7 @@ class Paths(Generic[F]):
         self.block(node.then)
         then, self.state = self.state, otherwise
         self.block(node.otherwise)
-        self.state = _join(then, self.state)
+        self.state = join(then, self.state)
 
     def choose(self, test: ir.Node, first: ir.Node | None, second: ir.Node | None) -> F | None:
         """The value of one of two expressions."""
@@ -336,7 +269,7 @@ class Paths(Generic[F]):
             self.state = before.copy()
             self.state.known[key := f"{self.text(node.subject)} case {case.start}"] = True
             self.tested.add(key)
-            self.state = _join(self.state, above)
+            self.state = join(self.state, above)
             self.block(case.body)
             above = self.state if case.falls_through else State({}, {}, True)
             ends += [] if case.falls_through else [self.state]

@@ -23,6 +23,8 @@ def _check_page(program: Program, path: str) -> list[Hit]:
     page, first = Page(path, text), dict[str, Hit]()
     hits = [*missing_files(program, page), *missing_names(program, page)]
     hits += missing_sections(program, page)
+    if hits and page.is_a_plan():
+        return []
     for hit in sorted(hits, key=lambda hit: hit.start):
         if hit.identity not in first and not page.is_of_the_past(hit.start):
             first[hit.identity] = hit
@@ -58,8 +60,8 @@ function lacks. In a change, it also reports a document that still shows a funct
 parameter, command-line option, environment variable, setting, route or folder that the change
 removed or renamed.
 
-It passes over changelogs, sentences about the past, files that the reader is to create, other
-projects' names, and anything that the code may provide in a way that cannot be seen.
+It passes over changelogs, proposals, sentences about the past, files that the reader is to create,
+other projects' names, and anything that the code may provide in a way that cannot be seen.
 
 Update the document in the same change as the code.
 """,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.values import Symbol
+from sergeant_lsp.core.findings import Severity
 from sergeant_lsp.core.paths import is_product
 from sergeant_lsp.languages.own_modules import (
     entry_files,
@@ -34,6 +35,7 @@ _GO_IMPORT = rb'(?m)^[ \t]*(?:import )?(?:(\w+) )?"([\w.-]+/[\w./-]+)"[ \t\r]*$'
 _DOTTED = rb"[~!]?([A-Za-z_]\w*(?:[.#][A-Za-z_]\w*)*)(\(.*\))?;?"
 _NOT_CODE = r"""(?ix)\b(?: logg\w+ | metrics? | events? | keys? | topics? | signals? | permissions?
   | settings? | options? | propert\w+ | labels? | entry.?points? | namespaces? | config\w* | e\.g
+  | for\s+example,\s+if
   | hypothetical | imagine | suppose | planned | future | todo | not | no )\b"""
 _VARIABLES = vocabulary(
     """app api client server config conf settings db database model user users request response
@@ -61,7 +63,15 @@ def missing_names(program: Program, page: Page) -> Iterator[Hit]:
         is_whole = page.shown[start + len(word) : start + len(word) + 1].isascii()
         if is_whole and not page.defines(word) and not re.match(_PLACEHOLDER, word):
             message = f"{owner} has no `{word}`. Update the document."
-            yield Hit(start, start + len(word), message, 85, identity=word)
+            severity: Severity | None = "low" if _may_be_declared(page, start, word) else None
+            yield Hit(start, start + len(word), message, 85, severity, identity=word)
+
+
+def _may_be_declared(page: Page, start: int, word: str) -> bool:
+    """Sphinx's docs declare an optional attribute, or a whole protocol, that no code has."""
+    role = re.search(rb":(attr|meth):`[~!]?[\w.]*\Z", page.shown[max(start - 120, 0) : start])
+    is_owner = page.shown.startswith(b".", start + len(word))
+    return role is not None and (role[1] == b"attr" or (is_owner and word[0].isupper()))
 
 
 def _own(program: Program, page: Page, language: str, module: str) -> str | None:

@@ -11,7 +11,12 @@ Span = tuple[int, int]
 
 _HISTORY = r"""(?ix)(?:^|[/_.-])(?: change(?:s|log|logs|set|sets|lo?g\.d)? | history | news
   | releases? | release[_-]?notes | whats[_-]?new | upgrad\w+ | migrat\w+ | deprecat\w+ | adrs?
-  | decisions | rfcs? | blog | posts | archived? | v\d+ | versioned )(?:[/_.-]|$)"""
+  | decisions | rfcs? | blog | posts | archived? | v\d+ | versioned | proposals? | announce\w*
+  | [a-z]{1,2}[ei]p-?\d{3,} )(?:[/_.-]|$)"""
+_HEADS_A_PLAN = rb"""(?imx) ^[ \t|*:-]*status\b[ \t|*:]+
+    (?: draft | proposed | accepted | rejected | obsolete | superseded | withdrawn | deferred )
+  | \A[\s=~#-]* .* \b(?: proposal | refactor | announcing | design[ ]doc\w* )\b"""
+_OPENING = 400
 _TELLS_OF_THE_PAST = r"""(?ix)\b(?: removed | renamed | deprecated | dropped | replaced | formerly
   | previously | no\s+longer | used\s+to\s+be | was\s+called
   | older\s+(?:versions?|releases?|code|name) | version(?:added|changed|removed)
@@ -43,16 +48,21 @@ class Page:
         """Without inline code too."""
         return _blanked(_INLINE, self.prose)
 
+    def is_a_plan(self) -> bool:
+        """Whether its title or its status says that it tells how things were meant to become."""
+        return bool(re.search(_HEADS_A_PLAN, self.shown[:_OPENING]))
+
     def inline_code(self) -> Iterator[tuple[int, bytes]]:
         """Each piece with its offset."""
         for found in re.finditer(_INLINE, self.prose):
             yield found.start(found.lastindex or 0), found[found.lastindex or 0]
 
     def defines(self, name: str) -> bool:
-        """Whether an example declares a namesake of its own, with a body."""
+        """Whether an example declares a namesake with a body, or a Sphinx directive declares it."""
         declares = r"(?:def|class|function|func|const|let|var) +"
         pattern = rf"(?m)^[ \t>]*(?:async )?{declares}{re.escape(name)}\b.*[:{{=]"
-        return bool(re.search(pattern, str(self.text)))
+        directive = rf"(?m)^[ \t]*\.\. (?:py:)?(?:class|attribute|data):: +{re.escape(name)}\b"
+        return any(re.search(it, str(self.text)) for it in (pattern, directive))
 
     def is_of_the_past(self, offset: int) -> bool:
         text, number = self.text, self.text.line_of(offset)

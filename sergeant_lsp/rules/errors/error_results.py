@@ -12,7 +12,7 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.errors.dropped_results import ERROR_NAME, can_fail
-from sergeant_lsp.rules.errors.handlers import own_nodes
+from sergeant_lsp.rules.errors.handlers import is_work, own_nodes
 from sergeant_lsp.rules.errors.ignoring import is_excused, is_tidying
 from sergeant_lsp.rules.rule import Hit
 from sergeant_lsp.rules.sequels import JUMPS, LOOPS, after, sequels, targets_of
@@ -20,7 +20,7 @@ from sergeant_lsp.rules.surroundings import arguments_of
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 MAX_REPEATS = 4
-_NOTE = "returns-error"
+_NOTE, _KEEPS = "returns-error", "keeps-error"
 # Nothing more can be done when these fail: they end something, or answer the client.
 _ENDINGS = vocabulary("close stop shutdown rollback release unlock cancel abort kill cleanup flush")
 _ANSWERS = vocabulary("""
@@ -33,8 +33,9 @@ _STREAMS = ("ResponseWriter", "Stdout", "Stderr", "Discard")
 
 
 def unchecked_results(seen: Observed) -> Iterator[Hit]:
-    if can_fail(seen.function) and not _never_fails(seen.function):
-        seen.notes[_NOTE] = Note()
+    errors = _errors_of(seen.function) if can_fail(seen.function) else None
+    if errors is not None and not _are_null(errors):
+        seen.notes[_KEEPS if _keeps_error(seen, errors) else _NOTE] = Note()
     failing = [(call, _is_minor(row, call)) for row, call in seen.with_trait(_NOTE)]
     failing += [(call, False) for _, call in seen.with_note(_NOTE)]
     failing += [(call, False) for call in _of_closures(seen)]
@@ -69,9 +70,28 @@ def _is_minor(row: Trait, call: Invocation) -> bool:
 
 def _never_fails(function: ir.Function) -> bool:
     """It has an error only to fit an interface."""
-    given = [node.value for node in own_nodes(function.body) if type(node) is ir.Return]
-    errors = [value.items[-1] if type(value) is ir.Items else value for value in given]
+    return _are_null(_errors_of(function))
+
+
+def _are_null(errors: list[ir.Node | None]) -> bool:
     return bool(errors) and all(type(it) is ir.Const for it in errors)
+
+
+def _errors_of(function: ir.Function) -> list[ir.Node | None]:
+    given = [node.value for node in own_nodes(function.body) if type(node) is ir.Return]
+    return [value.items[-1] if type(value) is ir.Items else value for value in given]
+
+
+def _keeps_error(seen: Observed, errors: list[ir.Node | None]) -> bool:
+    """Whether its error stays on an object of the caller's, to be asked for later."""
+    holders = {seen.function.receiver, *(it.name for it in seen.function.parameters)}
+    keeping = {id(call.node) for _, call in seen.with_note(_KEEPS)}
+    return bool(errors) and all(
+        type(it) is ir.Const
+        or id(it) in keeping
+        or (type(it) is ir.Attribute and dotted_name(it.target) in holders)
+        for it in errors
+    )
 
 
 def _ignored(seen: Observed, call: Invocation, is_minor: bool) -> Hit | None:
@@ -83,6 +103,7 @@ def _ignored(seen: Observed, call: Invocation, is_minor: bool) -> Hit | None:
             return None
         problem = f"The error from `{call.label}` is dropped, so a failure goes unnoticed"
         advice = "Check it, or assign it to `_` to show that this is meant."
+        is_minor = is_minor or _cannot_tell(seen, call)
     elif type(parent) is ir.Assign and parent.value is node and len(targets_of(parent)) > 1:
         *values, error = targets_of(parent)
         kept = {dotted_name(value) for value in values} - {"_"}
@@ -90,11 +111,27 @@ def _ignored(seen: Observed, call: Invocation, is_minor: bool) -> Hit | None:
             return None
         problem = f"The error from `{call.label}` is discarded, but its result is used"
         advice = "After a failure that is nil or zero: check the error first."
+        is_minor = is_minor or (bool(call.symbol) and _falls_back(seen, parent, kept))
     else:
         return None
     severity: Severity | None = "low" if is_minor else None
     confidence = 60 if is_excused(seen, node) else 85
     return Hit(node.start, node.end, f"{problem}. {advice}", confidence, severity)
+
+
+def _cannot_tell(seen: Observed, call: Invocation) -> bool:
+    """A function that answers a question, with no error to give, asks another as best it can."""
+    function = seen.tree.function_of(call.node)
+    only_answers = function.returns is not None and not can_fail(function)
+    return bool(call.symbol) and only_answers and not is_work(call.label)
+
+
+def _falls_back(seen: Observed, assignment: ir.Assign, names: set[str]) -> bool:
+    """All that it does with the result is to return it, so nil or zero is its own answer."""
+    match after(seen.tree, assignment):
+        case [ir.Return(value=ir.Name() as value)]:
+            return dotted_name(value) in names
+    return False
 
 
 def _answers_client(call: Invocation) -> bool:

@@ -23,6 +23,7 @@ _WORK = (
     "commit",
     "verify",
 )
+_FACTORIES = vocabulary("createElement createRequire createHash createHmac createObjectURL")
 _AS_TEXT = vocabulary("str repr format String valueOf")
 
 
@@ -43,14 +44,14 @@ def own_nodes(body: object) -> Iterator[ir.Node]:
 
 def is_work(name: str) -> bool:
     """Whether a call of this name changes something, which is lost if it fails."""
-    return name.lower().startswith(_WORK) and name != "createElement"
+    return name.lower().startswith(_WORK) and name not in _FACTORIES
 
 
 def is_logging(node: ir.Node) -> bool:
     if type(node) is not ir.Call:
         return False
     words = words_of(dotted_name(node.callee) or last_name(node))
-    return not _LOGGERS.isdisjoint(words)
+    return not _LOGGERS.isdisjoint(words) or last_name(node) == "printStackTrace"
 
 
 def hands_on(code: object, name: str | None) -> bool:

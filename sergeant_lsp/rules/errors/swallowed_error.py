@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.core.findings import Severity
 from sergeant_lsp.ir import nodes as ir
-from sergeant_lsp.ir.walk import last_name, walk
+from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.errors.dropped_results import dropped_results, is_empty
 from sergeant_lsp.rules.errors.handlers import (
     BROAD,
@@ -14,8 +14,9 @@ from sergeant_lsp.rules.errors.handlers import (
     own_nodes,
     tries_in,
 )
+from sergeant_lsp.rules.habits import once_in_full
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.sequels import is_dropped
+from sergeant_lsp.rules.sequels import after, is_dropped
 from sergeant_lsp.rules.spelling import comments_at, written
 from sergeant_lsp.rules.words import vocabulary, words_of
 
@@ -23,9 +24,11 @@ from sergeant_lsp.rules.words import vocabulary, words_of
 _CHECKED = BROAD | {"IOException", "SQLException"}
 _MEANT_TO_BE_IGNORED = re.compile(r"_+|ignored?\d*|expected|unused")
 _CLEAN_UP = re.compile(
-    r"(?i)(?:__)?(?:close|dispose|destroy|clean_?up|rollback|del|exit|unlink)\w*"
+    r"(?i)(?:__)?(?:close|dispose|destroy|clean_?up|rollback|del|exit|unlink|stop|shutdown|disconnect)\w*"
 )
-_NO_REASON = re.compile(r"(?:#|//|/\*)\s*(?:TODO|FIXME|XXX|noqa|pragma|pylint|eslint|sergeant:).*")
+_NO_REASON = re.compile(r"(?:#|//|/\*)\s*(?:TODO|FIXME|XXX|sergeant:).*")
+_FOR_A_TOOL = re.compile(r"(?:#|//|/\*)\s*(?:noqa|pragma|pylint|eslint)[^#\n]*")
+_FETCHING = vocabulary("load fetch query execute select find list request download")
 _REASON = re.compile(
     r"(?i)\b(?:ignor|no-?op|empty|expected|optional|deliberate|intentional|best.effort|fall ?back)"
     r"|(?:[^\W\d]+\W+){2}[^\W\d]|[^\x00-\x7f]{3}"
@@ -33,6 +36,7 @@ _REASON = re.compile(
 _OPTIONAL = re.compile(
     r"(?:mkdir|rmdir|rm|access|l?stat|chmod|utimes)(?:Sync)?|define(?:Property|Properties)|require"
     r"|(?:get|remove)Item|set[A-Z]\w*|focus|blur|select|play|pause|abort|cancel|kill|captureStackTrace"
+    r"|cache[A-Z]\w*|on|once|off"
 )
 _SUCCESS = frozenset({"ok", "success", "succeeded"})
 _PROMISES_FALLBACK = vocabulary("""
@@ -114,10 +118,13 @@ def _is_optional(call: ir.Node) -> bool:
 
 
 def _check(seen: Observed) -> Iterator[Hit]:
-    for attempt, function in tries_in(seen):
-        for handler in attempt.handlers:
-            if hit := swallowing(seen, attempt, handler, function):
-                yield hit
+    if seen.tries:
+        yield from once_in_full(
+            hit
+            for attempt, function in tries_in(seen)
+            for handler in attempt.handlers
+            if (hit := swallowing(seen, attempt, handler, function))
+        )
     if seen.language == "go":
         yield from dropped_results(seen)
     elif seen.language == "javascript":
@@ -135,22 +142,26 @@ def swallowing(
     is_silent = _does_nothing(body)
     if not catches(handler, _CHECKED if is_silent and seen.language == "java" else BROAD):
         return None
-    has_reason = _REASON.search(_NO_REASON.sub("", handler.comments))
+    remarks = _NO_REASON.sub("", handler.comments)
+    has_reason = _REASON.search(_FOR_A_TOOL.sub("", remarks))
     is_meant = bool(has_reason or _MEANT_TO_BE_IGNORED.fullmatch(handler.name or ""))
     last = body[-1] if body else None
-    given = last.value if type(last) is ir.Return else last
+    given = last.value if isinstance(last, ir.Return | ir.Assign) else last
     is_minor = False
     if is_silent:
         # Where a handler cannot name what it catches, this is the only way to probe.
         is_minor = seen.language == "javascript" and _only_probes(attempt.body)
+        is_minor = is_minor or _is_dispensable(seen, attempt, function, remarks)
         problem = _VANISHES
-    elif _is_success(given) and all(map(is_logging, body[:-1])) and not _answers_no(attempt):
+    elif _ends_in_success(body, given) and not _answers_no(attempt):
         # Failing open, and saying so in the log, is a choice unless work was lost.
         is_minor = len(body) > 1 and not _does_work(attempt.body)
         problem = "Any failure here is reported as success"
-    elif len(body) == 1 and type(last) is ir.Return and (given is None or is_empty(given)):
+    elif all(map(is_logging, body)) and _does_work(attempt.body) and _succeeds_next(seen, attempt):
+        problem = "Any failure here is reported as success"
+    elif len(body) == 1 and _gives_nothing(last, attempt):
         is_meant = is_meant or not _PROMISES_FALLBACK.isdisjoint(words_of(function.name))
-        is_minor = not _does_work(attempt.body)
+        is_minor = not _loses_data(attempt.body, given)
         if is_minor and (seen.language == "javascript" and _only_parses(attempt.body)):
             return None
         problem = "Any failure here looks like an empty result"
@@ -161,8 +172,70 @@ def swallowing(
     return Hit(handler.start, handler.end, f"{problem}. {_ADVICE}", confidence, severity)
 
 
+def _ends_in_success(body: ir.Body, given: ir.Node | None) -> bool:
+    return (
+        type(body[-1]) is not ir.Assign and _is_success(given) and all(map(is_logging, body[:-1]))
+    )
+
+
+def _succeeds_next(seen: Observed, attempt: ir.Try) -> bool:
+    match after(seen.tree, attempt):
+        case [ir.Return(value=value), *_]:
+            return _is_success(value)
+    return False
+
+
+def _gives_nothing(last: ir.Node | None, attempt: ir.Try) -> bool:
+    """It returns an empty result, or where work was lost puts one in the place of the real one."""
+    if type(last) is ir.Assign:
+        return (
+            last.value is not None
+            and is_empty(last.value)
+            and _loses_data(attempt.body, last.value)
+        )
+    return type(last) is ir.Return and (last.value is None or is_empty(last.value))
+
+
 def _does_work(body: ir.Body) -> bool:
-    return any(type(node) is ir.Call and is_work(last_name(node)) for node in own_nodes(body))
+    return any(map(is_work, _calls_in(body)))
+
+
+def _calls_in(body: ir.Body) -> list[str]:
+    return [last_name(node) for node in own_nodes(body) if type(node) is ir.Call]
+
+
+def _loses_data(body: ir.Body, given: ir.Node | None) -> bool:
+    """Work is left undone, or records that could not be fetched pass for none."""
+    calls = _calls_in(body)
+    if any(is_work(name) and not name.startswith("verify") for name in calls):
+        return True
+    is_collection = given is not None and type(given) is not ir.Const
+    return is_collection and any(_FETCHING.intersection(words_of(name)[:1]) for name in calls)
+
+
+def _is_dispensable(seen: Observed, attempt: ir.Try, function: ir.Function, remarks: str) -> bool:
+    """Its author has remarked on it, has a fallback ready, or is handling another failure."""
+    body = attempt.body
+    if _does_work(body):
+        return False
+    if remarks.strip() or _has_default(seen, attempt, function):
+        return True
+    falls_through = (
+        bool(body) and type(body[-1]) is ir.Return and function.body[-1].end > attempt.end
+    )
+    return falls_through or any(type(it) is ir.Handler for it in seen.tree.around(attempt))
+
+
+def _has_default(seen: Observed, attempt: ir.Try, function: ir.Function) -> bool:
+    """Whether all that it does is to improve on values which its variables have already."""
+    earlier = {
+        dotted_name(it.target)
+        for it in seen.tree.all(ir.Assign)
+        if it.value is not None and function.start <= it.start and it.end <= attempt.start
+    }
+    last = attempt.body[-1] if attempt.body else None
+    only_assigns = all(type(it) is ir.Assign for it in attempt.body)
+    return only_assigns and type(last) is ir.Assign and dotted_name(last.target) in earlier - {""}
 
 
 def _only_parses(body: ir.Body) -> bool:
@@ -220,8 +293,9 @@ The rule reports a broad handler that is empty, reports success, or silently giv
 and likewise `suppress(Exception)`, an empty `.catch` of a promise, and Java's empty `catch` of
 `IOException` or `SQLException`. A narrow handler is fine. So is one that gives its reason in a
 comment, guards only cleaning up, or falls back on another way.
-An empty result where nothing was being saved or sent is low, and so in JavaScript is a handler
-that only tries for a value or an optional feature.
+Where nothing was being saved or sent, these are low: an empty result, unless it stands for records
+that could not be fetched; a handler with any comment, with a default ready, or inside another; and
+in JavaScript one that only tries for a value or an optional feature.
 In Go it reports an `if err != nil` that is empty, returns a nil error or silently skips failed
 work, and a `recover` that does nothing.
 

@@ -136,7 +136,8 @@ Elsewhere it reports an ignored status, such as that of `File.delete`, of `subpr
 fails, or whose failure soon shows anyway, is low.
 
 It leaves alone `_ = f()`, `check=False`, deferred calls and other cleaning up, writing a response,
-a result that is tested in the error's place, and a call with a comment such as `best effort`.
+a result that is tested in the error's place, a function that keeps its error in a field, and a call
+with a comment such as `best effort`.
 Rows with the traits `returns-error`, `returns-status` and `calls-back-error` add calls.
 
 Check the error or the status, or discard it where a reader can see that.

@@ -3,7 +3,7 @@
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
-from sergeant_lsp.rules.performance.origins import origin
+from sergeant_lsp.rules.surroundings import origin
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 _TYPES = vocabulary("list List Sequence Array ReadonlyArray ArrayList LinkedList <slice> <array>")

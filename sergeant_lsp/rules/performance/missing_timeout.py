@@ -10,9 +10,8 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.facts import remembered
-from sergeant_lsp.rules.performance.origins import origin
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.surroundings import arguments_of, contains
+from sergeant_lsp.rules.surroundings import arguments_of, contains, origin
 from sergeant_lsp.rules.words import words_of
 
 _SETS_LIMIT = r"(?i)timeout|deadline|WithContext|SetContext|setRequestFactory|signal|\.mount\("

@@ -1,14 +1,13 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from sergeant_lsp.analysis.flows import Note
-from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.core.findings import Severity
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
-from sergeant_lsp.rules.performance.origins import origin
 from sergeant_lsp.rules.performance.queries import (
     FINDING,
     QUERIES,
@@ -30,7 +29,7 @@ from sergeant_lsp.rules.performance.repeats import (
     uses,
 )
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.surroundings import contains
+from sergeant_lsp.rules.surroundings import contains, origin
 from sergeant_lsp.rules.words import terms_in, terms_of, vocabulary, words_of
 
 MAX_HELPERS_DEEP = 3
@@ -78,7 +77,7 @@ def _note(seen: Observed, queries: list[Query]) -> None:
         seen.notes[LOADS] = loads
     reads = [it for it in queries if not it.writes and always_runs(seen, it.node)]
     # A function that writes too has to be called for each item, unless it is written anew.
-    if not reads or any(it.writes for it in queries) or _saves(seen):
+    if not reads or any(it.writes for it in queries) or _saves(seen.calls):
         return
     is_getter = function.name.lstrip("_").startswith(FINDING)
     if function.end - function.start > _MUCH_CODE and not is_getter:
@@ -97,13 +96,13 @@ def _note(seen: Observed, queries: list[Query]) -> None:
         seen.notes[QUERIES] = Note(trace=(step, *trace))
 
 
-def _saves(seen: Observed) -> bool:
+def _saves(calls: Iterable[Invocation]) -> bool:
     verbs = ("save", "create", "update", "delete", "destroy", "insert", "commit", "persist", "send")
     return any(
         call.label.lower().startswith(verbs)
         and call.label != "createQuery"
         and call.label != "createStatement"
-        for call in seen.calls
+        for call in calls
     )
 
 
@@ -153,8 +152,17 @@ def _in_repeats(seen: Observed, repeats: list[Repeat], queries: list[Query]) -> 
                     repeat
                 )
                 hit = _hit(seen, query, query.call.label)
-                yield replace(hit, severity="low") if is_busy else hit
+                is_minor = is_busy or _is_hard_to_batch(seen, repeat, query)
+                yield replace(hit, severity="low") if is_minor else hit
                 break
+
+
+def _is_hard_to_batch(seen: Observed, repeat: Repeat, query: Query) -> bool:
+    """A helper's query is far down, or is only a step in changing each item."""
+    if query.note is None:
+        return False
+    inside = (it for it in seen.calls if repeat.holds(it.node))
+    return len(query.note.trace) >= MAX_HELPERS_DEEP or _saves(it for it in inside if it.symbol)
 
 
 def _reads_rows(repeat: Repeat) -> bool:
@@ -269,7 +277,8 @@ The rule reports a query that depends on the item of a loop, a comprehension or 
 `map`, also through helpers in any file. It reports a lazy relation that is used on each record of
 a query that did not load it: Django's foreign keys and related managers, SQLAlchemy's
 relationships, JPA's lazy associations and Sequelize's getters. A write for each item is low, as is
-a query in a loop that does much else, or in a folder of scripts or commands.
+a query in a loop that does much else, in a folder of scripts or commands, three helpers down, or
+through a helper in a loop that has the project save each item too.
 
 It leaves alone batches, pages, retries, loops over a few constants, cached lookups and migrations.
 

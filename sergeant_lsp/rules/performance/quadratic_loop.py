@@ -4,7 +4,6 @@ from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.performance.lists import is_list, is_parameter, may_be_list
-from sergeant_lsp.rules.performance.origins import last_value, origin
 from sergeant_lsp.rules.performance.repeats import (
     CALLS_FOR_EACH,
     Repeat,
@@ -15,7 +14,7 @@ from sergeant_lsp.rules.performance.repeats import (
     uses,
 )
 from sergeant_lsp.rules.rule import Example, Hit, Rule
-from sergeant_lsp.rules.surroundings import arguments_of, contains
+from sergeant_lsp.rules.surroundings import arguments_of, contains, origin
 from sergeant_lsp.rules.words import vocabulary
 
 _SEARCHES = vocabulary("index count remove includes indexOf lastIndexOf contains Contains Index")
@@ -114,7 +113,7 @@ def _is_fixed_in(seen: Observed, repeat: Repeat, whole: ir.Node) -> bool:
         return False
     if _is_made_in(seen, repeat, whole):
         return False
-    is_global = type(whole) is ir.Name and last_value(seen, whole) is whole
+    is_global = type(whole) is ir.Name and origin(seen, whole, 1) is whole
     constant = seen.program.names.binding(seen.path, last_name(whole)) if is_global else None
     is_constant = (
         constant is not None and not is_parameter(seen, whole) and is_few(seen, whole, constant)
@@ -124,7 +123,7 @@ def _is_fixed_in(seen: Observed, repeat: Repeat, whole: ir.Node) -> bool:
 
 def _is_made_in(seen: Observed, repeat: Repeat, node: ir.Node) -> bool:
     root = next((it for it in walk(node) if type(it) is ir.Name), node)
-    made = last_value(seen, root)
+    made = origin(seen, root, 1)
     return made is not root and contains(repeat.node, made)
 
 

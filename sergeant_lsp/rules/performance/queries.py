@@ -12,9 +12,8 @@ from sergeant_lsp.analysis.values import HOLE, slots, text_of
 from sergeant_lsp.core.models import Trait
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
-from sergeant_lsp.rules.performance.origins import origin
 from sergeant_lsp.rules.performance.repeats import uses
-from sergeant_lsp.rules.surroundings import arguments_of, contains
+from sergeant_lsp.rules.surroundings import arguments_of, contains, origin
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 QUERIES = "queries"

@@ -9,9 +9,9 @@ from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.facts import remembered
-from sergeant_lsp.rules.performance.origins import last_value
 from sergeant_lsp.rules.performance.queries import links
 from sergeant_lsp.rules.performance.repeats import unwrapped
+from sergeant_lsp.rules.surroundings import origin
 from sergeant_lsp.rules.words import vocabulary
 
 LOADS = "loads"
@@ -70,7 +70,7 @@ def _chain(seen: Observed, node: ir.Node) -> list[ir.Node]:
         runs = [it for it in runs if last_name(it) in ("execute", "scalars", "exec")]
         if runs and seen.language == "python":
             chain, node = [], runs[0].arguments[0]
-        elif type(root) is ir.Name and (node := last_value(seen, root)) is not root:
+        elif type(root) is ir.Name and (node := origin(seen, root, 1)) is not root:
             chain.pop()
         else:
             break

@@ -7,8 +7,7 @@ from sergeant_lsp.analysis.observed import Invocation, Observed
 from sergeant_lsp.analysis.values import Value, slots
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name, walk
-from sergeant_lsp.rules.performance.origins import origin
-from sergeant_lsp.rules.surroundings import arguments_of, contains
+from sergeant_lsp.rules.surroundings import arguments_of, contains, origin
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 CALLS_FOR_EACH = vocabulary(

@@ -22,7 +22,8 @@ _LIKELY = 80
 _MISHAP = "(?:rais|throw|thrown|crash|panic|error|exception|fail|warn|hang|block|deadlock|leak|blow|break|chok|explod|complain|reject|npe|loop|overflow|recurs)"  # noqa: E501
 _SAYS_IT_SURVIVES = (
     rf"\b(?:no|not|never|without|\w+n ?t|cannot)\b(?: \w+){{0,4}} {_MISHAP}"
-    r"|\b(?:smoke|sanity|no ?op|races?|compiles?|context loads|does nothing)\b"
+    r"|\b(?:smoke|sanity|no ?op|races?|compiles?|context loads|does nothing|for coverage)\b"
+    r"|\b(?:just|only) (?:ensure|check|make sure|verify)\w*(?: \w+){0,4} (?:works|runs)\b"
     rf"|\b(?:would|will|used to) {_MISHAP}|\b(?:raises|throws|panics|fails) (?:if|on|when|unless)\b"
 )
 _TOLERANT = vocabulary(
@@ -110,13 +111,14 @@ def _tests_that_do_not_run(program: Program, path: str, _: str) -> list[str]:
     return [*skipped, *(unit.name for unit in units if unit.broken)]
 
 
-@remembered(bool)
-def _asserts_often(program: Program, path: str, _: str) -> bool:
+@remembered(int)
+def _assertions_in_file(program: Program, path: str, _: str) -> int:
+    """By their spelling, and no further than to many."""
     text = program.text(path)
     found = (
         re.findall(rb"(?i)assert|expect|require\.|should\.|\bt\.[ef]", text.data) if text else ()
     )
-    return len(found) >= _MANY_ASSERTIONS
+    return min(len(found), _MANY_ASSERTIONS)
 
 
 def _judged(
@@ -127,7 +129,9 @@ def _judged(
     said = [" ".join(words_of(it[:400])) for it in (title, *remarks)]
     if "@ts-expect-error" in code or not _NOT_RUN.isdisjoint(words_of(seen.path)):
         return
-    is_meant = any(re.search(_SAYS_IT_SURVIVES, it) for it in said)
+    is_meant = "smoke" in words_of(seen.path) or any(
+        re.search(_SAYS_IT_SURVIVES, it) for it in said
+    )
     advice = "Assert on the result, or name the test for the failure that it guards against."
     if next(idle_assertions(function), None):
         problem = "No assertion in this test can fail: each is constant or has no matcher"
@@ -138,12 +142,19 @@ def _judged(
     else:
         problem = "This test checks nothing, so it passes whatever the code gives"
         confidence = _confidence(seen, function, title, bool(remarks))
-    # Whoever asserts as often as this file does may have left an assertion out on purpose.
-    is_minor = confidence == _LIKELY and _asserts_often(seen.program, seen.path, "")
+    is_minor = confidence == _LIKELY and _may_be_meant(seen, function, code)
     confidence = _DOUBTFUL if is_meant else confidence
     yield Hit(
         *span, f"{problem}. {advice}", confidence, "low" if is_minor else None, identity=title
     )
+
+
+def _may_be_meant(seen: Observed, function: ir.Function, code: str) -> bool:
+    """In a file that asserts often, or as an empty specimen for a runner to find."""
+    assertions = _assertions_in_file(seen.program, seen.path, "")
+    callees = {dotted_name(it.callee) for it in walk(function.body) if type(it) is ir.Call}
+    is_specimen = not assertions and callees <= {"done"} and not re.search(r"TODO|FIXME", code)
+    return is_specimen or assertions == _MANY_ASSERTIONS
 
 
 def _is_comparison(statement: ir.Node) -> bool:
@@ -209,8 +220,8 @@ A helper that cannot be found is judged by its name.
 
 It leaves alone a skipped test, and one whose name or comment says that the code must only not
 fail. A test that just makes calls is taken for such a smoke test if it ends in a validator, waits
-for an event or is an integration test, and is low if its file has many assertions. One that ends
-by keeping or printing a result is always reported.
+for an event or is an integration test, and is low if its file has many assertions. So is an empty
+test in a file that has none. One that ends by keeping or printing a result is always reported.
 
 Assert on the result or the effect. If running without an error is the point, say so in the name.
 """,

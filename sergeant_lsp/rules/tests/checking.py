@@ -8,7 +8,7 @@ from sergeant_lsp.core.paths import is_test
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.shapes import spelling_of
-from sergeant_lsp.rules.surroundings import contains, statements
+from sergeant_lsp.rules.surroundings import contains, options_of, statements
 from sergeant_lsp.rules.tests.declared import forgives, is_asserting, is_vacuous
 from sergeant_lsp.rules.words import terms_of, vocabulary, words_of
 
@@ -33,7 +33,10 @@ _BOOKKEEPING = vocabulary(
     "Log Logf Helper Parallel Run Skip Skipf SkipNow Cleanup TempDir Setenv Name Context Chdir"
     " log diagnostic comment teardown after before timeout context test"
 )
-_MATCHING = vocabulary("is to has have be not equal equals eql eqls deep contains includes exists")
+_MATCHING = vocabulary(
+    "is to has have be not equal equals eql eqls deep contains includes exists true false truthy"
+    " falsy falsey property instance above below within"
+)
 _SUBJECTS = vocabulary("expect assertThat assert_that")
 _TRUTH = vocabulary("assertTrue assert assert_ ok True")
 
@@ -89,7 +92,7 @@ def _call_checks(seen: Observed, node: ir.Call) -> bool:
         return True
     if call and call.symbol and call.summary and not call.summary.is_abstract:
         return False
-    if _is_fluent_assertion(node):
+    if _is_fluent_assertion(node) or _is_told_what_to_expect(node):
         return True
     owner = node.callee.target if type(node.callee) is ir.Attribute else None
     if type(node.callee) is ir.Name and _local_function(seen, name):
@@ -117,6 +120,13 @@ def _is_fluent_assertion(node: ir.Call) -> bool:
     is_subject = type(link) is ir.Call and type(link.callee) is ir.Name and len(link.arguments) == 1
     is_unknown = last_name(link)[:1].islower() and last_name(link) not in _SUBJECTS
     return is_subject and is_unknown and not _MATCHING.isdisjoint(words)
+
+
+def _is_told_what_to_expect(node: ir.Call) -> bool:
+    """As in `run(command, { expectedOutput: "done" })`."""
+    options = [it for it in node.arguments if type(it) is ir.Entries]
+    names = [name for it in (node, *options) for name, _ in options_of(it)]
+    return any("expect" in name.lower() for name in names)
 
 
 def _is_library_check(call: Invocation | None, words: tuple[str, ...], owner: str) -> bool:

@@ -30,9 +30,14 @@ def _check(seen: Observed) -> Iterator[Hit]:
         found = [focus for call in calls for focus in _focuses(seen, call)]
     else:
         return
-    # A runner's own fixtures are focused on purpose.
-    if found and {"fixture", "fixtures", "testdata"}.isdisjoint(words_of(seen.path)):
+    if found and not _is_about_focusing(seen.path):
         yield from (Hit(node.start, node.end, _MESSAGE, 95) for node in found)
+
+
+def _is_about_focusing(path: str) -> bool:
+    """A runner's own fixtures, and its tests of this very feature, are focused on purpose."""
+    is_fixture = not {"fixture", "fixtures", "testdata"}.isdisjoint(words_of(path))
+    return is_fixture or "only" in (part.partition(".")[0] for part in path.split("/"))
 
 
 def _focuses(seen: Observed, call: ir.Call) -> Iterator[ir.Node]:
@@ -98,7 +103,7 @@ of the file or of the whole suite no longer runs, and the build stays green.
 
 The rule reports `.only`, `fit`, `fdescribe` and the option `only: true` in JavaScript, Ginkgo's
 `FIt`, `FDescribe` and `Focus` in Go, and the `only` and `focus` marks of pytest's plugins. It
-leaves alone a focus that depends on a condition, and files of fixtures.
+leaves alone a focus that depends on a condition, files of fixtures, and those named `only`.
 
 Remove the focus, as the fix does. To run one test, give its name to the runner.
 """,

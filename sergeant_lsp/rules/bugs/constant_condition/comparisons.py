@@ -3,9 +3,11 @@
 import operator
 
 from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name
 from sergeant_lsp.rules.bugs.constant_condition.claims import key_of, literal_of
+from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.spelling import comments_at, is_repeat, operator_of, written
 from sergeant_lsp.rules.words import vocabulary, words_of
 
@@ -74,7 +76,14 @@ def _is_itself(seen: Observed, test: ir.Binary) -> bool:
     if test.operator == "!=":
         return type(value) is not ir.Name and _MAY_BE_NAN.isdisjoint(words[-1:])
     is_idiom = type(value) is ir.Name and operator_of(seen, test) == b"==="
-    return not (is_idiom and words[-1:] in (("value",), ("computed",), ("result",)))
+    is_named = words[-1:] in (("value",), ("computed",), ("result",))
+    return not (is_idiom and (is_named or _speaks_of_nan(seen.program, seen.path, "")))
+
+
+@remembered(bool)
+def _speaks_of_nan(program: Program, path: str, _: str) -> bool:
+    text = program.text(path)
+    return text is not None and b"NaN" in text.data
 
 
 def _is_nan(node: ir.Node) -> bool:

@@ -130,7 +130,8 @@ The rule reports:
 - an alternative that stands alone, as in `x == 1 or 2`, and a literal as a test;
 - parts that every value passes or none can, as in `x != 1 or x != 2`, and a repeated part;
 - a value compared with itself or with NaN, a length below zero, a misspelt `typeof`;
-- an assignment as a test, an asserted tuple, and a function that is tested without being called;
+- an assignment as a test, an asserted tuple, a tested `filter`, and a function that is tested
+  without being called;
 - a test that an enclosing or earlier one has decided, where nothing between can change the value.
 
 It leaves alone `while True`, named flags, `TYPE_CHECKING`, `x != x` as a test for NaN, an

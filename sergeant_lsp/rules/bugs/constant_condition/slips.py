@@ -33,6 +33,8 @@ def slip_in(seen: Observed, node: ir.Node, is_test: bool) -> Hit | None:
     if type(node) is ir.Unary:
         return slip_in(seen, node.operand, True) if node.operator == "not" else None
     if type(node) is ir.Call:
+        if is_test and seen.language == "javascript" and _filters(seen, node):
+            return _hit(node, "An array is true even when it is empty. Use `some`.")
         return _equals_itself(seen, node)
     if not is_test:
         return None
@@ -46,6 +48,16 @@ def slip_in(seen: Observed, node: ir.Node, is_test: bool) -> Hit | None:
     ):
         return _hit(node, "This is a tuple or other literal that is always true. Test its parts.")
     return None
+
+
+def _filters(seen: Observed, node: ir.Call) -> bool:
+    match node:
+        case ir.Call(callee=ir.Attribute(name="filter", optional=False), arguments=[ir.Function()]):
+            call = seen.call_at.get(id(node))
+            return (
+                call is not None and call.symbol is None and b"?." not in written(seen, node.callee)
+            )
+    return False
 
 
 def is_never_empty(node: ir.Node) -> bool:

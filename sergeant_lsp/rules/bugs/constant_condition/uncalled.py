@@ -31,6 +31,9 @@ def is_uncalled(seen: Observed, test: ir.Name | ir.Attribute) -> bool:
     else:
         # Finding another object's class takes work, so the name has to promise a question.
         is_own = type(test.target) is ir.Name and test.target.id == seen.function.receiver
+        # A watcher is named for the property that it watches.
+        if is_own and seen.language == "javascript" and test.name == seen.function.name:
+            return False
         is_function = (is_own or test.name.startswith(_ASKS)) and _is_method(seen, test)
     return is_function and not _is_optional(seen, test)
 

@@ -20,6 +20,7 @@ MAX_NOTED_CHANGES = 4
 MAX_PATH = 3
 _NOTE = "resizes"
 _DELETES = re.compile(rb"del (?<!\wdel )\w")
+HIDDEN = "#this"
 _OWN, _SHARED = "<own>", "<shared>"
 _REMOVES = {
     "python": vocabulary("remove pop popitem popleft discard clear"),
@@ -55,7 +56,7 @@ def path_of(seen: Observed, node: ir.Node | None) -> Path:
         owner = path_of(seen, node.target)
         # Where a field needs no `this`, it is one name however it is spelled.
         is_bare = seen.language == "java" and (owner == ("this",) or owner == (_class_of(seen),))
-        return (node.name,) if is_bare else owner and (*owner, node.name)
+        return _own(seen, (node.name,)) if is_bare else owner and (*owner, node.name)
     if type(node) is ir.Index and type(node.key) in (ir.Name, ir.Const):
         owner = path_of(seen, node.target)
         key = node.key.value if type(node.key) is ir.Const else last_name(node.key)
@@ -63,6 +64,12 @@ def path_of(seen: Observed, node: ir.Node | None) -> Path:
     if type(node) is ir.Call and not node.arguments and (call := seen.call_at.get(id(node))):
         return _through_getter(seen, call)
     return ()
+
+
+def _own(seen: Observed, fields: Path) -> Path:
+    """A field is told apart from a parameter that hides it."""
+    is_hidden = any(it.name in fields[:1] for it in seen.function.parameters)
+    return (f"{fields[0]}{HIDDEN}", *fields[1:]) if is_hidden else fields
 
 
 def _class_of(seen: Observed) -> str:
@@ -85,7 +92,7 @@ def _through_getter(seen: Observed, call: Invocation) -> Path:
 
 def _inside(seen: Observed, owner: ir.Node | None, fields: Path) -> Path:
     if seen.language == "java" and (owner is None or last_name(owner) == "this"):
-        return fields
+        return _own(seen, fields)
     path = path_of(seen, owner)
     return path and (*path, *fields)
 
@@ -210,7 +217,7 @@ def _outside(seen: Observed, change: Change) -> Path:
     elif any(parameter.name == root for parameter in function.parameters):
         outer = change.path
     elif (change.removes or seen.language == "java") and not _is_local(seen, root):
-        outer = (_OWN if seen.language == "java" else _SHARED, *change.path)
+        outer = (_OWN if seen.language == "java" else _SHARED, root.removesuffix(HIDDEN), *fields)
     else:
         return ()
     if any(closure.start <= change.node.start < closure.end for closure in seen.closures):

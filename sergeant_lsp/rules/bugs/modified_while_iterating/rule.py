@@ -4,10 +4,12 @@ from typing import TYPE_CHECKING
 
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.values import MAPPING
+from sergeant_lsp.core.findings import Severity
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name, walk
 from sergeant_lsp.rules.bugs.modified_while_iterating.changes import (
+    HIDDEN,
     Change,
     Path,
     changes_in,
@@ -21,14 +23,15 @@ from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.sequels import LOOPS, sequels, targets_of
 from sergeant_lsp.rules.spelling import written
-from sergeant_lsp.rules.surroundings import contains, definition
-from sergeant_lsp.rules.words import terms_of, vocabulary
+from sergeant_lsp.rules.surroundings import arguments_of, conditions, contains, definition
+from sergeant_lsp.rules.words import terms_of, vocabulary, words_of
 
 if TYPE_CHECKING:
     from sergeant_lsp.analysis.program import Program
 
 MAX_ALIASES = 4
 _WORK_LISTS = vocabulary("queue stack todo work worklist pending frontier remaining visit")
+_KEYS = (("id",), ("key",), ("name",))
 _ALIAS = re.compile(rb"\b(\w++) :?= (?:\w++\.)*+(\w++)(?![(\[])")
 _TOLERANT = r"(?:Concurrent|CopyOnWrite|Blocking)\w*"
 _ADVICE = {
@@ -89,7 +92,20 @@ def _hit(seen: Observed, each: Pass, change: Change) -> Hit:
     )
     trace = (seen.hop(each.source, "the loop goes through this"), *change.trace)
     confidence = 90 if change.removes and not change.trace else 85
-    return Hit(change.node.start, change.node.end, message, confidence, trace=trace)
+    only_skips = change.removes and (each.index or seen.language == "go")
+    severity: Severity | None = "low" if only_skips and _picks_one(seen, each, change) else None
+    return Hit(change.node.start, change.node.end, message, confidence, severity, trace=trace)
+
+
+def _picks_one(seen: Observed, each: Pass, change: Change) -> bool:
+    """It removes by a key that no other item is likely to have, so the one skipped would stay."""
+    for test in conditions(seen, change.node):
+        if type(test) is ir.Binary and test.operator == "==" and contains(each.node, test):
+            sides = test.left, test.right
+            fields = [words_of(it.name) for it in sides if type(it) is ir.Attribute]
+            if ir.Const not in map(type, sides) and any(it[-1:] in _KEYS for it in fields):
+                return True
+    return False
 
 
 def _disturbs(seen: Observed, each: Pass, change: Change) -> bool:
@@ -104,7 +120,7 @@ def _disturbs(seen: Observed, each: Pass, change: Change) -> bool:
         return False
     if seen.language == "java":
         path, _ = _identity(seen, each.path, each.source)
-        return not _is_concurrent(seen.program, seen.path, path[-1])
+        return not _is_concurrent(seen.program, seen.path, path[-1].removesuffix(HIDDEN))
     return change.removes or not _is_work_list(seen, each, change)
 
 
@@ -164,6 +180,9 @@ def _leaves(seen: Observed, each: Pass, node: ir.Node) -> bool:
 
 def _skips_by_index(each: Pass, change: Change) -> bool:
     """It removes at the counter, and nothing steps the counter back."""
+    match arguments_of(change.node):
+        case [ir.Binary(operator="+", right=ir.Const()), *_]:
+            return False  # The items that move are still ahead.
     names_index = any(type(n) is ir.Name and n.id == each.index for n in walk(change.node))
     return names_index and not any(
         type(node) is ir.Assign and type(node.target) is ir.Name and node.target.id == each.index
@@ -220,7 +239,8 @@ Java collection raises an error in its place, but only for the data that reaches
 
 The rule reports a loop, or a `forEach` callback, that adds to or removes from its own collection:
 directly, through an alias, or through a helper that is given the collection or owns it. It reports
-a counting loop that removes at its counter without stepping back.
+a counting loop that removes at its counter without stepping back, which is low where it picks the
+item by an id, a key or a name.
 
 It leaves alone a loop over a copy, a change just before `break` or `return`, a new value for an
 existing key, a work list that grows at its end, an iterator's own `remove`, Java's concurrent

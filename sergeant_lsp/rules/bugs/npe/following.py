@@ -5,14 +5,16 @@ from msgspec.structs import replace
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.analysis.taints import Hop
 from sergeant_lsp.ir import nodes as ir
-from sergeant_lsp.ir.walk import dotted_name, last_name
+from sergeant_lsp.ir.walk import dotted_name, last_name, walk
 from sergeant_lsp.rules.bugs import callees
 from sergeant_lsp.rules.bugs.npe import uses
 from sergeant_lsp.rules.bugs.npe.seeds import Seeds, is_plainly_used
-from sergeant_lsp.rules.bugs.npe.sources import DOUBTFUL, LIKELY, Null, has_key, is_trusted
+from sergeant_lsp.rules.bugs.npe.sources import DOUBTFUL, LIKELY, PROMISED, Null, has_key
 from sergeant_lsp.rules.bugs.npe.uses import ITEM, STORE, WHOLE
 from sergeant_lsp.rules.bugs.npe.variables import Variables
-from sergeant_lsp.rules.bugs.paths import Known, key_of
+from sergeant_lsp.rules.bugs.path_states import Known
+from sergeant_lsp.rules.bugs.paths import key_of
+from sergeant_lsp.rules.surroundings import arguments_of, definition
 from sergeant_lsp.rules.words import terms_of
 
 _CHECKS = frozenset({
@@ -24,6 +26,11 @@ _ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "quot", "rem", "<", ">", "<="
 
 Use = tuple[ir.Node, Null, tuple[Hop, ...]]
 """What is used, why it may be null, and where a function that it is passed to uses it."""
+
+
+def _tests(spelled: str, one: str, other: str) -> bool:
+    """Whether this asks if a pattern matches a text, whichever of the two is which."""
+    return spelled in (f"{one}.test({other})", f"{other}.test({one})")
 
 
 class Nulls(Variables):
@@ -41,7 +48,10 @@ class Nulls(Variables):
 
     def _report(self, node: ir.Node, null: Null, inside: tuple[Hop, ...] = ()) -> None:
         if not self.state.is_dead and not uses.is_expected(self.tries, self.language):
-            is_doubtful = self._may_be_ruled_out(node, null) or is_trusted(self.seen, null)
+            is_doubtful = self._may_be_ruled_out(node, null)
+            # The code's own test, or its own null, shows a slip whatever catches it.
+            if type(null.origin) is ir.Call and uses.is_caught(self.tries):
+                null = replace(null, is_minor=True)
             self.uses.append(
                 (node, replace(null, confidence=DOUBTFUL) if is_doubtful else null, inside)
             )
@@ -86,8 +96,14 @@ class Nulls(Variables):
             self.value(node.target)
         else:
             self.use(node.target, node.name)
+        if node.end in self.seeds.members:
+            return self._member(node)
         facts = self.state.facts
         return self._unless_asserted(node, facts.get(dotted_name(node))) if facts else None
+
+    def _member(self, node: ir.Attribute | ir.Index) -> Null | None:
+        null = replace(self.seeds.members[node.end], origin=node)
+        return None if self.state.known.get(self.text(node)) else self._unless_asserted(node, null)
 
     def on_index(self, node: ir.Index) -> Null | None:
         if node.optional:
@@ -97,6 +113,8 @@ class Nulls(Variables):
         self.value(node.key)
         if self.tries and self.language == "python":
             self.may_fail(node)
+        if node.end in self.seeds.members:
+            return self._member(node)
         maps = self.seeds.pointer_maps
         if (
             not maps
@@ -200,6 +218,8 @@ class Nulls(Variables):
         given = node.value or ir.Const(node.start, node.end, None)
         if self.is_primitive(self.function.returns):
             self.use(given, WHOLE)
+        if self.language == "javascript":
+            self._awaited = given  # By whoever awaits this function.
         null, *_ = [self.value(result) for result in self.results(given)]
         if null is not None and not self.state.is_dead:
             tests = {key: it for key, it in self.state.known.items() if key in self.tested}
@@ -236,6 +256,7 @@ class Nulls(Variables):
             return None
         call = self.seen.call_at[id(node)]
         is_promise = call.summary.is_async if call.summary else null.kind == "row"
+        is_promise = is_promise or null.kind == PROMISED
         if is_promise and not is_awaited and (call.summary or self.language == "javascript"):
             return None
         owner = callee.target if type(callee) is ir.Attribute else None
@@ -267,6 +288,12 @@ class Nulls(Variables):
         before = self.code[: null.origin.start].decode(errors="replace")
         if null.kind == "entry" and (spelled in before or has_key(before, holder, asked)):
             return None
+        if null.kind == "match" and any(known[it] for it in known if _tests(it, holder, asked)):
+            return None
+        if null.kind == "row" and known.get(holder):
+            return None
+        if null.kind == "entry" and owner and key and self._is_own_key(owner, key):
+            null = replace(null, is_minor=True)
         if null.kind in ("failure", "absent", "match") or spelled in known:
             return null
         subjects = {holder} - {"", "self", "this", "re", "document", "os", "System"}
@@ -279,6 +306,18 @@ class Nulls(Variables):
                 subject in it and subject != it for it in tests for subject in subjects
             )
         return replace(null, confidence=DOUBTFUL) if is_vouched else null
+
+    def _is_own_key(self, mapping: ir.Node, key: ir.Node) -> bool:
+        """The key comes from the same object's other state, or is what that object was found by."""
+        name, (root, dot, _) = key_of(key), key_of(mapping).partition(".")
+        if not name or not dot:
+            return False
+        if root == self.function.receiver:
+            loops = (it for it in self.loops if type(it) is ir.ForEach)
+            own = (it for it in loops if f"{root}." in self.text(it.iterable))
+            return any(name in map(key_of, walk(it.target)) for it in own)
+        found_by = arguments_of(definition(self.seen, ir.Name(mapping.start, mapping.start, root)))
+        return name in map(key_of, found_by)
 
     def _pass(self, node: ir.Call, slot: int | str | None, operand: ir.Node, null: Null) -> None:
         call = self.seen.call_at.get(id(node))

@@ -10,15 +10,16 @@ from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.rules.bugs.callees import gives_what_it_returns
 from sergeant_lsp.rules.bugs.npe.following import Nulls
 from sergeant_lsp.rules.bugs.npe.seeds import allows_null
-from sergeant_lsp.rules.bugs.npe.sources import DOUBTFUL, LIKELY, Null
-from sergeant_lsp.rules.bugs.paths import Jump, Known, is_null
+from sergeant_lsp.rules.bugs.npe.sources import DOUBTFUL, LIKELY, PROMISED, Null
+from sergeant_lsp.rules.bugs.path_states import Jump, Known
+from sergeant_lsp.rules.bugs.paths import is_null
 from sergeant_lsp.rules.words import words_of
 
 MAX_NULL_TRACE = 3
 _SHORT_FUNCTION = 700
 _ANNOUNCES = frozenset({"find", "lookup", "search", "try", "maybe", "null", "none", "optional"})
 _NOT_ITS_OWN = ("parameter", "test", "falsy", "optional")
-_RETURN = re.compile(rb"return\b[ \t]*(?:(?:None|null|nil|undefined)\b|[;}\r\n]|$|([^\n]*))")
+_RETURN = re.compile(rb"return\b[ \t]*(?:(?:None|null|nil|undefined)\b|[;}\r\n]|$|([^\n;]*))")
 _NULL_CHOICE = re.compile(rb"(?:else|[:?]|\|\|| or) (?:None|null|undefined)\b(?![,)])|^\w+;?\s*$")
 _NULL_VARIABLE = re.compile(rb"= (?:None|null)\b[;\r\n]|var \w+ \*")
 
@@ -32,15 +33,41 @@ def declared_note(seen: Observed) -> Note | None:
         is_always = b"Optional.of(" in seen.code and seen.code.count(b"return ") == 1
         return None if is_always else Note(f"optional {LIKELY}")
     is_marked = any(last_name(it) == "Nullable" for it in function.decorators)
-    if function.is_abstract and (is_marked or allows_null(function.returns)):
+    is_unseen = function.is_abstract or _only_delegates(seen)
+    if (is_unseen and (is_marked or allows_null(function.returns))) or _is_derived_query(seen):
         return Note(f"result {LIKELY}")
     return None
+
+
+def _only_delegates(seen: Observed) -> bool:
+    """It hands on the answer of a call that cannot be followed, to a question that it was asked."""
+    function = seen.function
+    match function.body[-1:] if function.parameters and len(function.body) < 3 else ():
+        case [
+            ir.Return(value=ir.Call() as call) | ir.Return(value=ir.Await(value=ir.Call() as call))
+        ]:
+            has_defaults = any(it.default for it in function.parameters)
+            if has_defaults or not allows_null(function.returns) or not gives_what_it_returns(seen):
+                return False
+            known = seen.call_at.get(id(call))
+            return known is not None and known.summary is None
+    return False
+
+
+def _is_derived_query(seen: Observed) -> bool:
+    """Spring Data makes the body of a repository's `User findByName(...)`."""
+    function = seen.function
+    if seen.language != "java" or not function.is_abstract or type(function.returns) is not ir.Name:
+        return False
+    owner = seen.unit.rpartition(".")[0]
+    is_finder = function.name.startswith(("findBy", "findFirstBy", "findOneBy"))
+    return is_finder and owner == f"{function.returns.id}Repository"
 
 
 def null_returns(seen: Observed) -> list[int]:
     """The offsets at which a function that has a result may leave without one."""
     function, code = seen.function, seen.code
-    if b"return " not in code:
+    if b"return " not in code or not _can_tell_callers(seen):
         return []
     offsets, has_value = [], False
     for found in _RETURN.finditer(code):
@@ -56,7 +83,7 @@ def null_returns(seen: Observed) -> list[int]:
                 offsets.append(variable.start())
     if seen.language in ("python", "javascript") and function.body and _may_run_out(function.body):
         offsets.append(len(code))
-    return offsets if has_value and offsets and _can_tell_callers(seen) else []
+    return offsets if has_value else []
 
 
 def _can_tell_callers(seen: Observed) -> bool:
@@ -119,7 +146,11 @@ def note_of(followed: Nulls, exits: list[Jump[Null]]) -> Note | None:
 
 
 def _kind(seen: Observed, node: ir.Return, null: Null) -> str:
-    """In Go, whether the last result tells the caller."""
+    """In Go, whether the last result tells the caller. In JavaScript, whether it must await."""
+    if seen.language == "javascript" and not seen.function.is_async:
+        call = seen.call_at.get(id(null.origin))
+        if null.kind in ("row", PROMISED) or (call and call.summary and call.summary.is_async):
+            return PROMISED
     if seen.language != "go" or type(node.value) is not ir.Items:
         return null.kind if null.kind in ("failure", "absent") else "result"
     last = node.value.items[-1]

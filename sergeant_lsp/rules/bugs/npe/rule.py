@@ -6,7 +6,9 @@ from sergeant_lsp.rules.bugs.npe.late_checks import late_checks
 from sergeant_lsp.rules.bugs.npe.returning import declared_note, note_of, null_returns
 from sergeant_lsp.rules.bugs.npe.seeds import is_optional, seeds_of
 from sergeant_lsp.rules.bugs.npe.sources import DOUBTFUL, LIKELY, NOTE, Null
+from sergeant_lsp.rules.bugs.npe.trust import file_trusts, folder_trusts
 from sergeant_lsp.rules.bugs.paths import functions_at
+from sergeant_lsp.rules.habits import once_in_full
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 
 _LONG_LINE = 200
@@ -32,13 +34,18 @@ def _check(seen: Observed) -> list[Hit]:
         uses += [it for it in late_checks(seen) if all(it[0] is not use[0] for use in uses)]
     if note:
         seen.notes[NOTE] = note
-    return [_hit(seen, use) for use in {use[0].start: use for use in reversed(uses)}.values()]
+    if not uses:
+        return []
+    hits = (_hit(seen, use) for use in {use[0].start: use for use in reversed(uses)}.values())
+    return once_in_full(hits, lambda hit: hit.message.partition(": ")[2])
 
 
 def _optional(seen: Observed, parameter: ir.Parameter) -> Null:
     is_boxed = seen.language == "java" and last_name(parameter.type) == "Optional"
     kind, reason = "optional" if is_boxed else "parameter", "its declaration allows that"
-    return Null(origin=parameter, confidence=LIKELY, kind=kind, reason=reason)
+    # A constructor's bare default is often there only because an earlier parameter has one.
+    is_minor = parameter.type is None and seen.function.name in ("__init__", "constructor")
+    return Null(origin=parameter, confidence=LIKELY, kind=kind, reason=reason, is_minor=is_minor)
 
 
 def _hit(seen: Observed, use: Use) -> Hit:
@@ -59,8 +66,11 @@ def _hit(seen: Observed, use: Use) -> Hit:
     is_weighed = (
         b"# type: ignore" in seen.code[node.end : node.end + _LONG_LINE].partition(b"\n")[0]
     )
-    confidence = DOUBTFUL if is_weighed else null.confidence
-    return Hit(node.start, node.end, message, confidence, trace=trace)
+    confidence, is_minor = DOUBTFUL if is_weighed else null.confidence, null.is_minor
+    if type(null.origin) is ir.Call and null.trace and null.kind == "result":
+        asked = seen.program, seen.path, last_name(null.origin)
+        is_minor = confidence > DOUBTFUL and (file_trusts(*asked) or folder_trusts(*asked))
+    return Hit(node.start, node.end, message, confidence, "low" if is_minor else None, trace=trace)
 
 
 RULE = Rule(
@@ -74,9 +84,10 @@ The code works until the day that a pattern does not match or a record is missin
 crashes far from the cause.
 
 The rule follows a local value that may be null: a regular expression's match, a lookup, a query's
-first row, the result of a project function that returns null on some path, an optional parameter,
-a variable that one branch leaves null, or one that the code itself tests for null, even if too
-late. In Go that includes a result whose error is unchecked and a map that was never made, and in
+first row, a request's header, the result of a project function that returns null on some path, an
+optional parameter, a variable that one branch leaves null, or one that the code itself tests for
+null, even if too late.
+In Go that includes a result whose error is unchecked and a map that was never made, and in
 Java an `Optional`. It reports the first use on a path with no check, also where a function that
 the value is passed to makes that use.
 
@@ -84,8 +95,10 @@ Any ordinary guard counts: an early exit, a default, `?.`, an assertion, a test 
 helper that checks or never returns, a handler for that very error, or TypeScript's `!`. The rule
 leaves alone patterns that match any text, aggregate queries, and the elements that a page's own
 script looks up. It is less sure, and by default silent, where another test may rule the null
-out, or where a file counts on one function's result again and again. It does not follow fields or
-the items of collections, nor the null that a long function returns without declaring it.
+out. It is low where a file or its neighbours count on one function's result again and again, for
+a key that comes from the same object, and inside a handler for every `Exception`. It does not
+follow fields or the items of collections, nor the null that a long function returns without
+declaring it.
 
 Handle the missing case, give a default, or use the call that fails with a clear error.
 """,

@@ -10,6 +10,7 @@ from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name
+from sergeant_lsp.rules.bugs.npe.members import nullable_members
 from sergeant_lsp.rules.bugs.npe.sources import Null, maps_of_pointers, nullable_calls
 from sergeant_lsp.rules.bugs.paths import is_null
 from sergeant_lsp.rules.surroundings import arguments_of
@@ -41,6 +42,8 @@ _compiled = cache(re.compile)
 
 class Seeds(Struct):
     calls: dict[int, Null] = {}
+    members: dict[int, Null] = {}
+    """By the offset at which they end."""
     offsets: list[int] = []
     names: set[str] = set()
     """Those that are set to null or tested for it, and are used afterwards."""
@@ -153,6 +156,9 @@ def seeds_of(seen: Observed) -> Seeds:
         if not _is_dropped(code, null.origin):
             seeds.calls[key] = null
             seeds.offsets.append(null.origin.start)
+    for null in nullable_members(seen) if seen.language == "javascript" else ():
+        seeds.members[null.origin.end] = null
+        seeds.offsets.append(null.origin.start)
     if seen.unit == TOP_LEVEL and not seen.closures:
         return seeds
     for name, offset in _named(seen):

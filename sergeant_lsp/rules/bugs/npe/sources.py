@@ -13,15 +13,15 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.languages.pages import is_page
 from sergeant_lsp.rules.bugs.npe.matching import always_matches
-from sergeant_lsp.rules.bugs.paths import Fact
+from sergeant_lsp.rules.bugs.path_states import Fact
 from sergeant_lsp.rules.facts import remembered
-from sergeant_lsp.rules.words import terms_of
+from sergeant_lsp.rules.words import terms_of, vocabulary
 
 NOTE = "nullable"
+PROMISED = "promised"
+"""The kind of a null that a plain function's promise gives."""
 LIKELY, DOUBTFUL = 85, 60
 _FEW_ELEMENTS = 3
-_FEW_USES = 3
-_NEARBY = 160
 
 _REASONS = {
     "match": "when nothing matches",
@@ -35,8 +35,9 @@ _REASONS = {
 _NO_MAPPINGS = frozenset({
     "client", "session", "http", "api", "request", "requests", "queue", "q", "app", "router",
     "driver", "browser", "objects", "manager", "service", "conn", "connection", "pool", "s", "c",
-    "queryset", "qs", "registry", "factory", "var", "self", "cls",
+    "queryset", "qs", "registry", "factory", "var", "self", "cls", "pipe", "pipeline",
 })  # fmt: skip
+_KEYED_BY_TEXT = vocabulary("param query header form data req cookie map cache store")
 _CATALOGUES = (
     "pg_", "sqlite_", "information_schema", "user_tab", "all_tab", "dba_", "dual", "sys.", "%s",
     HOLE,
@@ -61,6 +62,8 @@ class Null(Fact, kw_only=True):
     """Completes "it may be null, as…". `{null}` is the language's word."""
     trace: tuple[Hop, ...] = ()
     is_guess: bool = False
+    is_minor: bool = False
+    """It can be null, but whoever wrote this probably knows why it is not."""
     witnesses: tuple[str, ...] = ()
     """The variables that may tell whether it is null, so that testing one is a check."""
 
@@ -92,22 +95,48 @@ def _from_library(seen: Observed, row: Trait, call: Invocation, node: ir.Call) -
         kind = "row"
     if kind == "entry" and not _is_lookup(row, call, node):
         return None
+    if kind == "entry" and row.guessed and seen.language == "javascript" and _is_api(seen, call):
+        return None
     if kind == "item" and not any(map(is_function, call.arguments)):
         return None
-    if kind == "row" and b"func." in seen.code[node.start : node.end].partition(b")")[0]:
+    if kind == "row" and _is_aggregate(seen.code[node.start : node.end]):
         return None
     if kind == "match" and _cannot_fail(call):
         return None
     if kind == "match" and any(map(_is_a_group, node.arguments)):
         confidence = DOUBTFUL
     elif kind == "row" and call.label == "fetchone":
-        confidence = _may_find_no_row(seen, node)
+        confidence = may_find_no_row(seen, node.end, ("execute",), LIKELY)
     elif kind == "element" and seen.language == "javascript" and _knows_its_page(seen):
         confidence = DOUBTFUL
     what = "an empty Optional" if kind == "optional" else "{null}"
     reason = f"`{call.label}` {'gives' if kind in _REASONS else 'can give'} {what}"
     reason = f"{reason} {_REASONS.get(kind, '')}".rstrip()
-    return Null(origin=node, confidence=confidence, kind=kind, reason=reason, is_guess=row.guessed)
+    is_own_element = kind == "element" and seen.language == "javascript"
+    return Null(
+        origin=node,
+        confidence=confidence,
+        kind=kind,
+        reason=reason,
+        is_guess=row.guessed,
+        is_minor=is_own_element and call.label == "getElementById",
+    )
+
+
+def _is_aggregate(query: bytes) -> bool:
+    is_built = re.search(rb"\.(?:count|sum|max|min|avg)\(", query) and b".groupBy(" not in query
+    return bool(is_built) or b"func." in query.partition(b")")[0]
+
+
+def _is_api(seen: Observed, call: Invocation) -> bool:
+    """A `Map` is not awaited, and fixed names are kept in objects: settings, say, or a model."""
+    is_awaited = seen.code.endswith(b"await ", 0, call.node.start)
+    is_named = (
+        call.arguments[0].const is not None and not (call.receiver or UNKNOWN).flags & MAPPING
+    )
+    return (is_awaited or is_named) and _KEYED_BY_TEXT.isdisjoint(
+        terms_of(last_name(call.receiver_node))
+    )
 
 
 def _is_by_class(call: Invocation, node: ir.Call) -> bool:
@@ -135,9 +164,18 @@ def _is_lookup(row: Trait, call: Invocation, node: ir.Call) -> bool:
     owner = last_name(call.receiver_node)
     if owner == "session" and str(given[0].const or "").isidentifier():
         return True
+    if last_name(_start_of(call.receiver_node)) in ("pipe", "pipeline"):
+        return False
     is_address = terms_of(last_name(node.arguments[0])) & {"url", "uri", "endpoint", "link"}
     is_class = owner[:1].isupper() and not owner.isupper()
     return not (is_address or is_class or owner.lower().rpartition("_")[2] in _NO_MAPPINGS)
+
+
+def _start_of(chain: ir.Node | None) -> ir.Node | None:
+    match chain:
+        case ir.Call(callee=ir.Attribute(target=inner)) | ir.Conditional(then=inner):
+            return _start_of(inner)
+    return chain
 
 
 def _cannot_fail(call: Invocation) -> bool:
@@ -158,11 +196,14 @@ def _is_a_group(subject: ir.Node) -> bool:
     return last_name(subject) == "group" or (is_numbered and "match" in last_name(subject).lower())
 
 
-def _may_find_no_row(seen: Observed, fetch: ir.Call) -> int:
-    """An aggregate, or a question to the server itself, always has a row."""
-    runs = [it for it in seen.calls if it.label == "execute" and it.node.end <= fetch.end]
+def may_find_no_row(seen: Observed, fetched: int, runners: tuple[str, ...], unseen: int) -> int:
+    """An aggregate, or a question to the server itself, always has a row.
+
+    `unseen` is the confidence where none of the `runners` is called before the offset.
+    """
+    runs = [it for it in seen.calls if it.label in runners and it.node.end <= fetched]
     if not runs:
-        return LIKELY
+        return unseen
     last = max(runs, key=lambda it: it.node.end)
     query = " ".join((text_of(last.arguments[0]) or "" if last.arguments else "").lower().split())
     columns, _, source = query.partition(" from ")
@@ -182,20 +223,6 @@ def drives_a_page(program: Program, path: str, _: str) -> bool:
     text = program.text(path)
     data = text.data if text else b""
     return data.count(b".querySelector(") + data.count(b".getElementById(") > _FEW_ELEMENTS
-
-
-def is_trusted(seen: Observed, null: Null) -> bool:
-    """A file that uses one project function unchecked again and again knows something of it."""
-    is_own = type(null.origin) is ir.Call and null.trace and null.kind == "result"
-    return bool(is_own) and trusts_function(seen.program, seen.path, last_name(null.origin))
-
-
-@remembered(bool)
-def trusts_function(program: Program, path: str, name: str) -> bool:
-    text = program.text(path)
-    after = [it[:_NEARBY] for it in (text.data if text else b"").split(f"{name}(".encode())[1:]]
-    unchecked = sum(not re.search(rb"null|None|nil|undefined|if \(?!|not |\?", it) for it in after)
-    return unchecked > max(_FEW_USES, len(after) - unchecked)
 
 
 @remembered(list[str])

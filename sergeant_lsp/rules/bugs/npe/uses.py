@@ -22,6 +22,8 @@ _OF_AN_EMPTY_VALUE = frozenset({
     "toString", "toLowerCase", "toUpperCase", "startsWith", "endsWith", "includes", "indexOf",
     "slice", "substring", "substr", "charAt", "charCodeAt", "match", "toFixed", "concat",
 })  # fmt: skip
+# An empty queue is false in Python, and so is a response that reports an error.
+_OF_A_FALSE_OBJECT = frozenset({"close", "push", "put", "status_code", "raise_for_status"})
 _OF_AN_ELEMENT = frozenset({"text", "get_text", "attrs", "attrib", "string", "find", "find_all"})
 _OF_AN_OPTIONAL = frozenset({"get", "getAsInt", "getAsLong", "getAsDouble"})
 _NULL_ERRORS = frozenset({"AttributeError", "TypeError", "NullPointerException"})
@@ -43,7 +45,8 @@ def fails(null: Null, member: str, language: str) -> bool:
     if member.startswith("__") and language == "python":
         return False
     if null.kind == "falsy":
-        return member not in _OF_AN_EMPTY_VALUE
+        is_of_an_object = language == "python" and member in _OF_A_FALSE_OBJECT
+        return member not in _OF_AN_EMPTY_VALUE and not is_of_an_object
     if null.is_guess and null.kind == "match":
         if language == "javascript":
             return member in _OF_A_RUN or (last_name(null.origin) == "match" and member != "then")
@@ -64,9 +67,16 @@ def is_expected(tries: Sequence[ir.Try], language: str) -> bool:
             falls_back = all(type(it) in (ir.Return, ir.Assign, ir.Continue) for it in handler.body)
             is_meant = falls_back or language == "python"
             is_short = len(attempt.body) <= _SHORT_ATTEMPT
-            if caught & _NULL_ERRORS or (is_broad and is_meant and is_short):
+            is_parsed = is_short and "NumberFormatException" in caught
+            if caught & _NULL_ERRORS or is_parsed or (is_broad and is_meant and is_short):
                 return True
     return False
+
+
+def is_caught(tries: Sequence[ir.Try]) -> bool:
+    """Whether a handler names a type that covers this failure, so that it is no crash."""
+    caught = (kind for attempt in tries for handler in attempt.handlers for kind in handler.types)
+    return not _BROAD_ERRORS.isdisjoint(map(last_name, caught))
 
 
 def is_assigned_in(code: object, name: str) -> bool:

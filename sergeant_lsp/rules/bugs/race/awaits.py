@@ -28,6 +28,7 @@ _WRITES = re.compile(
     rb"|[{);] [\w$.\[\]]+ = |\.(?:add|set|push|append)\("
 )
 _RESOURCES = vocabulary("conn connection client pool db database browser socket instance session")
+_REPEATABLE = vocabulary("check ensure mkdir makedirs stat access receive")
 _EXITS = (ir.Return, ir.Throw, ir.Continue, ir.Break)
 
 
@@ -121,7 +122,8 @@ class _Unit:
             f"`{place.shown}` is tested before an await and changed after it, so two tasks can "
             "both pass the test. Change it before the await, or hold a lock."
         )
-        severity: Severity | None = None if self._does_harm(write) else "low"
+        is_harmless = not self._does_harm(write) or self._only_notes(write, tests[-1])
+        severity: Severity | None = "low" if is_harmless else None
         return self._hit(write, tests[-1].test, pause, message, 80, severity)
 
     def _does_harm(self, write: Write) -> bool:
@@ -133,6 +135,14 @@ class _Unit:
             return True
         is_cache = "cache" in words or _stores_awaited(self.tree.all(ir.Assign), node)
         return not is_cache and (bool(write.access.keys) or type(node) is ir.Call)
+
+    def _only_notes(self, write: Write, test: ir.If) -> bool:
+        """It marks as done what comes to the same if it is done twice."""
+        node = write.node
+        is_mark = type(value_of(node)) is ir.Const or last_name(node) == "add"
+        pauses = [it for it in self.tree.all(ir.Await) if test.test.end <= it.start < node.end]
+        verbs = {word for it in pauses for word in words_of(last_name(it.value))[:1]}
+        return is_mark and write.kind not in ("count", "slot") and verbs <= _REPEATABLE
 
     def _rereads(self, write: Write) -> bool:
         """Whether it makes the new value from the state as it is by then."""

@@ -26,7 +26,7 @@ _SIGNS = {
     "go": (b"Lock()",),
 }
 _LOCKING = re.compile(rb"with [\w.]+:|\.acquire\(|synchronized|ock\(")
-_BEFORE_SHARING = vocabulary("init initialize new setup setstate del provision configure unmarshal")
+_BEFORE_SHARING = vocabulary("init initialize new setup setstate provision configure unmarshal")
 _LEAVES_IT_TO_CALLER = vocabulary("locked unlocked unsafe nolock lock held")
 _SAYS_HELD = (
     rb"(?i)\b(?:hold\w*|held|acquired?|under|with|requires?|assumes?|expects?)\b[^\n(:]{0,40}(?:lock|mutex|\bmu\b)(?!:)"
@@ -36,6 +36,9 @@ _SAYS_HELD = (
 _WRITE = (
     rb"(?:%b)(?:\[.*\])?(?: ?[-+*|]?=[^=]|\+\+|--|\.\w+\()|(?:\+\+|--|del |delete\()[\w.]*(?:%b)"
 )
+# An override repeats the keyword to fit, whether or not its object is shared.
+_SYNCHRONIZED_IN_THE_JDK = vocabulary("mark reset fillInStackTrace initCause getCause")
+_SAFE_IN_ONE_STEP = rb"\bvolatile\b[^;=(]*\b(\w+) ?[;=]|\b(\w+)\s*=\s*new ConcurrentHashMap"
 _ABOVE = 400
 
 
@@ -46,7 +49,8 @@ def unguarded_updates(program: "Program", path: str, module: Module) -> Iterator
     file = _File(program, path, module, text.data)
     guards: dict[tuple[str | None, Place], tuple[Unit, Use]] = {}
     for unit in file.units_with(*signs):
-        if not _LOCKING.search(text.data, unit.start, unit.end):
+        is_inherited = path.endswith(".java") and _short_name(unit) in _SYNCHRONIZED_IN_THE_JDK
+        if is_inherited or not _LOCKING.search(text.data, unit.start, unit.end):
             continue
         profile = file.profile(unit)
         for use in (*profile.writes, *profile.guarded_reads):
@@ -56,8 +60,8 @@ def unguarded_updates(program: "Program", path: str, module: Module) -> Iterator
                 guards[key] = unit, use
     names = {place.shown.encode() for _, place in guards if place.fields or place.name}
     for unit in file.units_that_write(names):
-        told = set()
-        for use in file.profile(unit).writes:
+        told, profile = set(), file.profile(unit)
+        for use in (*profile.writes, *profile.map_reads):
             guard = guards.get(_key(unit, use.place))
             if not guard or not use.is_bare or use.place in told or not _conflicts(use, guard[1]):
                 continue
@@ -65,6 +69,35 @@ def unguarded_updates(program: "Program", path: str, module: Module) -> Iterator
             is_excused = is_declared_safe(text.data, use.place.shown, use.kind)
             if not is_excused and not file.is_safe(unit, MAX_CALLERS):
                 yield unit.name, _hit(path, use, *guard)
+
+
+def two_step_updates(program: "Program", path: str, module: Module) -> Iterator[tuple[str, Hit]]:
+    """Java's state that is declared for threads to share, which keeps only single steps whole."""
+    text = program.text(path) if path.endswith(".java") else None
+    if text is None or not (b"volatile " in text.data or b"ConcurrentHashMap" in text.data):
+        return
+    declared = re.findall(_SAFE_IN_ONE_STEP, text.data)
+    is_map = {(field or mapping).decode(): bool(mapping) for field, mapping in declared}
+    file = _File(program, path, module, text.data)
+    for unit in file.units_that_write({*map(str.encode, is_map)}):
+        for use in file.profile(unit).writes:
+            name = use.place.shown
+            is_lost = use.kind == "count" and use.is_bare and name in is_map
+            if is_lost and use.place.root != "local" and not file.is_safe(unit, MAX_CALLERS):
+                advice = "Use `merge` or `compute`" if is_map[name] else "Use an atomic type"
+                message = (
+                    f"`{name}` is read and then written, so another thread's update in between is"
+                    f" lost. {advice}, or hold a lock."
+                )
+                # A volatile field often has one writer and many readers.
+                yield (
+                    unit.name,
+                    Hit(use.start, use.end, message, 80, None if is_map[name] else "low"),
+                )
+
+
+def _short_name(unit: Unit) -> str:
+    return unit.name.rpartition(".")[2].partition("#")[0]
 
 
 def is_declared_safe(source: bytes, name: str, kind: Kind | None) -> bool:
@@ -83,6 +116,8 @@ def _key(unit: Unit, place: Place) -> tuple[str | None, Place]:
 
 def _conflicts(bare: Use, guarded: Use) -> bool:
     """A function may touch anything while it holds a lock, so a plain write needs a strong case."""
+    if bare.kind is None:
+        return guarded.kind == "collection"
     if bare.kind in ("count", "collection"):
         return True
     if bare.kind == "atomic":
@@ -91,8 +126,13 @@ def _conflicts(bare: Use, guarded: Use) -> bool:
 
 
 def _hit(path: str, use: Use, unit: Unit, guarded: Use) -> Hit:
-    name, other = use.place.shown, unit.name.rpartition(".")[2].partition("#")[0]
-    if use.is_guarded:
+    name, other = use.place.shown, _short_name(unit)
+    if use.kind is None:
+        message = (
+            f"`{name}` is read here without the lock that `{other}` holds to change it, and a map "
+            "that is read during a change stops the program. Take the same lock."
+        )
+    elif use.is_guarded:
         message = (
             f"`{name}` is updated under a read lock, which others hold too. Take the write lock."
         )
@@ -120,15 +160,17 @@ class _File:
     def units_that_write(self, names: set[bytes]) -> list[Unit]:
         """By their text, which errs toward too many."""
         either = b"|".join(map(re.escape, sorted(names)))
-        write = re.compile(_WRITE % (either, either))
+        # Go's maps cannot even be read during a change.
+        reading = rb"|(?:%b)\[" % either if self._path.endswith(".go") else b""
+        write = re.compile(_WRITE % (either, either) + reading)
         found = self.units_with(*names)
         return [it for it in found if write.search(self._data, it.start, it.end)]
 
     def is_safe(self, unit: Unit, depth: int) -> bool:
         """Whether it runs before its object is shared, or its callers hold the lock."""
-        name = unit.name.rpartition(".")[2].partition("#")[0]
+        name = _short_name(unit)
         words = words_of(name)
-        if _BEFORE_SHARING.intersection(words) or _LEAVES_IT_TO_CALLER.intersection(words):
+        if name == "__del__" or not (_BEFORE_SHARING | _LEAVES_IT_TO_CALLER).isdisjoint(words):
             return True
         if re.search(_SAYS_HELD, self._comments(unit)):
             return True

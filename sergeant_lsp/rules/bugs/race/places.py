@@ -156,7 +156,7 @@ class Places:
             )
         value = names.binding(seen.path, start) if start else None
         for field in place.fields:
-            if value is None or value.symbol is None:
+            if value is None or value.symbol is None or value.symbol.kind == "module":
                 return None
             owner = Symbol("class", value.symbol.path, value.symbol.name)
             made = names.fields(owner)

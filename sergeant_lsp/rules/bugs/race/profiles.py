@@ -32,6 +32,8 @@ class Use(Struct, array_like=True):
 class Profile(Struct, array_like=True):
     writes: list[Use] = []
     guarded_reads: list[Use] = []
+    map_reads: list[Use] = []
+    """Of Go's maps, with no lock of any kind."""
     calls: dict[str, bool] = {}
     """The names that it calls or passes on, and whether it always holds a lock then."""
 
@@ -56,6 +58,9 @@ def lock_profile(program: "Program", path: str, unit: str) -> Profile:
         if locks.around(node) and (access := places.access(node)):
             read = use(node, access.place, None)
             profile.guarded_reads += [read] if read.is_guarded else []
+    for item in tree.all(ir.Index) if seen.language == "go" else ():
+        if not locks.around(item) and (access := places.access(item)) and places.is_map(access):
+            profile.map_reads.append(use(item, access.place, None))
     for call in tree.all(ir.Call):
         for node in (call.callee, *call.arguments):
             name = last_name(node)

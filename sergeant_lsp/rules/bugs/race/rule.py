@@ -10,7 +10,11 @@ from sergeant_lsp.analysis.taints import Hop, Site
 from sergeant_lsp.analysis.values import Symbol
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.rules.bugs.race.awaits import across_awaits
-from sergeant_lsp.rules.bugs.race.guarded import is_declared_safe, unguarded_updates
+from sergeant_lsp.rules.bugs.race.guarded import (
+    is_declared_safe,
+    two_step_updates,
+    unguarded_updates,
+)
 from sergeant_lsp.rules.bugs.race.profiles import lock_profile
 from sergeant_lsp.rules.bugs.race.threads import RACES, Race, note_races
 from sergeant_lsp.rules.rule import Example, Hit, Rule
@@ -48,6 +52,7 @@ def _check_file(program: "Program", path: str) -> Iterator[tuple[str, Hit]]:
     for unit, hit in (
         *unguarded_updates(program, path, outline.module),
         *_races(program, path, [*outline.module.units, TOP_LEVEL]),
+        *two_step_updates(program, path, outline.module),
     ):
         hits.setdefault((unit, hit.start), (unit, hit))
     yield from hits.values()
@@ -125,13 +130,14 @@ The rule reports three things.
   threads, pools, goroutines or request handlers that can run at the same time. It follows helpers
   three deep. Where the update is in another file, it marks the call.
 - A field or a global is guarded by a lock in one function, and another in the same file updates it
-  without one, or under a read lock.
+  without one or under a read lock, or in Go reads it as a map. In Java, a concurrent map's entry is
+  read and then put back; the same on a `volatile` field is low.
 - An async function tests or reads shared state, awaits, and then writes it. That is low where it
-  only fills a cache twice.
+  only fills a cache or makes a check twice.
 
 It leaves alone atomics, channels, concurrent collections, `sync.Once`, an index of each thread's
 own, a single worker, single steps on Python's collections, and functions whose callers hold the
-lock. It does not check that two locks are the same one, or look for unlocked reads.
+lock. It does not check that two locks are the same one, or look for other unlocked reads.
 
 Hold one lock for the whole of the read and the write, use an atomic or concurrent type, or give
 each thread its own state.

@@ -18,7 +18,9 @@ def may_write(seen: Observed) -> bool:
         return seen.language == "go" and bool(seen.closures)
     code = seen.code
     if seen.language != "python":
-        return bool(_STATEMENT.search(code) or seen.with_trait("unsynchronized"))
+        return bool(
+            _STATEMENT.search(code) or b".put(" in code or seen.with_trait("unsynchronized")
+        )
     if b"global " in code:
         return True
     if b"=" not in code:

@@ -23,6 +23,9 @@ Kind = Literal["count", "collection", "lazy", "set", "slot", "atomic"]
 
 _ADDS = vocabulary("append appendleft add extend insert push unshift set")
 _TAKES = vocabulary("pop popleft popitem remove discard clear update")
+_PLAIN_COLLECTIONS = vocabulary(
+    "ArrayList LinkedList ArrayDeque HashSet LinkedHashSet TreeSet HashMap LinkedHashMap TreeMap"
+)
 _POSITIONS = vocabulary("i j n idx index id tid slot worker thread pos")
 
 
@@ -60,8 +63,9 @@ def _assignments(places: Places) -> Iterator[Write]:
 
 def _calls(places: Places) -> Iterator[Write]:
     seen = places.seen
-    for _, call in seen.with_trait("unsynchronized"):
-        if access := _shareable(places, call.receiver_node, False):
+    for row, call in seen.with_trait("unsynchronized"):
+        access = _shareable(places, call.receiver_node, False)
+        if access and (not row.guessed or _is_made_plain(access)):
             yield Write(call.node, access, "collection")
     for call in seen.call_at.values():
         node, name = call.node, call.label
@@ -71,11 +75,21 @@ def _calls(places: Places) -> Iterator[Write]:
             is_read = access.place in places_read(places, node.arguments[1])
             yield Write(node, access, "count" if is_read else "set")
         is_step = name in _TAKES or (name in _ADDS and bool(node.arguments))
+        is_put = name == "put" and seen.language == "java"
+        access = _shareable(places, call.receiver_node, False) if is_put else None
+        if access and _counts(places, node, access.place):
+            yield Write(node, access, "count")
         is_dynamic = seen.language in ("python", "javascript")
         if is_step and is_dynamic and (access := _shareable(places, call.receiver_node, False)):
             is_lazy = name in _ADDS and _follows_test(places, node, access.place)
             is_count = name == "set" and _counts(places, node, access.place)
             yield Write(node, access, "count" if is_count else "lazy" if is_lazy else "atomic")
+
+
+def _is_made_plain(access: Access) -> bool:
+    """An interface may hide a concurrent collection, unless its declaration says what it is."""
+    made = getattr(access.declaration, "value", None)
+    return not access.place.fields and last_name(made) in _PLAIN_COLLECTIONS
 
 
 def value_of(write: ir.Node) -> ir.Node | None:

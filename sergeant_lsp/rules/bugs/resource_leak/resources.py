@@ -7,7 +7,7 @@ from sergeant_lsp.analysis.taints import Hop
 from sergeant_lsp.analysis.values import is_function
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import last_name
-from sergeant_lsp.rules.bugs.paths import Fact
+from sergeant_lsp.rules.bugs.path_states import Fact
 from sergeant_lsp.rules.words import terms_of
 
 OPENS, UNLOCKS = "opens", "unlocks"

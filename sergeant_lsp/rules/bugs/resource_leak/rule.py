@@ -9,7 +9,8 @@ from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import last_name
 from sergeant_lsp.rules.bugs.callees import gives_what_it_returns
-from sergeant_lsp.rules.bugs.paths import Jump, functions_at
+from sergeant_lsp.rules.bugs.path_states import Jump
+from sergeant_lsp.rules.bugs.paths import functions_at
 from sergeant_lsp.rules.bugs.resource_leak.following import Resources
 from sergeant_lsp.rules.bugs.resource_leak.resources import (
     DOUBTFUL,
@@ -17,9 +18,11 @@ from sergeant_lsp.rules.bugs.resource_leak.resources import (
     OPENS,
     UNLOCKING,
     UNLOCKS,
+    Calls,
     Open,
     calls_of,
 )
+from sergeant_lsp.rules.habits import once_in_full
 from sergeant_lsp.rules.rule import Example, Hit, Rule
 from sergeant_lsp.rules.words import words_of
 
@@ -33,11 +36,13 @@ _SCARCE = frozenset({LOCK, "connection"})
 _HOLDS_ON_PURPOSE = frozenset({"lock", "r", "acquire", "begin", "enter", "aenter", "hold"})
 
 
-def _check(seen: Observed) -> Iterator[Hit]:
+def _check(seen: Observed) -> list[Hit]:
     _note_unlocking(seen)
     calls = calls_of(seen)
-    if calls is None:
-        return
+    return once_in_full(_leaks(seen, calls)) if calls else []
+
+
+def _leaks(seen: Observed, calls: Calls) -> Iterator[Hit]:
     offsets = sorted(it.origin.start for it in calls.opening.values())
     for function in functions_at(seen, offsets):
         followed = Resources(seen, function, offsets, calls)
@@ -95,12 +100,22 @@ def _is_held_on_purpose(followed: Resources, held: Open, place: ir.Node) -> bool
     methods = [piece.partition("(")[0] for piece in before.split(f"{lock}.")[1:]]
     if (methods and methods[0] in UNLOCKING) or id(origin) in followed.handed_on:
         return True
+    if f"{lock})" in followed.code[origin.end : place.end].decode(errors="replace"):
+        return True  # A function that is given the lock may be what releases it.
     is_released = id(origin) in followed.released
     verb = next((word for word in words_of(function.name) if word not in ("try", "must")), "")
     if verb in _HOLDS_ON_PURPOSE:
         return not is_released or place is function or place is function.body[-1]
     is_closure = function is not followed.seen.function
     return not is_released and (function.body[-1] is origin or is_closure)
+
+
+def _is_short_lived(seen: Observed, held: Open) -> bool:
+    """A build's script soon ends, a bundled file is read once, and Python closes an archive."""
+    is_script = seen.path == "setup.py" or seen.path.startswith(("scripts/", "script/"))
+    opener = last_name(held.origin)
+    is_archive = seen.language == "python" and "zip" in words_of(opener)
+    return is_script or is_archive or opener == "getResourceAsStream"
 
 
 def _hit(followed: Resources, held: Open, place: ir.Node) -> Hit:
@@ -120,6 +135,8 @@ def _hit(followed: Resources, held: Open, place: ir.Node) -> Hit:
         problem, note = f"is not {done} on every path", f"This leaves without it being {done}"
     else:
         problem, note = f"is never {done}", ""
+    if held.what not in _SCARCE and _is_short_lived(seen, held):
+        severity = "low"
     if place is followed.function:
         place = ir.Node(max(place.start, place.end - 1), place.end)
     trace = (*held.trace, *([seen.hop(place, note)] if note else []))
@@ -141,7 +158,8 @@ The rule follows a file, socket, connection, statement, stream, response body, t
 from the call that opens it, which may be a project function that returns one. It reports a path
 that leaves the function, or reuses the variable, with the resource still open. Where only an
 exception takes that path, anything but a lock or a connection is low, and in Python only a lock
-counts unless the function catches the exception.
+counts unless the function catches the exception. A file is low too in a build's script, and where
+it is a resource on Java's class path or an archive in Python.
 
 A resource that is returned, stored, captured by a closure or given to an unknown function has a
 new owner, and is no leak. One that is passed to a project function is followed there, to see

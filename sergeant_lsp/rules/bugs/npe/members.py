@@ -1,0 +1,35 @@
+"""JavaScript's members that may be missing: a query's first row, a request's header, a setting."""
+
+import re
+from collections.abc import Iterator
+
+from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.rules.bugs.npe.sources import LIKELY, Null, may_find_no_row
+
+_HEADER = (
+    rb"""req(?:uest)?\.headers(?:\.(?!host\b)([a-z]+)\b(?!\()|\[['"](?!host)([a-z-]+)['"]\])"""
+)
+_SETTING = rb"process\.env\.(?!PATH\b|NODE_ENV\b|HOME\b)[A-Z_\d]+\b(?=\.)"
+_COUNTS_ROWS = rb"\.length|rowCount"
+
+
+def nullable_members(seen: Observed) -> Iterator[Null]:
+    """Each origin is only a span. One that the unit spells twice is taken to be tested."""
+    code = seen.code
+    for found in re.finditer(rb"rows\[0\]", code) if b"rows[0]" in code else ():
+        if not re.search(_COUNTS_ROWS, code[: found.start()]):
+            confidence = may_find_no_row(seen, found.end(), ("query", "execute"), 0)
+            if confidence >= LIKELY:
+                yield _null(found, "row", "a query may find no row")
+    for found in re.finditer(_HEADER, code) if b".headers" in code else ():
+        if code.count(found[1] or found[2]) == 1:
+            yield _null(found, "entry", "a client may leave the header out")
+    for found in re.finditer(_SETTING, code) if b"process.env." in code else ():
+        if code.count(found[0]) == 1:
+            yield _null(found, "setting", "the variable may not be set", is_minor=True)
+
+
+def _null(found: re.Match[bytes], kind: str, reason: str, is_minor: bool = False) -> Null:
+    origin = ir.Node(*found.span())
+    return Null(origin=origin, confidence=LIKELY, kind=kind, reason=reason, is_minor=is_minor)
