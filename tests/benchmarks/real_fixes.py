@@ -35,7 +35,8 @@ class Revision:
     def versions(self):
         entries = self.git("ls-tree", "-rz", self.commit).decode(errors="replace").split("\0")
         rows = (entry.split(None, 3) for entry in entries if entry.startswith("100"))
-        return {path: blob for _, _, blob, path in rows}
+        # A real review leaves vendored code out too.
+        return {path: blob for _, _, blob, path in rows if "/vendor/" not in f"/{path}"}
 
     def read(self, path):
         if path not in self.versions:
