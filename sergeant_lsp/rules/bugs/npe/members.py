@@ -11,17 +11,18 @@ _HEADER = (
     rb"""req(?:uest)?\.headers(?:\.(?!host\b)([a-z]+)\b(?!\()|\[['"](?!host)([a-z-]+)['"]\])"""
 )
 _SETTING = rb"process\.env\.(?!PATH\b|NODE_ENV\b|HOME\b)[A-Z_\d]+\b(?=\.)"
+_RUNNERS = ("query", "execute")
 _COUNTS_ROWS = rb"\.length|rowCount"
 
 
 def nullable_members(seen: Observed) -> Iterator[Null]:
     """Each origin is only a span. One that the unit spells twice is taken to be tested."""
     code = seen.code
-    for found in re.finditer(rb"rows\[0\]", code) if b"rows[0]" in code else ():
-        if not re.search(_COUNTS_ROWS, code[: found.start()]):
-            confidence = may_find_no_row(seen, found.end(), ("query", "execute"), 0)
-            if confidence >= LIKELY:
-                yield _null(found, "row", "a query may find no row")
+    # Where the row is taken again, it may have been tested the first time.
+    first = re.search(rb"rows\[0\]", code)
+    is_unchecked = first and not re.search(_COUNTS_ROWS, code[: first.start()])
+    if first and is_unchecked and may_find_no_row(seen, first.end(), _RUNNERS, 0) >= LIKELY:
+        yield _null(first, "row", "a query may find no row")
     for found in re.finditer(_HEADER, code) if b".headers" in code else ():
         if code.count(found[1] or found[2]) == 1:
             yield _null(found, "entry", "a client may leave the header out")
