@@ -9,6 +9,9 @@ from sergeant_lsp.core.strictness import USUAL_OFFICERS
 from sergeant_lsp.missions.scope import uncrawled
 from sergeant_lsp.workspace.settings import ProjectSettings
 
+API_BREAK = "api-break"
+"""The rule of the release gate's own findings, which no other review gives."""
+
 MISSIONS = {
     "file": Mission("Review this file", "file"),
     "changes": Mission("Review the changes", "changes"),

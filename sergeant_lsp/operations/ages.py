@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 
 from sergeant_lsp.core.findings import Finding, at_least
 from sergeant_lsp.core.text import Text
+from sergeant_lsp.missions.definitions import API_BREAK
 from sergeant_lsp.operations.carrying import carried
 from sergeant_lsp.rules.catalogue import RULES
 
@@ -15,7 +16,8 @@ from sergeant_lsp.rules.catalogue import RULES
 def needs_comparing(finding: Finding) -> bool:
     """Whether a review of the files as they stand leaves it out."""
     rule = RULES.get(finding.rule)
-    return finding.origin != "rule" or bool(rule and (rule.check_change or rule.minor))
+    compares = bool(rule.check_change or rule.minor) if rule else finding.rule == API_BREAK
+    return finding.origin != "rule" or compares
 
 
 class Ages:

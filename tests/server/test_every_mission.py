@@ -10,7 +10,7 @@ from lsprotocol import types
 from missions.scenarios import PING, SCENARIOS, SOUND, check, set_up
 from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
 from pygls.uris import to_fs_path
-from shop import SHOP, TOP
+from shop import ORDERS, SHOP, TOP
 
 
 @pytest.mark.parametrize("flawed", [False, True], ids=["passes", "fails"])
@@ -115,3 +115,14 @@ async def test_twenty_starts_from_three_windows_run_one_mission(edit, probe, ser
     assert refusals == {(-32803, True)}
     refused = sergeant("mission", "docs")
     assert (refused.returncode, started["id"] in refused.stderr) == (2, True)
+
+
+async def test_a_gates_own_finding_outlasts_the_next_live_review(edit, repo):
+    request = set_up(repo, "release", True)
+    editor = await edit({})
+    await editor.finished(await editor.command("mission.start", request))
+    findings = (await editor.command("report.get"))["findings"]
+    [path] = {it["path"] for it in findings if it["rule"] == "api-break"}
+    repo.write({"later.py": ORDERS})
+    await until(lambda: editor.diagnostics("later.py"))
+    assert "api-break" in [it.code for it in editor.diagnostics(path)]

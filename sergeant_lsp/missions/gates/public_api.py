@@ -8,6 +8,7 @@ from time import perf_counter
 from sergeant_lsp.core.findings import Severity
 from sergeant_lsp.core.report import Clause
 from sergeant_lsp.core.wording import counted, some_of
+from sergeant_lsp.missions.definitions import API_BREAK
 from sergeant_lsp.missions.gates.candidate import Candidate
 from sergeant_lsp.missions.gates.own_findings import Fault, as_findings
 from sergeant_lsp.missions.gates.versions import declared_version, numbers
@@ -15,7 +16,6 @@ from sergeant_lsp.review.change.earlier import Earlier
 from sergeant_lsp.rules.releases.api_breaks import api_breaks
 from sergeant_lsp.workspace.changes.change import Change
 
-_RULE = "api-break"
 _TITLE = "Breaks of public API"
 
 
@@ -36,7 +36,7 @@ def clauses(candidate: Candidate) -> Iterator[Clause]:
         for it in breaks
     ]
     found = candidate.add(
-        _RULE, as_findings(_RULE, faults, reviewer.program), perf_counter() - started
+        API_BREAK, as_findings(API_BREAK, faults, reviewer.program), perf_counter() - started
     )
     names = some_of([it.message.split("`")[1] for it in found])
     compared = f"none since {change.source.ref}, in {counted(len(change.files), 'changed file')}"
