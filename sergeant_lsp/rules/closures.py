@@ -162,8 +162,9 @@ class Variables:
     def declaration(self, use: ir.Name) -> ir.Node | None:
         """In the nearest function that has one: the last before the use, or else the first."""
         found = self._declared.get(use.id)
-        for outer in self._tree.around(use) if found else ():
-            if found and (own := found.get(id(outer))):
+        outer: ir.Node | None = use
+        while found and outer and (outer := self._tree.nearest(outer, (ir.Function,))):
+            if own := found.get(id(outer)):
                 own.sort(key=lambda node: node.start)
                 return next((node for node in own[::-1] if node.start <= use.start), own[0])
         return None

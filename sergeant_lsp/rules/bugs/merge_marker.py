@@ -8,7 +8,7 @@ from sergeant_lsp.rules.rule import Example, Hit, Rule
 
 _MARKER = re.compile(rb"(?<![^\r\n])(<{7}|>{7})(?: +(\S[^\r\n]*)| *(?![^\r\n]))")
 _DIVIDER = re.compile(rb"(?<![^\r\n])={7}(?![^\r\n])")
-_FENCED = rb"(?ms)^ {0,3}(```+|~~~~*|----|\.{4})[^\r\n]*\r?$.*?^ {0,3}\1"
+_FENCED = rb"(?ms)^ {0,3}(```++|~~~~*+|----|\.{4})[^\r\n]*\r?$.*?^ {0,3}\1"
 # A string that is assigned, returned or passed is data. One that stands alone is a docstring.
 _LONG_STRING = rb"""(?s)([=(,\[+]\s*|(?::|return) *)?[a-zA-Z]{0,2}(\"\"\"|'''|`).*?\2"""
 _ABOUT_CONFLICTS = (".patch", ".diff", ".rej", ".orig", ".snap")

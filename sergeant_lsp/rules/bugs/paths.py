@@ -132,7 +132,9 @@ class Paths(Generic[F]):
 
     def may_fail(self, node: ir.Node) -> None:
         if facts := self.state.facts:
-            marked = {name: replace(it, failed=it.failed or node) for name, it in facts.items()}
+            marked = {
+                name: it if it.failed else replace(it, failed=node) for name, it in facts.items()
+            }
             self._jumps.append(Jump("failure", node, State(marked, self.state.known.copy())))
 
     def value(self, node: ir.Node | None) -> F | None:

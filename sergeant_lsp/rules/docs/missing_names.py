@@ -86,7 +86,7 @@ def _python_gap(program: Program, target: str, start: int, words: list[str]) -> 
             target = inner
             continue
         owner = ".".join(words[:at])
-        if not target.endswith(".py") or word.startswith("_"):
+        if not target.endswith(".py") or word[:1] in ("", "_"):
             return
         if provided.module_lacks(program, target, word):
             yield start + len(owner) + 1, word, f"`{owner}`"

@@ -24,6 +24,10 @@ _TELLS_OF_THE_PAST = r"""(?ix)\b(?: removed | renamed | deprecated | dropped | r
 _LEADS_TO_THE_PAST = r"(?i)\b(?:instead of|replaces|older) (?:\S+ ){0,2}\S*$"
 _FENCE = rb"(?ms)^[ \t>]*(`{3,}|~{3,})[^`\n]*$.*?(?:^[ \t>]*\1[`~]*[ \t\r]*$|\Z)"
 _INLINE = rb"``([^\n]+?)``|`([^`\n]+)`"
+_DEFINITION = (
+    r"(?m)^[ \t>]*(?:async )?(?:def|class|function|func|const|let|var) +([\w$]++).*[:{=]"
+    r"|^[ \t]*\.\. (?:py:)?(?:class|attribute|data):: +(\w+)"
+)
 _BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
 
 
@@ -59,10 +63,11 @@ class Page:
 
     def defines(self, name: str) -> bool:
         """Whether an example declares a namesake with a body, or a Sphinx directive declares it."""
-        declares = r"(?:def|class|function|func|const|let|var) +"
-        pattern = rf"(?m)^[ \t>]*(?:async )?{declares}{re.escape(name)}\b.*[:{{=]"
-        directive = rf"(?m)^[ \t]*\.\. (?:py:)?(?:class|attribute|data):: +{re.escape(name)}\b"
-        return any(re.search(it, str(self.text)) for it in (pattern, directive))
+        return name in self._defined
+
+    @cached_property
+    def _defined(self) -> set[str]:
+        return {a or b for a, b in re.findall(_DEFINITION, str(self.text))}
 
     def is_of_the_past(self, offset: int) -> bool:
         text, number = self.text, self.text.line_of(offset)
@@ -93,7 +98,7 @@ class Page:
             words = (
                 self.prose[:offset].rstrip()[-200:].rpartition(b"\n\n")[2].decode(errors="ignore")
             )
-        return re.sub(r"`+[^`]*`+|\S*/\S*", " ", words)
+        return re.sub(r"`+[^`]*`+|(?<![^\s`])[^\s/]*+/\S*", " ", words)
 
 
 def _blanked(pattern: bytes, data: bytes) -> bytes:

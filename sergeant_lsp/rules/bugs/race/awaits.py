@@ -24,7 +24,7 @@ from sergeant_lsp.rules.rule import Hit
 from sergeant_lsp.rules.words import vocabulary, words_of
 
 _WRITES = re.compile(
-    rb"(?m)\+\+|--|[-+*]=|^\s*(?!(?:const|let|var) )[\w$.\[\]'\"]+ = "
+    rb"(?m)\+\+|--|[-+*]=|^[^\S\n]*+(?!(?:const|let|var) )[\w$.\[\]'\"]+ = "
     rb"|[{);] [\w$.\[\]]+ = |\.(?:add|set|push|append)\("
 )
 _RESOURCES = vocabulary("conn connection client pool db database browser socket instance session")

@@ -5,7 +5,7 @@ import re
 from sergeant_lsp.analysis.observed import Observed
 from sergeant_lsp.ir.module import TOP_LEVEL
 
-_STATEMENT = re.compile(rb"\+\+|--|[{;\n]\s*[\w.\[\]*]+ ?[-+*|]?=[^=]|delete\(")
+_STATEMENT = re.compile(rb"\+\+|--|[{;\n][^\S\n]*+[\w.\[\]*]+ ?[-+*|]?=[^=]|delete\(")
 # Each of these begins with a literal, which is searched for several times faster.
 _AUGMENTED = re.compile(rb"=(?<=[-+*]=)")
 _SUM = re.compile(rb" = [\w.]+(?:[\[(][^\n]*[\])])? [-+] [\w.]+\r?(?:\n|\Z)")
