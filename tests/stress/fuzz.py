@@ -7,6 +7,7 @@ A corpus adds real files to the samples of `code`, `change` and `text`.
 
 import argparse
 import random
+import signal
 import sys
 import time
 from itertools import count
@@ -53,13 +54,34 @@ def corpus_samples(folders, target):
                 yield {path: decode((folder / path).read_bytes())}, path
 
 
+class Slow(BaseException):
+    """Passes through the guards that catch a crash."""
+
+
+def interrupt(_, frame):
+    while frame.f_back and "sergeant_lsp" not in frame.f_code.co_filename:
+        frame = frame.f_back
+    raise Slow(f"slow in {Path(frame.f_code.co_filename).name}, {frame.f_code.co_name}")
+
+
+def timed_faults(*trial):
+    signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, SLOW_SECONDS)
+    try:
+        return faults(*trial)
+    except Slow as slow:
+        return [str(slow)]
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
 def show(fault, target, files, path, sample):
     def still_fails(text):
-        return fault in faults(target, files | {path: text}, path, sample)
+        return fault in timed_faults(target, files | {path: text}, path, sample)
 
     print(f"== {fault} ==")
-    needed = {path: reduced(files[path], still_fails)}
-    is_enough = fault in faults(target, needed, path, sample)
+    needed = {path: files[path] if fault.startswith("slow") else reduced(files[path], still_fails)}
+    is_enough = fault in timed_faults(target, needed, path, sample)
     for name, text in (needed if is_enough else files | needed).items():
         print(f"-- {name} --\n{text}", flush=True)
 
@@ -74,11 +96,9 @@ def main():
     target, seen, tried = TARGETS[arguments.target], set(), 0
     samples = [*target.samples(), *corpus_samples(arguments.corpus, arguments.target)]
     for trial in trials(samples, arguments.seed):
-        if (started := time.process_time()) > arguments.seconds:
+        if time.process_time() > arguments.seconds:
             break
-        found, tried = faults(target, *trial), tried + 1
-        if time.process_time() - started > SLOW_SECONDS:
-            print(f"== slow ==\n-- {trial[1]} --\n{trial[0][trial[1]]}", flush=True)
+        found, tried = timed_faults(target, *trial), tried + 1
         for fault in sorted(set(found) - seen):
             seen.add(fault)
             show(fault, target, *trial)
