@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 from polyglot import LANGUAGES, RULES, Project, seeds
-from reviewing import reviewer_of, snapshot_of
+from reviewing import change_of, compared, reviewer_of, snapshot_of
 from test_cases import CASES
 from test_same_answer import cancel_after, reported
 
@@ -14,6 +14,8 @@ from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Cancelled, keep_going
 from sergeant_lsp.core.findings import OFFICERS
 from sergeant_lsp.review import workers
+from sergeant_lsp.review.change import ripples
+from sergeant_lsp.review.change.one_edit import review_edit
 from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.rules.catalogue import RULES as ARMOURY
 
@@ -107,6 +109,21 @@ def test_many_processes_equal_one(monkeypatch, seed):
     monkeypatch.setattr(workers, "cores", lambda: 3)
     monkeypatch.setattr(workers, "can_fork", lambda: workers.sys.platform == "linux")
     assert [reported(files, officers=OFFICERS) for files in history] == expected
+
+
+@every_language
+@pytest.mark.parametrize("seed", seeds(1))
+def test_a_hook_in_a_large_project_misses_no_security_finding(monkeypatch, language, seed):
+    """It may add one: a weak source, of a sink that a stronger one reaches from unedited code."""
+    monkeypatch.setattr(ripples, "MAX_BYTES_REVIEWED_WHOLE", 0)
+    project = Project(language, f"hook {seed}")
+    files = project.files
+    for path in project.rng.choices(project.paths[:-1], k=6):
+        before, files = files, files | {path: project.edited(path)}
+        if files != before:
+            told = review_edit(change_of(before, files), ["security"]).introduced
+            new = compared(before, files, ["security"]).outcome.findings
+            assert {(it.span, it.rule) for it in told} >= {(it.span, it.rule) for it in new}
 
 
 def mended_projects():
