@@ -48,6 +48,8 @@ class Lowering:
 
     def _salvage(self, node: Syntax, handler: Callable[[Any, Syntax], Node] | None) -> Node:
         """Broken syntax may not have the shape that a handler expects, or hold code it skips."""
+        if node.is_missing:  # The parser's stand-in for a name, which would be an empty one.
+            return self.opaque(node)
         self._salvaged.add(node.id)
         try:
             lowered = handler(self, node) if handler else self.unknown(node)
