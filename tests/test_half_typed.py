@@ -67,7 +67,7 @@ package app
 import ("net/http"; "os/exec")
 
 func before(r *http.Request) {
-	exec.Command(r.FormValue("a")).Run()
+	_ = exec.Command(r.FormValue("a")).Run()
 }
 
 func edited(items []string) []string {
@@ -77,7 +77,7 @@ func edited(items []string) []string {
 
 
 func after(r *http.Request) {
-	exec.Command(r.FormValue("b")).Run()
+	_ = exec.Command(r.FormValue("b")).Run()
 }
 """
 SAMPLES = {"app.py": PYTHON, "app.js": JAVASCRIPT, "App.java": JAVA, "app.go": GO}

@@ -22,7 +22,12 @@ _TEST_FILE = re.compile(
 )
 # Only JavaScript's tools keep tests here; elsewhere it is a package about specifications.
 _SPEC_SCRIPT = re.compile(r"(?:^|/)specs?/.*\.[cm]?[jt]sx?$")
-_ILLUSTRATION = re.compile(r"(?:^|/)(?:docs?|website|_?examples?|samples?|demos?|benchmarks?)/")
+_ILLUSTRATION = re.compile(
+    r"""(?:^|/)(?: docs? | website | _?examples? | samples? | demos? | benchmarks?
+      | (?:dummy|fake|mock|stub|test)[_-]?servers?
+    )/""",
+    re.VERBOSE,
+)
 _PRODUCTION_SOURCE_SET = re.compile(r"(?:^|/)src/main/(?:java|kotlin)/")
 
 
@@ -40,7 +45,7 @@ def is_test(path: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def is_illustration(path: str) -> bool:
-    """Samples, docs and benchmarks. Java's packages are folders too: `com/example` is no sample."""
+    """Samples, docs, benchmarks and stand-in servers. Java's `com/example` is no sample."""
     return bool(_ILLUSTRATION.search(re.split(r"\bsrc/(?:main|test)/|\b(?:com|org)/", path)[0]))
 
 

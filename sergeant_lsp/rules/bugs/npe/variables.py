@@ -224,5 +224,7 @@ class Variables(Paths[Null]):
             return null
         if outcome.partition("#")[0] in ("_", ""):
             can_fail = bool(null.trace) or last_name(null.origin) in _REQUESTS
-            return replace(null, confidence=LIKELY if can_fail else DOUBTFUL)
+            # `unchecked-error` reports the discarded error of a project's function.
+            is_told = null.kind == "failure" and bool(null.trace)
+            return replace(null, confidence=LIKELY if can_fail else DOUBTFUL, is_minor=is_told)
         return replace(null, given={outcome: null.kind == "failure"}, witnesses=tuple(others))
