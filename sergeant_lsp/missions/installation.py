@@ -11,10 +11,10 @@ from sergeant_lsp.core.errors import SergeantError, describe, keep_going
 from sergeant_lsp.core.report import AuditEvent, Clause, Report, new_id
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.core.wording import counted, some_of
-from sergeant_lsp.missions.causes import cause_of
 from sergeant_lsp.missions.definitions import missions_of
 from sergeant_lsp.missions.jobs import Caller
 from sergeant_lsp.missions.locker import Locker
+from sergeant_lsp.missions.processes import cause_of
 from sergeant_lsp.missions.samples import SAMPLES
 from sergeant_lsp.missions.scope import may_crawl, uncrawled
 from sergeant_lsp.reports.render import FORMATS, render

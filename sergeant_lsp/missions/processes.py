@@ -36,3 +36,9 @@ def end_family(pid: int) -> None:
         process.suspend()  # So that it starts no child meanwhile.
         end_descendants(pid)
         process.kill()
+
+
+def cause_of(error: OSError) -> str:
+    """What the system refused. Unlike other errors' messages, it can quote no code."""
+    why = error.strerror or type(error).__name__
+    return f"{error.filename}: {why}" if error.filename else why

@@ -9,8 +9,7 @@ from typing import BinaryIO
 
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.stack import with_room
-from sergeant_lsp.missions.causes import cause_of
-from sergeant_lsp.missions.processes import claim_standard_streams, end_descendants
+from sergeant_lsp.missions.processes import cause_of, claim_standard_streams, end_descendants
 
 _NICENESS = 10
 _LOGGED_FRAMES = 12

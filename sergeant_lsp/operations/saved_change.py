@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sergeant_lsp.core.errors import SergeantError, describe
 from sergeant_lsp.core.text import Text
-from sergeant_lsp.missions.causes import cause_of
+from sergeant_lsp.missions.processes import cause_of
 from sergeant_lsp.operations.watching import Watch
 from sergeant_lsp.rules.security.secrets.scan import scan
 from sergeant_lsp.workspace.roots import is_repository

@@ -2,20 +2,52 @@
 
 import logging
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sergeant_lsp.core.limits import MAX_RELISTED_PATHS
 from sergeant_lsp.missions.scope import may_crawl, uncrawled, why_left_out
-from sergeant_lsp.operations.misreads import checked
 from sergeant_lsp.operations.watching import TreeWatch
 from sergeant_lsp.workspace.exclusions import STEERING_FILES
 from sergeant_lsp.workspace.listing import list_files, relisted
 from sergeant_lsp.workspace.roots import is_repository
-from sergeant_lsp.workspace.snapshot import Snapshot
+from sergeant_lsp.workspace.snapshot import Disk, Snapshot, content_version
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _CheckedDisk(Disk):
+    """Notices a file that is read while it is not as it was listed.
+
+    A stash, a branch switch or a rename can take a file away and bring it back under the same
+    version. What was worked out from it meanwhile would then pass for current.
+    """
+
+    versions: Mapping[str, str] = field(compare=False)
+    misread: set[str] = field(compare=False)
+
+    def read(self, path: str) -> bytes:
+        version = self.versions.get(path)
+        try:
+            data = super().read(path)
+        except OSError:
+            self.misread.update([path] if version else ())
+            raise
+        # A version that is made of timestamps does not come back after an edit.
+        if version and "-" not in version and version != content_version(data):
+            self.misread.add(path)
+        return data
+
+    def __reduce__(self) -> tuple[type[Disk], tuple[Path]]:
+        return Disk, (self.root,)
+
+
+def _checked(listing: Snapshot, misread: set[str]) -> Snapshot:
+    """The same listing, which adds such files to `misread`, from any thread."""
+    return replace(listing, store=_CheckedDisk(listing.root, listing.versions, misread))
 
 
 class SavedTree:
@@ -108,11 +140,11 @@ class SavedTree:
             self.listing = self._listed()
         elif telling := list(filter(self._may_matter, changed)):
             # A save is heard of twice: from the editor, and as a file event.
-            listing = checked(relisted(self.listing, telling), self._misread)
+            listing = _checked(relisted(self.listing, telling), self._misread)
             self.listing = self.listing if listing == self.listing else listing
 
     def _listed(self) -> Snapshot:
-        return checked(list_files(self.root), self._misread)
+        return _checked(list_files(self.root), self._misread)
 
     def _may_matter(self, path: Path) -> bool:
         """An ignored log or database can change all day, and must cost next to nothing."""

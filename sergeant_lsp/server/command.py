@@ -9,8 +9,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInvalidParams
 
 from sergeant_lsp.core.errors import SergeantError
-from sergeant_lsp.missions.causes import cause_of
 from sergeant_lsp.missions.gate import MissionRunning
+from sergeant_lsp.missions.processes import cause_of
 from sergeant_lsp.server.state import Server
 
 _Argument = TypeVar("_Argument")
