@@ -1,7 +1,7 @@
 """Source text, and the one place where byte, character and UTF-16 offsets convert."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 from itertools import accumulate
 from typing import Literal
@@ -118,7 +118,16 @@ class Text:
         return [0, *accumulate(_count(self.data[at : at + _BLOCK_BYTES]) for at in starts)]
 
     def offset(self, line: int, column: int) -> int:
-        return self.line_start(line) + len(self.line(line)[: column - 1].encode())
+        start, whole = self.line_start(line), self.line(line)
+        if min(column, len(whole)) <= _BLOCK_BYTES:
+            return start + len(whole[: column - 1].encode())
+        wanted = self._characters_before(start) + min(column - 1, len(whole))
+        block = bisect_left(self._block_starts, wanted) - 1
+        # A character may lie across either end of the block.
+        piece = self.data[block * _BLOCK_BYTES : (block + 1) * _BLOCK_BYTES + 3]
+        aligned = piece.lstrip(_CONTINUATIONS)
+        passed = aligned.decode(errors="ignore")[: wanted - self._block_starts[block]]
+        return block * _BLOCK_BYTES + len(piece) - len(aligned) + len(passed.encode())
 
     def locate(self, path: str, start: int, end: int) -> Location:
         return Location(path, *self.position(start), *self.position(end))

@@ -12,7 +12,7 @@ _Reader = Callable[[Any], Sequence[Any]]
 _Kinds = dict[type, list[Any]]
 _Parents = dict[int, ir.Node | None]
 _FUNCTIONS = (ir.Function,)
-_NODES = (ir.Node, *ir.Node.__subclasses__())
+_NODES: tuple[type[ir.Node], ...] = (ir.Node, *ir.Node.__subclasses__())
 
 
 def _holds_nodes(shape: Any) -> bool:

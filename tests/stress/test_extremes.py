@@ -74,7 +74,7 @@ def test_a_patch_of_2_000_files_is_reviewed_to_its_end(sergeant):
 def test_columns_are_right_all_along_a_very_long_line():
     line = "".join(random.Random(0).choices("aé€😀", k=9_000))
     text = Text.of(f"é\n{line}\nlast")
-    for column in (*range(1, 9_000, 37), 9_001):
+    for column in range(1, 9_002):
         offset = 3 + len(line[: column - 1].encode())
         assert (text.position(offset), text.offset(2, column)) == ((2, column), offset)
 

@@ -147,6 +147,7 @@ class Declarations(Statements):
 
     def _unit(self, node: Syntax, strays: list[Syntax]) -> ir.Function:
         self._strays = {node.id: strays}
+        self._may_be_broken |= bool(strays)
         text = self.text(node)
         self.addressed, self.changed = {*_ADDRESS.findall(text)}, {*_FIELD_ASSIGNED.findall(text)}
         function = self.on_func_literal(node)
