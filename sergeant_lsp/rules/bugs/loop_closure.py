@@ -103,7 +103,7 @@ def _changing(seen: Observed, loop: Loop, variables: Variables) -> dict[str, ir.
 
 def _is_shared(seen: Observed, loop: Loop, name: ir.Name) -> bool:
     """Whether a variable in a loop's header is one variable for all iterations."""
-    header = seen.code[loop.start : loop.body[0].start]
+    header = seen.code[loop.start : loop.body[0].start if loop.body else loop.end]
     if seen.language == "javascript":
         return not re.match(rb"(?:\w+:\s*)?for\s*(?:await\s*)?\(\s*(?:let|const)\b", header)
     if seen.language == "go":
