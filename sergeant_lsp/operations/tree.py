@@ -1,6 +1,7 @@
 """Keeps the listing of a root's saved files up to date, off the threads that answer typing."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from pathlib import Path
 from sergeant_lsp.core.limits import MAX_RELISTED_PATHS
 from sergeant_lsp.missions.scope import may_crawl, uncrawled, why_left_out
 from sergeant_lsp.operations.watching import TreeWatch
-from sergeant_lsp.workspace.exclusions import STEERING_FILES
+from sergeant_lsp.workspace.exclusions import IGNORED, STEERING_FILES
 from sergeant_lsp.workspace.listing import list_files, relisted
 from sergeant_lsp.workspace.roots import is_repository
 from sergeant_lsp.workspace.snapshot import Disk, Snapshot, content_version
@@ -150,4 +151,11 @@ class SavedTree:
         """An ignored log or database can change all day, and must cost next to nothing."""
         if path.name in STEERING_FILES or path.parent.match(".git/info"):
             return True
-        return not why_left_out(self.listing, path.relative_to(self.root).as_posix())
+        name = path.relative_to(self.root).as_posix()
+        reason = why_left_out(self.listing, name)
+        if reason in (None, IGNORED):
+            return reason is None
+        # Whether a file that is passed over is there at all bears on the change, and on documents.
+        skipped = {gap.path.rstrip("/") for gap in self.listing.skipped}
+        is_inside = any(folder.as_posix() in skipped for folder in Path(name).parents)
+        return not is_inside and (name in skipped) != os.path.lexists(path)

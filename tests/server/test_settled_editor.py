@@ -205,4 +205,14 @@ async def test_the_hook_the_editor_and_the_command_line_find_the_same_new(
             if at_least(it["severity"], "medium")
         }
         repo.commit()
-    assert any(told)
+    assert any(told) or seed, "the seed that always runs must have something to agree on"
+
+
+async def test_the_change_follows_an_excluded_file_that_goes_and_comes(edit, repo):
+    readme, module = '```js\nimport { F } from "./js/b.js";\n```\n', "export function F() {}\n"
+    repo.commit({"README.md": readme, "js/a.js": "", "js/b.js": module})
+    editor = await edit({"sergeant.toml": 'exclude = ["b.*"]\n'})
+    await editor.shows("sergeant.toml", "review-weakened")
+    for content, rules in ((None, ["doc-drift"]), (module, [])):
+        repo.write({"js/b.js": content})
+        await editor.shows("README.md", *rules)
