@@ -20,6 +20,7 @@ from sergeant_lsp.operations.commands import Listed
 from sergeant_lsp.operations.jobs import job_for, requested_job
 from sergeant_lsp.reports.printable import printable
 from sergeant_lsp.reports.render import as_json
+from sergeant_lsp.workspace.reading import read_input, read_stream
 from sergeant_lsp.workspace.roots import resolve_paths
 
 _IN_A_REQUEST = (
@@ -107,7 +108,7 @@ def _from_options(arguments: Namespace) -> Job:
 
 def _from_file(arguments: Namespace) -> Job:
     name = arguments.request
-    saved = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+    saved = read_stream(sys.stdin.buffer) if name == "-" else read_input(name)
     try:
         fields = msgspec.json.decode(decode(saved), type=dict[str, object])
         # The request names the mission, so a lone word on the command line is the PATH.

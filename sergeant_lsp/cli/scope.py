@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.workspace.changes.scope import Scope
+from sergeant_lsp.workspace.reading import read_input, read_stream
 from sergeant_lsp.workspace.roots import resolve_paths
 
 
@@ -54,7 +55,7 @@ def _files(listed: str | None, folders: list[Path]) -> tuple[str, ...]:
 
 def _patch(name: str) -> bytes:
     if name != "-":
-        return Path(name).read_bytes()
+        return read_input(name)
     if sys.stdin is None or sys.stdin.isatty():
         raise SergeantError("--diff - needs a patch on stdin, as in `git diff | sergeant ...`")
-    return sys.stdin.buffer.read()
+    return read_stream(sys.stdin.buffer)

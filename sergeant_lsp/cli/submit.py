@@ -2,7 +2,6 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from sergeant_lsp.cli.reporting import add_review_options, deliver
 from sergeant_lsp.cli.scope import add_evidence_option, add_scope_options, chosen_scope
@@ -11,6 +10,7 @@ from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.missions.submission import Submission, read_submission
 from sergeant_lsp.operations.submitting import submit
 from sergeant_lsp.semantic.packet.building import BUNDLE_TOKENS
+from sergeant_lsp.workspace.reading import read_input, read_stream
 
 _REVIEWER = "an outside reviewer"
 
@@ -44,9 +44,9 @@ def run(arguments: Namespace) -> int:
 
 def _saved(arguments: Namespace) -> bytes:
     if arguments.file != "-":
-        return Path(arguments.file).read_bytes()
+        return read_input(arguments.file)
     if arguments.diff == "-":
         raise SergeantError("stdin can hold the review or the patch, not both; put one in a file")
     if sys.stdin is None or sys.stdin.isatty():
         raise SergeantError("- needs a ReviewResult on stdin")
-    return sys.stdin.buffer.read()
+    return read_stream(sys.stdin.buffer)

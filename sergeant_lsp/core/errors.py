@@ -27,6 +27,8 @@ def describe(crash: Exception) -> str:
     """Names a crash without its message, as that may quote the reviewed code."""
     if isinstance(crash, EarlierCrash):
         return str(crash)
+    if isinstance(crash, RecursionError):
+        return "the code is nested or chained too deeply"
     trace = crash.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next

@@ -13,6 +13,7 @@ from sergeant_lsp.missions.jobs import ChangeScope, Job
 from sergeant_lsp.missions.scope import UNTITLED, stands_in, uncrawled, why_left_out
 from sergeant_lsp.review.pipeline import Request, Reviewed, review
 from sergeant_lsp.workspace.listing import list_files
+from sergeant_lsp.workspace.reading import read_input
 from sergeant_lsp.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def change_for(job: Job, local: Snapshot, is_evidence: Callable[[str], bool]) ->
 
 def _patch(scope: ChangeScope) -> bytes | None:
     try:
-        return scope.diff.read_bytes() if isinstance(scope.diff, Path) else scope.diff
+        return read_input(scope.diff) if isinstance(scope.diff, Path) else scope.diff
     except OSError as error:
         raise SergeantError(f"Cannot read the patch {error.filename}: {error.strerror}") from None
 

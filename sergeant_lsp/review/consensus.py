@@ -1,11 +1,15 @@
 """Merging what several sources say of one place, so that no model outranks a rule or a test."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 from msgspec.structs import replace
 
 from sergeant_lsp.core.findings import SEVERITIES, Finding, Voice, at_least
 from sergeant_lsp.semantic.likeness import may_agree, overlap, same_class, strength
+
+_BLOCK, _LAST_BLOCK = 8, 10_000
 
 
 def merge(findings: Iterable[Finding]) -> list[Finding]:
@@ -15,16 +19,20 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
     rule or an outside check found.
     """
     groups: dict[int, list[Finding]] = {}
-    by_path: dict[str, list[list[Finding]]] = {}
+    by_block: dict[tuple[str, int], list[tuple[int, list[Finding]]]] = defaultdict(list)
     for index, finding in sorted(enumerate(findings), key=lambda entry: strength(entry[1])):
-        near = by_path.setdefault(finding.path, [])
+        # Another tool's span may be absurd, so lines are taken in blocks, and the last is open.
+        first, last = (min(it // _BLOCK, _LAST_BLOCK) for it in (finding.line, finding.end_line))
+        blocks = [by_block[finding.path, block] for block in range(first, max(first, last) + 1)]
         # The rules have merged their own findings already.
-        alike = (it for it in near if finding.origin != "rule" and _are_one(it[0], finding))
+        near = {} if finding.origin == "rule" else dict(chain(*blocks))
+        alike = (near[it] for it in sorted(near) if _are_one(near[it][0], finding))
         if group := next(alike, None):
             group.append(finding)
         else:
             groups[index] = [finding]
-            near.append(groups[index])
+            for block in blocks:
+                block.append((len(groups), groups[index]))
     return [_joined(group) for _, group in sorted(groups.items())]
 
 

@@ -79,7 +79,7 @@ def batch_reviewer(
             kept_bytes=limits.MAX_PARSED_BYTES,
         )
         yield reviewer
-        if cached and reviewer.has_learned:
+        if cached and reviewer.has_learned and not snapshot.is_overtaken():
             secrets = secret_values(snapshot, reviewer.candidates())
             cache.save(snapshot.root, cache.without(reviewer.knowledge(), secrets), width_of(asked))
     finally:

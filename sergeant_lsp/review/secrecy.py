@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 
+from ahocorasick_rs import BytesAhoCorasick
+
 from sergeant_lsp.core.findings import Finding
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.rules.security.secrets.scan import scan
@@ -25,15 +27,16 @@ def secret_values(snapshot: Snapshot, findings: Iterable[Finding]) -> set[bytes]
 
 def quoting(snapshot: Snapshot, findings: Iterable[Finding]) -> Callable[[str], Text | None]:
     """Reads files in the only form that may be shown beside these findings."""
-    values = cache(lambda: secret_values(snapshot, findings))
+    search = cache(lambda: BytesAhoCorasick(list(secret_values(snapshot, findings))))
 
     def read(path: str) -> Text | None:
         try:
             data = scan(path, snapshot.text(path)).masked.data
         except OSError:
             return None
-        for value in values():
-            data = data.replace(value, b"*" * len(value))
-        return Text(data)
+        masked = bytearray(data)
+        for _, start, end in search().find_matches_as_indexes(data, overlapping=True):
+            masked[start:end] = b"*" * (end - start)
+        return Text(bytes(masked))
 
     return read

@@ -10,6 +10,7 @@ from sergeant_lsp.analysis.library import Library, shipped_library
 from sergeant_lsp.analysis.outline import Outline
 from sergeant_lsp.analysis.program import PASSED_OVER
 from sergeant_lsp.core import limits
+from sergeant_lsp.core.errors import describe
 from sergeant_lsp.core.settings import Settings
 from sergeant_lsp.core.text import Text
 from sergeant_lsp.ir.module import TOP_LEVEL
@@ -82,7 +83,7 @@ class Source:
         try:
             return Outline(self.parsed.module) if self.parsed else None
         except Exception as crash:
-            self.failure = f"could not be lowered: {type(crash).__name__}"
+            self.failure = f"could not be lowered: {describe(crash)}"
             return None
 
 

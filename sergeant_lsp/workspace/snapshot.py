@@ -58,6 +58,17 @@ class Snapshot:
         """Raises OSError."""
         return self.buffers.get(path) or Text.of(decode(self.store.read(path)))
 
+    def is_overtaken(self) -> bool:
+        """Whether a file was edited since it was given a version that undoing would bring back."""
+        try:
+            return any(
+                version != content_version(self.store.read(path))
+                for path, version in self.versions.items()
+                if "-" not in version and path not in self.buffers
+            )
+        except OSError:
+            return True
+
     def overlaid(self, buffers: Mapping[str, Text]) -> "Snapshot":
         versions = {path: content_version(text.data) for path, text in buffers.items()}
         return replace(

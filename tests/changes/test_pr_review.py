@@ -254,7 +254,7 @@ HUNKS = {
     "a.go": (
         "func view(w http.ResponseWriter, r *http.Request) {",
         '\tq := r.FormValue("q")',
-        '\texec.Command("sh", "-c", q).Run()',
+        '\t_ = exec.Command("sh", "-c", q).Run()',
         "\treturn",
     ),
     "A.java": (

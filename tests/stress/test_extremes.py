@@ -41,6 +41,7 @@ def test_nesting_past_the_limit_never_passes(name, project, sergeant):
     report = json.loads(done.stdout)
     assert (done.returncode, report["complete"]) == (2, False)
     assert {gap["path"] for gap in report["failures"]} == set(files)
+    assert "too deeply" in report["failures"][0]["reason"]
 
 
 @pytest.mark.parametrize("frames", range(400, 430))

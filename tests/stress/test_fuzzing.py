@@ -28,7 +28,8 @@ def test_the_samples_are_sound(name):
 def test_a_crash_counts_as_a_fault(monkeypatch):
     monkeypatch.setattr("sergeant_lsp.languages.lowering.Lowering.unit", None)
     files = {"a.py": "def a():\n    pass\n"}
-    assert faults(TARGETS["code"], files, "a.py", files) == ["could not be lowered: TypeError"]
+    (fault,) = faults(TARGETS["code"], files, "a.py", files)
+    assert fault.startswith("could not be lowered: TypeError")
 
 
 @pytest.mark.parametrize(

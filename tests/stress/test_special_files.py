@@ -47,6 +47,9 @@ NEEDED = [
     ("sergeant.toml", "pr-review"),
     ("sergeant-baseline.json", "review"),
     ("results.xml", "pr-review --evidence results.xml"),
+    ("change.patch", "pr-review --diff change.patch"),
+    ("review.json", "submit review.json"),
+    ("request.json", "mission --request request.json"),
 ]
 
 
@@ -102,6 +105,13 @@ def test_a_file_that_is_replaced_after_the_listing_never_passes(kind, place, pro
     place(kind, "app.py")
     report = review(snapshot, Request()).report
     assert (report.verdict, [gap.path for gap in report.failures]) == (None, ["app.py"])
+
+
+def test_an_edit_during_a_review_is_not_remembered_for_the_file_as_it_was(project):
+    snapshot = list_files(project(python()))
+    project({"app.py": "size = 1\n"})
+    review(snapshot, Request())
+    assert review(list_files(project(python())), Request()).report.verdict == "BLOCK"
 
 
 def test_input_may_come_down_a_pipe(place):

@@ -1,5 +1,7 @@
 """The code around a finding, by which it is known again after a move."""
 
+from functools import lru_cache
+
 from msgspec.structs import astuple
 
 from sergeant_lsp.analysis.program import Program
@@ -67,12 +69,29 @@ def _unit_at(program: Program, place: Location) -> tuple[ir.Function | None, int
 
 
 def _innermost(function: ir.Function, offset: int) -> ir.Node | None:
-    holders = [
+    holders = (it for it in _statements(_Same(function)) if it.start <= offset < it.end)
+    return min(holders, key=lambda statement: statement.end - statement.start, default=None)
+
+
+class _Same:
+    """Holds a function as a key, by its identity."""
+
+    def __init__(self, function: ir.Function) -> None:
+        self.function = function
+
+    def __hash__(self) -> int:
+        return id(self.function)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.function is self.function
+
+
+@lru_cache(maxsize=2)
+def _statements(unit: _Same) -> list[ir.Node]:
+    return [
         statement
-        for node in walk(function)
+        for node in walk(unit.function)
         for name, body in zip(node.__struct_fields__, astuple(node), strict=True)
         if name in _BODIES and isinstance(body, list | tuple)
         for statement in body
-        if statement.start <= offset < statement.end
     ]
-    return min(holders, key=lambda statement: statement.end - statement.start, default=None)

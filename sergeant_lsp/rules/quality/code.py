@@ -25,7 +25,8 @@ def first_line(code: bytes, start: int, end: int) -> tuple[int, int]:
 
 def lines_of_code(language: str, code: bytes) -> int:
     """Without blank lines, comments, docstrings, and lines that only close a bracket."""
-    return sum(1 for line in without_prose(language, code).splitlines() if line.strip(b" \t)]};,"))
+    lines = without_prose(language, code).translate(None, b" \t)]};,").splitlines()
+    return len(lines) - lines.count(b"")
 
 
 def body_span(function: ir.Function) -> tuple[int, int]:

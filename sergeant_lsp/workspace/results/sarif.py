@@ -121,7 +121,8 @@ def _findings(run: _Run) -> Iterator[ToolResult]:
         is_indexed = not name and 0 <= result.rule_index < len(driver.rules)
         rule = driver.rules[result.rule_index] if is_indexed else rules.get(name, _Rule(name))
         properties = rule.properties | result.properties
-        tags = [_value(it, "tags") for it in (rule.properties, result.properties)]
+        bags = rule.properties, result.properties
+        tags = [_value(bag, key) for bag in bags for key in ("tags", "cwe")]
         yield ToolResult(
             driver.name,
             rule.id,
@@ -129,7 +130,7 @@ def _findings(run: _Run) -> Iterator[ToolResult]:
             _said(result.message, rule),
             _place(run, result),
             _score(_value(properties, "security-severity")),
-            tuple(str(tag) for listed in tags if isinstance(listed, list) for tag in listed),
+            tuple(str(tag) for it in tags if it for tag in (it if isinstance(it, list) else [it])),
             run.column_kind == "utf16CodeUnits",
         )
 

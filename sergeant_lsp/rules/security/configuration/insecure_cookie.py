@@ -33,6 +33,8 @@ _PREFERENCE = vocabulary("theme lang language locale timezone tz consent banner 
 _REMOVAL = vocabulary("logout signout clear delete remove expire")
 _OVERRIDDEN = vocabulary("default globalsettings get getenv")
 _RESPONSE = vocabulary("res resp response reply")
+_AT_MOST = 85
+"""A proxy or the framework's own settings may add the flags."""
 _FLAGS = (
     ("Secure", 614, "travels over plain HTTP too"),
     ("HttpOnly", 1004, "can be read by any script on the page"),
@@ -74,7 +76,8 @@ def _flag(
 def _without(hit: Hit, lacking: list[tuple[str, int, str]]) -> Hit:
     names, cwe, risks = zip(*lacking, strict=True)
     flags = " and ".join(f"`{name}`" for name in names)
-    return replace(hit, message=f"This cookie {' and '.join(risks)}. Set {flags}.", cwe=cwe)
+    message = f"This cookie {' and '.join(risks)}. Set {flags}."
+    return replace(hit, message=message, cwe=cwe, confidence=min(hit.confidence, _AT_MOST))
 
 
 def _header(call: Invocation, hit: Hit) -> Hit | None:

@@ -27,6 +27,8 @@ from sergeant_lsp.rules.words import terms_in, vocabulary
 _TO_BYTES = vocabulary("""getBytes encode from fromhex bytes bytearray alloc make Uint8Array parse
     decode unhexlify b64decode DecodeString repeat""")
 _DECRYPTS = vocabulary("decrypt decryptor decrypter")
+_AT_MOST = 85
+"""The algorithm is certain, but what it protects is inferred from names."""
 _BY_DEFAULT = " That is the default here, unless configuration replaces it."
 
 
@@ -39,6 +41,7 @@ def _names(seen: Observed, call: Invocation, hit: Hit) -> list[tuple[str, int]]:
 
 def _noted(problem: str, confidence: int, hit: Hit) -> Hit:
     note = _BY_DEFAULT if confidence < 80 else ""
+    confidence = min(confidence, _AT_MOST)
     return replace(hit, message=f"{problem}.{note} {hit.message}", confidence=confidence)
 
 
