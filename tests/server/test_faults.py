@@ -258,5 +258,5 @@ async def test_a_file_that_was_away_when_it_was_read_is_read_again(edit, repo):
     event = types.FileEvent(editor.uri("shop"), types.FileChangeType.Created)
     editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
 
-    await editor.shows("views.py", SQL)
+    await until(lambda: any("shop/db.py:6" in it.message for it in editor.diagnostics("views.py")))
     await editor.settles_on("BLOCK")
