@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable
+from itertools import count
 
+from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint
 from sergeant_lsp.core.findings import Finding
 from sergeant_lsp.operations.carrying import paths_of, touches
@@ -10,6 +12,10 @@ from sergeant_lsp.review.reviewer import Reviewer
 
 HALF_TYPED_SECONDS = 2.0
 """How long code with a syntax error keeps its last findings."""
+
+
+class _TooFar(BaseException):
+    """Like a cancellation, it loses no finished answer."""
 
 
 class Checks:
@@ -34,6 +40,23 @@ class Checks:
             self.failed.add(path)
             self._crashed(error)
         self.done.add(path)
+
+    def check_or_sketch(self, reviewer: Reviewer, path: str, checkpoint: Checkpoint) -> bool:
+        """False if the file's calls lead so far that it has only provisional findings for now."""
+        outline = reviewer.sources.outline(path)
+        steps = count(-len(outline.module.units) if outline else 0)
+
+        def impatient() -> None:
+            checkpoint()
+            if next(steps) > limits.MAX_FUNCTIONS_BEFORE_ANSWER:
+                raise _TooFar
+
+        try:
+            self.check(reviewer, path, impatient)
+        except _TooFar:
+            reviewer.sketch_file(path, checkpoint)
+            return False
+        return True
 
     def doubts(self, reviewer: Reviewer) -> Callable[[Finding], bool]:
         """Tells whether a finding that the review no longer gives may still be true."""

@@ -204,15 +204,16 @@ class LiveProject:
     def answer(self, checkpoint: Checkpoint) -> None:
         """Reviews the file that has waited longest, and whatever causes the findings it shows."""
         path = next(iter(self.owed))
-        sources = self._current().reviewer.sources
-        kept = sources.kept
-        self._check(path, checkpoint)
+        reviewer = self._current().reviewer
+        sources, kept = reviewer.sources, reviewer.sources.kept
+        is_exact = self._checks.check_or_sketch(reviewer, path, checkpoint)
         if path in self._checks.typed_at:
             self._typing_needs |= sources.kept - kept
-        self._check_causes(path, checkpoint)
+        if is_exact:
+            self._check_causes(path, checkpoint)
         self._update()
         # A file that was just opened has causes that were not known until now.
-        if self._check_causes(path, checkpoint):
+        if is_exact and self._check_causes(path, checkpoint):
             self._update()
         del self.owed[path]
         self._tell(owed=[path])

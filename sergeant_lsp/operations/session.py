@@ -1,6 +1,5 @@
 """An editor's live review. One thread does all the analysis, so no caller ever waits for it."""
 
-import sys
 import threading
 import time
 from collections import Counter, deque
@@ -15,7 +14,6 @@ from msgspec import Struct
 
 from sergeant_lsp.core.errors import Cancelled, SergeantError
 from sergeant_lsp.core.findings import SEVERITIES, Finding, Severity
-from sergeant_lsp.core.limits import RECURSION_LIMIT
 from sergeant_lsp.core.report import Verdict
 from sergeant_lsp.core.settings import SETTINGS_FILES
 from sergeant_lsp.core.stack import with_room
@@ -245,7 +243,6 @@ class Session:
 
     @with_room
     def _run(self) -> None:
-        sys.setrecursionlimit(RECURSION_LIMIT)
         while True:
             root, task = self._next()
             try:

@@ -1,7 +1,7 @@
 """The incremental engine for one project. Every front end reviews through it."""
 
-import sys
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import partial
 
 from sergeant_lsp.analysis.memo import Answer, Table
@@ -9,6 +9,7 @@ from sergeant_lsp.analysis.program import PASSED_OVER, WORD, Program
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, EarlierCrash, keep_going
 from sergeant_lsp.core.findings import Finding, Fix, Location, Officer
+from sergeant_lsp.core.recursion import allow_deep_recursion
 from sergeant_lsp.core.settings import SETTINGS_FILES
 from sergeant_lsp.review import cache, fixes
 from sergeant_lsp.review.cache import Knowledge
@@ -18,7 +19,7 @@ from sergeant_lsp.review.learning.hiding import hide_accepted, hide_learned
 from sergeant_lsp.review.learning.learned import learned_for
 from sergeant_lsp.review.outcome import Outcome, collect, is_within
 from sergeant_lsp.review.roster import Roster, width_of
-from sergeant_lsp.review.sources import Sources, words_of
+from sergeant_lsp.review.sources import UNREAD, Sources, words_of
 from sergeant_lsp.review.suppressions import suppressing
 from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.rules.facts import fact_answers
@@ -38,7 +39,7 @@ class Reviewer:
         knowledge: Knowledge | None = None,
         kept_bytes: int = limits.MAX_PARSED_BYTES_LIVE,
     ) -> None:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.RECURSION_LIMIT))
+        allow_deep_recursion()
         self._kept_bytes, self.asked = kept_bytes, asked
         settings = ProjectSettings(snapshot, RULES)
         saved = cache.load(snapshot.root, width_of(asked)) if cached and not knowledge else None
@@ -71,6 +72,13 @@ class Reviewer:
         """The paths whose new answers lie over old ones, and are to be packed as one."""
         self.has_learned = False
         """Whether it knows anything that the cache it started from does not."""
+        # Unlike a crash, a failure to read says nothing of the file, and may well not recur.
+        unread = {
+            path
+            for path, review in known.reviews.items()
+            if review.crashes and review.crashes[0].reason.startswith(UNREAD)
+        }
+        known.versions |= dict.fromkeys(unread & known.versions.keys(), "")
         self._advance(snapshot, self._differences(snapshot))
 
     def _load(self, path: str) -> Table:
@@ -173,6 +181,14 @@ class Reviewer:
         known.pending.discard(path)
         known.touched.add(path)
         self.has_learned = True
+
+    def sketch_file(self, path: str, checkpoint: Checkpoint) -> None:
+        """Gives a file provisional findings, and leaves it pending."""
+        from sergeant_lsp.review.sketch import sketch
+
+        with suppress(Exception):  # The full review will meet it too, and report it.
+            self._known.reviews[path] = sketch(self.sources, self.roster, path, checkpoint)
+        self._known.pending.add(path)
 
     def _take_notes(self) -> None:
         consulted = self._known.consulted

@@ -26,6 +26,7 @@ from sergeant_lsp.workspace.snapshot import Snapshot, content_version
 if TYPE_CHECKING:
     from sergeant_lsp.languages.parsing import Parsed
 
+UNREAD = "could not be read"
 _CONSULTED = (".json", ".mod", ".work", ".properties", *PAGE_ENDINGS)
 
 
@@ -62,7 +63,7 @@ class Source:
             if self.skipped or self.text.data == text.data:
                 self.digest = content_version(text.data)
         except OSError as error:
-            self.failure = f"could not be read: {error.strerror or type(error).__name__}"
+            self.failure = f"{UNREAD}: {error.strerror or type(error).__name__}"
         except Exception as crash:
             self.failure = f"the search for secrets failed: {type(crash).__name__}"
 

@@ -13,6 +13,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterator, MutableSequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sergeant_lsp.core import limits
@@ -122,11 +123,15 @@ def _share(
     try:
         for worker in range(1, count):
             ours, theirs = context.Pipe()
-            arguments = start, paths, claims, (worker, count), theirs
+            # `start` would wait for ever for a spawned process that died before reading much.
+            arguments = (start, paths) if forks else None, claims, (worker, count), theirs
             processes.append(context.Process(target=_work, args=arguments, daemon=True))
             processes[-1].start()
             theirs.close()
             exchange.connections.append(ours)
+        for connection in () if forks else exchange.connections:
+            with suppress(OSError):
+                connection.send((start, paths))
         exchange.listen()
         _take_part(reviewer, paths, claims, (0, count), exchange, report, checkpoint)
         exchange.wait(checkpoint)
@@ -140,8 +145,7 @@ def _share(
 
 @with_room
 def _work(
-    start: Reviewer | tuple[Snapshot, Collection[Officer] | None, bytes],
-    paths: list[str],
+    inherited: tuple[Reviewer, list[str]] | None,
     claims: MutableSequence[int],
     place: tuple[int, int],
     connection: Connection,
@@ -150,6 +154,10 @@ def _work(
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
+    try:
+        start, paths = inherited or connection.recv()
+    except (EOFError, OSError):
+        return
     exchange, guardian = Exchange([connection]), multiprocessing.parent_process()
     exchange.listen()
     reviewer = start if isinstance(start, Reviewer) else _copy(*start)

@@ -51,6 +51,7 @@ def diagnostic_of(desk: Desk, mark: Mark, version: int | None) -> types.Diagnost
     ]
     # LSP4IJ can drop diagnostics that arrive mid-edit, and ignores an identical repeat.
     data = {"id": mark.finding.id, "version": version, "preExisting": mark.look != "new"}
+    data["officer"] = mark.finding.officer
     if mark.finding.origin == "model":
         data |= {"origin": "model", "standing": mark.finding.standing or None}
     return types.Diagnostic(

@@ -33,8 +33,10 @@ def main() -> None:
 def _serve() -> None:
     # Most of what imports make lasts, but never collecting would strand eight megabytes.
     gc.set_threshold(10_000, 50, 100)
+    from sergeant_lsp.core.recursion import allow_deep_recursion
     from sergeant_lsp.missions.processes import claim_standard_streams
 
+    allow_deep_recursion()  # Before any thread starts.
     incoming, outgoing = claim_standard_streams()
     from sergeant_lsp.operations.garbage import share_one_heap
     from sergeant_lsp.server.footprint import load_lean

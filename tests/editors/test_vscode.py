@@ -100,6 +100,7 @@ def test_the_demo_from_squiggle_to_command_center(window_on, home):
         sarif = json.loads((root / "sergeant-repository.sarif").read_text())
         assert len(sarif["runs"][0]["results"]) == 3
 
+        expect(window.row("Security")).to_be_visible()
         window.command("View: Close Editor")
         window.row("views.py:24").click()
         expect(page.locator(".squiggly-error")).to_have_count(3)

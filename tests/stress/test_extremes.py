@@ -2,6 +2,7 @@
 
 import json
 import random
+import subprocess
 import sys
 
 import pytest
@@ -116,3 +117,20 @@ def test_evidence_that_is_nested_too_deeply_is_refused(kind, tmp_path):
     (file := tmp_path / "results").write_text(NESTED[kind])
     with pytest.raises(SergeantError, match="nested"):
         read_results(file, "results")
+
+
+@pytest.mark.parametrize("runner", ["read()", "threading.Thread(target=read).start()"])
+def test_deep_json_does_not_crash_a_process_that_has_reviewed(runner, project):
+    script = f"""
+import pathlib, threading, msgspec
+from sergeant_lsp import api
+api.review(pathlib.Path({str(project({"a.py": "size = 1"}))!r}))
+def read():
+    try:
+        msgspec.json.decode(b"[" * 999_999)
+    except RecursionError:
+        print("refused")
+{runner}
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "refused\n")

@@ -198,7 +198,7 @@ def _may_harm_callers(was: Summary | None, now: Summary | None) -> bool:
     if was is None:
         # Until now it was an unknown call, which is taken to pass its arguments' data on.
         gained = _dangers(now or _NO_SUMMARY)
-        is_dangerous = any(kind in ("sink", "source", "closure") for kind, _ in gained)
+        is_dangerous = any(kind in ("sink", "source", "closure", "note") for kind, _ in gained)
         return is_dangerous or bool(now and now.effects)
     if now is None:
         return bool(_comforts(was) or was.parameters)
@@ -219,6 +219,8 @@ def _dangers(summary: Summary) -> set[tuple[str, Hashable]]:
             found.add(("source" if taint.hops else "passes", shape))
         if value.name or value.symbol:
             found.add(("type", (way, value.name, value.symbol)))
+    # What rules have noted for its callers: it may return null, a resource or a promise, say.
+    found.update(("note", (name, it.value)) for name, it in (summary.notes or {}).items())
     if summary.closure_matters or summary.taints_globals:
         found.add(("closure", summary.taints_globals))
     return found

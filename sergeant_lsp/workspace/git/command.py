@@ -10,6 +10,8 @@ from pathlib import Path
 
 from sergeant_lsp.core.errors import SergeantError
 
+MAX_GIT_SECONDS = 120
+
 _OPTIONS = (
     "--no-pager",
     *("-c", "core.fsmonitor="),
@@ -71,8 +73,12 @@ class Git:
                 env=environment | _ENVIRONMENT,
                 input=feed,
                 capture_output=True,
+                timeout=MAX_GIT_SECONDS,
                 creationflags=_NO_CONSOLE_WINDOW,
             )
+        except subprocess.TimeoutExpired:
+            problem = f"git {command} did not answer in {MAX_GIT_SECONDS} seconds."
+            raise SergeantError(problem) from None
         except OSError as error:
             raise SergeantError(f"Cannot run git in {self.root}: {error.strerror}") from None
         if done.returncode not in fine:
