@@ -96,7 +96,7 @@ class Sources:
         self._kept: OrderedDict[str, Source] = OrderedDict()
         self._size = 0
         self.opened: deque[str] = deque(maxlen=limits.MAX_NOTED_FILES)
-        """The source files that were read lately."""
+        """The source files that were parsed lately."""
         self._words: dict[str, list[str]] | None = None
         self._library_of: dict[str, Library] = {}
         self._libraries: dict[tuple[str, int], Library] = {}
@@ -123,7 +123,6 @@ class Sources:
         while self._size > self._kept_bytes and len(self._kept) > 2:
             self._size -= len(self._kept.popitem(last=False)[1].text.data)
         self._kept[path] = source
-        self.opened.append(path)
         self._size += len(source.text.data)
         return source
 
@@ -172,6 +171,8 @@ class Sources:
 
     def outline(self, path: str) -> Outline | None:
         source = self.source(path)
+        if source and "outline" not in vars(source):
+            self.opened.append(path)
         return source.outline if source else None
 
     def function(self, path: str, unit: str) -> Function | None:
