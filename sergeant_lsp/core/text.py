@@ -67,7 +67,7 @@ class Text:
     def line_count(self) -> int:
         return len(self._line_starts)
 
-    @property
+    @cached_property
     def newline(self) -> str:
         """The line end that text added to this file should use."""
         first = self.data[: self.line_start(2)]
@@ -76,6 +76,14 @@ class Text:
     def parsable(self) -> bytes:
         """The bytes with the same offsets, and only line ends that grammars know."""
         return _LONE_RETURN.sub(b"\n", self.data) if b"\r" in self.data else self.data
+
+    def with_line_feeds(self) -> "Text":
+        """`parsable` as a text, which still knows the file's own line end."""
+        plain = Text(self.parsable())
+        if plain.data == self.data:
+            return self
+        plain.newline = self.newline
+        return plain
 
     def slice(self, start: int, end: int) -> str:
         return self.data[start:end].decode(errors="replace")

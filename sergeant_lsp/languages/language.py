@@ -58,3 +58,5 @@ class Language(Struct, frozen=True, kw_only=True):
     """Whether nothing outside the project can import a file."""
     library_name: Callable[[str], str] = _as_spelled
     """What library rows call a module that is not the project's."""
+    needs_final_newline: bool = False
+    """Whether the grammar takes a last declaration with no line end for an error."""

@@ -52,6 +52,8 @@ def parse(language: Language, path: str, text: Text, previous: Parsed | None = N
     """`previous` is an earlier version of the file. It changes the time taken, never the tree."""
     parser, source = _parser(language.grammar(path), get_ident()), text.parsable()
     source = scripts_only(source) if is_page(path) else source
+    if language.needs_final_newline and not source.endswith(b"\n"):
+        source += b"\n"
     if previous is not None and not previous.tree.root_node.has_error:
         tree = reparse(parser, previous.tree, previous.source, source)
         # How the parser recovers from an error depends on what it could reuse.

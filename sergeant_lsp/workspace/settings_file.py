@@ -65,7 +65,7 @@ def _table(path: str, text: str) -> Table | None:
     try:
         document = rtoml.loads(text)
     except ValueError as error:
-        if shared and not _SERGEANT_TABLE.search(text):
+        if shared and not _SERGEANT_TABLE.search(text.replace("\r", "\n")):
             return None
         raise SergeantError(f"{path}: not valid TOML: {' '.join(str(error).split())}") from None
     if not shared:

@@ -133,6 +133,20 @@ def test_columns_count_characters_and_drafts_keep_line_ends(project, encoding):
     assert fixed == code.replace("name + mark", "mark + name")
 
 
+@pytest.mark.parametrize("own", ["\t", "    ", "  "])
+@pytest.mark.parametrize("margin", [0, 1])
+def test_a_draft_takes_the_files_kind_of_indentation(project, own, margin):
+    code = f"def greet(name):\n{own}return 'Hello, ' + name\n"
+    lines = ["if not name:", ">return ''", "return name"]
+    other = "    " if own == "\t" else "\t"
+    draft = "\n".join(">" * margin + line for line in lines).replace(">", other)
+    root = changed(project, after={"a.py": code})
+    said = claim(file="a.py", quote="return 'Hello, ' + name", suggestion=draft)
+    (found,) = grounded(root, said).findings
+    fixed = draft_fix(found, Text.of(code)).applied_to(code.encode()).decode()
+    assert fixed == "def greet(name):\n" + "".join(f">{it}\n" for it in lines).replace(">", own)
+
+
 @pytest.mark.parametrize(
     "suggestion",
     [

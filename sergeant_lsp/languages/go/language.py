@@ -31,4 +31,5 @@ LANGUAGE = Language(
     package_files=package_files,
     library_name=library_name,
     is_private=lambda path: "/internal/" in f"/{path}",
+    needs_final_newline=True,
 )

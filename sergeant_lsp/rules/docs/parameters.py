@@ -15,8 +15,8 @@ from sergeant_lsp.rules.words import vocabulary
 Described = tuple[Unit, int, bytes]
 """A function, and the offset and name of a parameter that its comment describes."""
 
-_SEEDS = (b":param ", b"Args:", b"Arguments:", b" Parameters\n", b" Parameters\r")
-_SECTION = rb"(?m)^([ \t]*)(?:(?:Args|Arguments|Parameters):|(Parameters\r?\n\s*-{3,}))[ \t]*\r?\n"
+_SEEDS = (b":param ", b"Args:", b"Arguments:", b"Parameters")
+_SECTION = rb"(?m)^([ \t]*)(?:(?:Args|Arguments|Parameters):|(Parameters\s+-{3,}))[ \t]*\r?\n"
 _TAG = (
     rb"@param\s+(?:\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}\s*)?"
     rb"(?!The )\[?([A-Za-z_$][\w$]*)(?![\w$.\[\x80-\xff])"

@@ -1,6 +1,7 @@
 """A reviewer's suggestion, as a quick fix: only without masks, and only if the result parses."""
 
 import ast
+import re
 import warnings
 
 from sergeant_lsp.core.findings import Edit, Finding, Fix
@@ -9,6 +10,7 @@ from sergeant_lsp.languages.registry import language_for, language_name
 from sergeant_lsp.semantic.grounding.quotes import Span, has_mask, quoted_span
 
 MAX_DRAFT_BYTES = 6_000
+_USUAL_WIDTH = 4
 TITLE = "Apply the model's draft (it parses; nothing else was checked)"
 
 
@@ -21,7 +23,8 @@ def usable_draft(path: str, masked: Text, real: Text, span: Span, suggestion: st
     if len(suggestion.encode()) > MAX_DRAFT_BYTES or not suggestion.strip():
         return None
     line = masked.line(masked.line_of(start))
-    for draft in _indented(suggestion, line[: len(line) - len(line.lstrip())]):
+    indent = line[: len(line) - len(line.lstrip())]
+    for draft in _indented(_in_the_files_style(suggestion, indent or _step(str(masked))), indent):
         fix = _fix(path, real, span, draft)
         if fix.applied_to(real.data) != real.data and _parses(fix, real):
             return draft
@@ -39,6 +42,24 @@ def draft_fix(finding: Finding, text: Text) -> Fix | None:
 
 def _fix(path: str, text: Text, span: Span, draft: str) -> Fix:
     return Fix(TITLE, path, (Edit(*span, draft.replace("\n", text.newline)),))
+
+
+def _step(code: str) -> str:
+    """The shortest indentation. A single space only lines up a comment's stars."""
+    return min(re.findall(r"(?m)^(\t|  +)\t*[^\s*]", code), key=len, default="")
+
+
+def _in_the_files_style(suggestion: str, indent: str) -> str:
+    """With tabs where the file has tabs, and spaces where it has spaces."""
+    if indent.startswith("\t") and (step := _step(suggestion)).startswith(" "):
+        width = min(len(step), _USUAL_WIDTH)
+        return re.sub(
+            f"(?m)^(?: {{{width}}})+", lambda it: "\t" * (len(it[0]) // width), suggestion
+        )
+    if indent.startswith(" "):
+        step = " " * (_USUAL_WIDTH if len(indent) % _USUAL_WIDTH == 0 else 2)
+        return re.sub(r"(?m)^\t+", lambda it: step * len(it[0]), suggestion)
+    return suggestion
 
 
 def _indented(suggestion: str, indent: str) -> list[str]:

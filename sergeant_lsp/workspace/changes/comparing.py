@@ -89,5 +89,5 @@ def _match_line_ends(side: Side, path: str, other: Content | None) -> None:
     content = side.get(path)
     if not content or not other or b"\r" in content.saved or b"\0" in content.saved:
         return
-    if b"\r\n" in other.saved:
+    if b"\r\n" in other.text.data:
         side[path] = content._replace(saved=content.saved.replace(b"\n", b"\r\n"))

@@ -29,7 +29,7 @@ def read_cobertura(root: Element, covered: Covered) -> Results:
 def read_lcov(text: str) -> Results:
     results = Results("lcov")
     lines: dict[int, bool] | None = None
-    for number, row in enumerate(text.split("\n"), 1):
+    for number, row in enumerate(text.split("\n" if "\n" in text else "\r"), 1):
         key, colon, value = row.strip().partition(":")
         if key == "SF":
             lines = results.covered.setdefault(value, {})

@@ -137,7 +137,7 @@ def importing(module: str, place: Syntax, site: FixSite) -> tuple[str, list[Edit
 def _is_standard_before(statement: Syntax, module: str, site: FixSite) -> bool:
     """Whether it is a line of its own that imports a standard module, which sorts before this."""
     name = code(statement).removeprefix("import ").partition(".")[0]
-    line = site.text.line(site.text.line_of(statement.start_byte))
+    line = site.text.line(site.text.line_of(statement.start_byte)).rstrip()
     return name in sys.stdlib_module_names and name < module and line == code(statement)
 
 
