@@ -1,7 +1,9 @@
 """`sergeant dismiss`."""
 
 import shlex
+import sys
 from argparse import ArgumentParser, Namespace
+from subprocess import list2cmdline
 
 from sergeant_lsp.cli.scope import add_scope_options, chosen_scope
 from sergeant_lsp.cli.terminal import progress_line, show
@@ -32,5 +34,6 @@ def run(arguments: Namespace) -> int:
     undo = ["sergeant", "feedback", "undo", taught.id or ""]
     if seen.snapshot.root != find_root([]):
         undo += ["--project", str(seen.snapshot.root)]
-    show(f"{printable(taught.message)}\nTo undo: {printable(shlex.join(undo))}\n")
+    command = list2cmdline(undo) if sys.platform == "win32" else shlex.join(undo)
+    show(f"{printable(taught.message)}\nTo undo: {printable(command)}\n")
     return 0

@@ -45,7 +45,7 @@ def main() -> NoReturn:
         os.execv(sys.executable, again)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     # A review builds millions of objects and hardly any cycles.
     gc.set_threshold(200_000, 50, 50)
     argv = sys.argv[1:]

@@ -2,9 +2,16 @@
 
 import os
 import re
+import sys
+import time
 from hashlib import blake2b
 from pathlib import Path
 from typing import Literal
+
+from sergeant_lsp.workspace.roots import folded
+
+MAX_REPLACE_TRIES = 20
+_RETRY_SECONDS = 0.025
 
 
 def chosen_home() -> Path | None:
@@ -37,6 +44,8 @@ def data_folder() -> Path:
 def project_key(root: Path) -> str:
     """A folder name that is the same for every spelling of one root, and differs between roots."""
     resolved = Path(os.path.normcase(root.resolve()))
+    if sys.platform == "darwin":
+        resolved = Path(folded(str(resolved)))
     digest = blake2b(os.fsencode(resolved), digest_size=8).hexdigest()
     return f"{re.sub(r'[^A-Za-z0-9_]+', '-', resolved.name)[:40].strip('-') or 'root'}-{digest}"
 
@@ -48,6 +57,17 @@ def write_atomically(path: Path, data: bytes) -> None:
     try:
         draft.touch(mode=0o600, exist_ok=False)
         draft.write_bytes(data)
-        draft.replace(path)
+        _replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has either file open."""
+    for _ in range(MAX_REPLACE_TRIES - 1 if sys.platform == "win32" else 0):
+        try:
+            draft.replace(path)
+            return
+        except PermissionError:
+            time.sleep(_RETRY_SECONDS)
+    draft.replace(path)

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -28,6 +29,7 @@ from sergeant_lsp.workspace.snapshot import Disk, Snapshot, content_version
 
 _VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
 _COARSEST_TIMESTAMP_NS = 2_000_000_000
+_JUNCTION_TAG = 0xA0000003
 
 Entries = dict[str, os.DirEntry[str]]
 
@@ -109,7 +111,7 @@ class _Walk:
             if name in _VERSION_CONTROL:
                 continue
             try:
-                if entry.is_dir(follow_symlinks=False):
+                if entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
                     if wanted or path in self.ways:
                         self._folder(folder, entry, path, not wanted)
                     continue
@@ -155,7 +157,7 @@ class _Walk:
                 self._skip(path, reason)
         elif named and not entry.is_file() and _is_special(entry.path):
             self.failures.append(Gap(reportable(path), NOT_REGULAR))
-        elif entry.is_symlink():
+        elif entry.is_symlink() or _is_junction(entry):
             inside = Path(os.path.realpath(entry.path)).is_relative_to(self.root.resolve())
             self._skip(path, "link" if inside else "link that leaves the workspace")
         elif not entry.is_file():
@@ -180,6 +182,13 @@ class _Walk:
 
     def _skip(self, path: str, reason: str) -> None:
         self.skipped.append(Gap(reportable(path), reason))
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    """Windows' usual link to a folder, which Python takes for the folder itself."""
+    if sys.platform == "win32":
+        return entry.stat(follow_symlinks=False).st_reparse_tag == _JUNCTION_TAG
+    return False
 
 
 def _is_special(path: str) -> bool:

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 from io import FileIO
 from pathlib import Path
 from typing import IO
@@ -38,8 +39,9 @@ def read_input(path: str | Path) -> bytes:
             return read_file(path, MAX_INPUT_BYTES)
         if file.isatty():
             raise OSError(errno.EINVAL, NOT_REGULAR, path)
-        first = _first_byte(file, path) if _AT_ONCE and stat.S_ISFIFO(mode) else b""
-        if _AT_ONCE:
+        first = b""
+        if sys.platform != "win32":
+            first = _first_byte(file, path) if stat.S_ISFIFO(mode) else b""
             os.set_blocking(file.fileno(), True)
         return first + read_stream(file, path)
 

@@ -49,16 +49,32 @@ def resolve_paths(paths: Sequence[Path]) -> tuple[Path, tuple[str, ...]]:
 
 def _spelled(root: Path, path: Path) -> str:
     place = path.resolve() if path.resolve().is_relative_to(root) else located(path)
+    return as_listed(root, place)
+
+
+def as_listed(root: Path, place: Path) -> str:
+    """The path from the root to a place in it, which need not exist, as the listing spells it.
+
+    macOS opens a file by any case and any form of its accents, but lists it by one.
+    """
     spelled = root
     for name in place.relative_to(root).parts:
-        # macOS opens a file by any case and any form of its accents, but lists it by one.
-        names = os.listdir(spelled)  # noqa: PTH208
-        same = (other for other in names if _folded(other) == _folded(name))
-        spelled /= name if name in names else next(same, name)
+        spelled /= _listed_name(spelled, name)
     return spelled.relative_to(root).as_posix()
 
 
-def _folded(name: str) -> str:
+def _listed_name(folder: Path, name: str) -> str:
+    try:
+        names = os.listdir(folder)  # noqa: PTH208
+    except OSError:
+        return name
+    if name in names or not os.path.lexists(folder / name):
+        return name
+    return next((other for other in names if folded(other) == folded(name)), name)
+
+
+def folded(name: str) -> str:
+    """The same for all the names that macOS or Windows would take for one."""
     return normalize("NFC", name).casefold()
 
 

@@ -17,6 +17,7 @@ from sergeant_lsp.workspace.changes.sides import (
     WorkingTree,
     fetched,
 )
+from sergeant_lsp.workspace.changes.spelling import listed_names, respelled
 from sergeant_lsp.workspace.exclusions import IGNORED
 from sergeant_lsp.workspace.git import objects
 from sergeant_lsp.workspace.git.bases import Base
@@ -37,7 +38,8 @@ def branch_sides(repository: Repository, working: WorkingTree, base: Base, stage
     source = Source("staged" if staged else "branch", base.name, None, base.commit, repository.head)
     sides = Sides(source, {}, {}, limits=[Gap(".", base.caveat)] if base.caveat else [])
     old = read_tree(repository.git, base.commit)
-    combined = _bring_in_merges(repository, old)
+    combined = respelled(_bring_in_merges(repository, old), checkout.listed_as)
+    respelled(old, checkout.listed_as)
     index = checkout.index
     new = {
         path: entry
@@ -69,7 +71,7 @@ def commit_sides(
     repository: Repository, working: WorkingTree, source: Source, base: str, head: str
 ) -> Sides:
     checkout = _Checkout(repository.git, working)
-    old, new = read_tree(repository.git, base), read_tree(repository.git, head)
+    old, new = (respelled(read_tree(repository.git, it), checkout.listed_as) for it in (base, head))
     sides = Sides(source, {}, {}, touched=_differing(old, new))
     checkout.leave_out_sparse(old, new, sides)
     sides.before, sides.after = checkout.sides(old, new)
@@ -91,7 +93,19 @@ class _Checkout:
                 raise SergeantError(f"{gap.path}: cannot be read: {NOT_REGULAR}")
         self.index = read_index(git)
         self.suspects = find_suspects(git)
+        tracked, listed = self.index.entries.keys(), working.listing.versions.keys()
+        self.listed_as = listed_names(working.root, tracked - listed, listed - tracked)
+        self._respell()
         self.doubtful = {*self.suspects.modes, *self.index.unwatched, *working.listing.buffers}
+
+    def _respell(self) -> None:
+        index, suspects = self.index, self.suspects
+        respelled(index.entries, self.listed_as)
+        respelled(suspects.modes, self.listed_as)
+        for paths in (index.conflicted, index.unwatched, suspects.only_announced):
+            for name in paths & self.listed_as.keys():
+                paths.remove(name)
+                paths.add(self.listed_as[name])
 
     def leave_out_sparse(self, old: Tree, new: Tree, sides: Sides) -> None:
         """Unchanged files that git is told not to look at are taken as they are, or not at all."""
@@ -186,7 +200,9 @@ def _add_untracked(sides: Sides, git: Git, working: WorkingTree) -> None:
     candidates = (listing.versions.keys() | reasons.keys()) - after.keys()
     passed = {folder for folder in folders if reasons[folder] == "nested repository"}
     unsaved = [path for path in listing.buffers if not os.path.lexists(listing.root / path)]
-    for path in (*untracked_files(git, candidates - passed), *unsaved):
+    untracked = untracked_files(git, candidates - passed)
+    listed_as = listed_names(listing.root, {*untracked} - candidates, candidates)
+    for path in (*(listed_as.get(name, name) for name in untracked), *unsaved):
         if path in after or path.endswith("/"):
             continue
         if path in listing.buffers and why_unlisted(listing.root, path) == IGNORED:

@@ -12,7 +12,7 @@ from sergeant_lsp.workspace.changes.sides import WorkingTree
 from sergeant_lsp.workspace.git.bases import Base, default_base, named_base
 from sergeant_lsp.workspace.git.repository import open_repository
 from sergeant_lsp.workspace.listing import list_files
-from sergeant_lsp.workspace.roots import located
+from sergeant_lsp.workspace.roots import as_listed, located
 from sergeant_lsp.workspace.snapshot import Snapshot
 
 
@@ -81,7 +81,7 @@ def _from_root(root: Path, name: str) -> str:
     if name and "\0" not in name:
         path, inside = located(root / name), root.resolve()
         if path.is_relative_to(inside):
-            return path.relative_to(inside).as_posix()
+            return as_listed(inside, path)
     raise SergeantError(f"{name!r} is not a file in {root}.")
 
 
