@@ -58,3 +58,20 @@ def test_opening_a_file_analyses_nothing(tmp_path, analysed):
     reviewer.move_to(saved.overlaid({"a.py": Text.of("print(1)\n")}))
     settle(reviewer, keep_going)
     assert not reviewer.outcome().findings
+
+
+def test_a_variable_that_holds_closures_matters_only_when_it_changes(analysed):
+    def files(body, below=""):
+        return {
+            "a.py": f"HOOKS = {{'a': lambda: {body}}}\ndef run():\n    eval(HOOKS['a']())\n{below}"
+        }
+
+    reviewer = reviewer_of(files("'1'"))
+    analysed.clear()
+    reviewer.move_to(snapshot_of(files("'1'", "def other(): pass\n")))
+    settle(reviewer, keep_going)
+    assert "run" not in analysed
+    assert not reviewer.outcome().findings
+    reviewer.move_to(snapshot_of(files("input()")))
+    settle(reviewer, keep_going)
+    assert [finding.rule for finding in reviewer.outcome().findings] == ["code-injection"]

@@ -76,6 +76,7 @@ class Program:
             "version": lambda path, _: (files.version(path), None),
             "named": lambda path, _: (Words(tuple(files.named(path[len(WORD) :]))), None),
             "body": self._body,
+            "variable": self._variable,
             "unit": self._unit,
             "entry": self._entry,
         }
@@ -96,6 +97,10 @@ class Program:
 
     def outline(self, path: str) -> Outline | None:
         return self.files.outline(path) if self.ask(("version", path, "")) else None
+
+    def defining(self, path: str, name: str) -> Outline | None:
+        """The outline, to read one variable's assignments. Only a change to those matters."""
+        return self.files.outline(path) if self.ask(("variable", path, name)) else None
 
     def function(self, path: str, unit: str) -> tuple[Function, str | None, bool] | None:
         """A unit's IR, its class and whether it is public. Only a change to those matters."""
@@ -131,6 +136,15 @@ class Program:
         meaning = text.data if unit.broken else text.data[unit.start : unit.end]
         context = f"{unit.owner} {unit.public} {unit.start if unit.broken else unit.context}"
         return blake2b(meaning + context.encode(), digest_size=12).hexdigest(), None
+
+    def _variable(self, path: str, name: str) -> tuple[str | None, None]:
+        outline = self.outline(path)
+        if not outline or name not in outline.assignments:
+            return None, None
+        made = [(it, id(it) in outline.conditional) for it in outline.assignments[name]]
+        context = name in outline.module.reassigned, name.rpartition(".")[0] in outline.classes
+        meaning = repr((made, context)).encode(errors="replace")
+        return blake2b(meaning, digest_size=12).hexdigest(), None
 
     def _unit(self, path: str, name: str, role: Role | None = None) -> tuple[Summary | None, Any]:
         self.checkpoint()

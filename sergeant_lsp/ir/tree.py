@@ -1,41 +1,26 @@
 """A function's nodes by kind, with their parents, from one visit that all rules share."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from operator import attrgetter
-from typing import Any, TypeVar, get_args
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
 
 from sergeant_lsp.ir import nodes as ir
+from sergeant_lsp.ir.children import READERS
 
 N = TypeVar("N", bound=ir.Node)
-_Reader = Callable[[Any], Sequence[Any]]
 _Kinds = dict[type, list[Any]]
 _Parents = dict[int, ir.Node | None]
 _FUNCTIONS = (ir.Function,)
-_NODES: tuple[type[ir.Node], ...] = (ir.Node, *ir.Node.__subclasses__())
-
-
-def _holds_nodes(shape: Any) -> bool:
-    return shape in _NODES or any(map(_holds_nodes, get_args(shape)))
-
-
-def _reader(kind: type[ir.Node]) -> _Reader | None:
-    """A second name makes `attrgetter` give a tuple even for one child."""
-    names = [name for name, shape in kind.__annotations__.items() if _holds_nodes(shape)]
-    return attrgetter(*names, *["start"] * (len(names) == 1)) if names else None
-
-
-_READERS = {kind: _reader(kind) for kind in _NODES}
 
 
 def _visit(items: Sequence[Any], parent: ir.Node | None, kinds: _Kinds, parents: _Parents) -> None:
     for item in items:
         if item:
             kind = type(item)
-            if kind in _READERS:
+            if kind in READERS:
                 kinds[kind].append(item)
                 parents[id(item)] = parent
-                if read := _READERS[kind]:
+                if read := READERS[kind]:
                     _visit(read(item), item, kinds, parents)
             elif kind is list or kind is tuple:
                 _visit(item, parent, kinds, parents)

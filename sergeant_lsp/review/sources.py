@@ -106,7 +106,7 @@ class Sources:
         if not is_same_listing:
             self._words = None
 
-    def source(self, path: str) -> Source | None:
+    def source(self, path: str, is_consulted: bool = False) -> Source | None:
         version = self.snapshot.versions.get(path)
         old = self._kept.get(path)
         if old is not None and old.version == version:
@@ -118,7 +118,7 @@ class Sources:
             return None
         source = Source(path, self.snapshot, self.settings)
         source.previous = vars(old).get("parsed") if old else None
-        if language_name(path) is None and not is_page(path):
+        if not (is_consulted or language_name(path) or is_page(path)):
             return source
         while self._size > self._kept_bytes and len(self._kept) > 2:
             self._size -= len(self._kept.popitem(last=False)[1].text.data)
@@ -160,7 +160,8 @@ class Sources:
         return self._words.get(word, ())
 
     def text(self, path: str) -> Text | None:
-        source = self.source(path)
+        # A manifest is read again for every import that it may resolve.
+        source = self.source(path, path.endswith(_CONSULTED))
         return source.text if source else None
 
     def unmasked(self, path: str) -> bytes:

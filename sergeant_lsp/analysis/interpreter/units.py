@@ -216,8 +216,7 @@ def evaluate_inline(run: Run, variable: Symbol) -> Value:
     """A variable that holds closures, which no remembered answer can."""
     name, field = variable.name.split(" ")
     key, known = f"<value> {name}", run.top_level(variable.path).names
-    outline = run.program.outline(variable.path)
-    if key not in known and outline is not None and name in outline.assignments:
+    if key not in known and (outline := run.program.defining(variable.path, name)):
         known[key] = UNKNOWN
         flows, entries, handlers = len(run.seen.flows), len(run.seen.entries), len(run.handlers)
         known[key] = _variable(run, variable.path, name, outline)
