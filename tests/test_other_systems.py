@@ -9,6 +9,8 @@ import pytest
 from changes.conftest import folder, plain_environment, repo  # noqa: F401
 
 from sergeant_lsp.core.text import Text
+from sergeant_lsp.operations.documents import Desk
+from sergeant_lsp.operations.edited_file import EditedFile
 from sergeant_lsp.workspace import home, listing
 from sergeant_lsp.workspace.changes import from_git
 
@@ -60,6 +62,8 @@ def test_a_named_file_goes_by_its_listed_name(folder, monkeypatch, given, listed
     disk = open_by_both(folder.root, given, listed)
     monkeypatch.setattr(os, "listdir", lambda _: [listed])
     assert folder.changed(disk, files=(given,)) == {listed: ("added", [(1, "x = 1")])}
+    assert Desk().place_of(folder.root / given).path == listed
+    assert EditedFile.at(folder.root / given, [folder.root]).path == listed
 
 
 def test_macos_keeps_one_history_for_every_spelling_of_a_root(monkeypatch, tmp_path):

@@ -41,6 +41,10 @@ def with_no_final_newline(path, text):
     return text.rstrip("\n")
 
 
+def with_lone_returns(path, text):
+    return text if path.endswith(".toml") else text.replace("\n", "\r")  # TOML forbids them.
+
+
 def as_usual(path, text):
     return text
 
@@ -68,7 +72,7 @@ def test_every_case_however_it_is_saved(rule):
     for case in (case for case in CASES if case.name.startswith(f"{rule}/")):
         plain = outcome_of(case.files, as_usual)
         assert outcome_of(case.files, with_mixed_line_ends) == plain, case.name
-        for save in (with_tabs, with_no_final_newline):
+        for save in (with_tabs, with_no_final_newline, with_lone_returns):
             assert outcome_of(case.files, save) == [*map(saved_again(save), plain)], case.name
 
 

@@ -40,7 +40,8 @@ def test_a_comment_covers_its_own_statement(ending, body, newline):
     text = text.replace("IGNORE", "sergeant: ignore[command-injection] reviewed")
 
     def lines_found(text):
-        return [f.line for f in findings_of({f"app.{ending}": text.replace("\n", newline)})]
+        files = {f"app.{ending}": text.replace("\n", newline)}
+        return [f.line for f in findings_of(files, ["security"])]
 
     assert lines_found(text) == [n for n, line in enumerate(text.split("\n"), 1) if "KEPT" in line]
     assert len(lines_found(text.replace("sergeant", "other"))) == body.count("RUN")

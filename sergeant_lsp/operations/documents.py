@@ -10,7 +10,7 @@ from sergeant_lsp.languages.registry import suffix_for
 from sergeant_lsp.missions.scope import UNTITLED
 from sergeant_lsp.workspace.home import data_folder
 from sergeant_lsp.workspace.listing import why_unlisted
-from sergeant_lsp.workspace.roots import find_root, is_project, is_repository
+from sergeant_lsp.workspace.roots import as_listed, find_root, is_project, is_repository
 
 Position = tuple[int, int]
 """A line and a code unit, both from 0."""
@@ -87,7 +87,7 @@ class Desk:
     def place_of(self, file: Path) -> Place:
         file = file.resolve()
         root = self.root_of(file)
-        return Place(root, file.relative_to(root).as_posix())
+        return Place(root, as_listed(root, file))
 
     def root_of(self, path: Path) -> Path:
         """The enclosing repository, else the workspace folder, else the project around it."""

@@ -19,7 +19,7 @@ from sergeant_lsp.workspace.changes.diffing import hunks_between
 from sergeant_lsp.workspace.changes.sides import TOO_LARGE, Layered
 from sergeant_lsp.workspace.exclusions import EXCLUDED, IGNORED, passed_over
 from sergeant_lsp.workspace.listing import list_files, why_unlisted
-from sergeant_lsp.workspace.roots import MANIFESTS, find_root, is_project, is_repository
+from sergeant_lsp.workspace.roots import MANIFESTS, as_listed, find_root, is_project, is_repository
 from sergeant_lsp.workspace.snapshot import Disk, Snapshot, content_version
 
 
@@ -43,9 +43,9 @@ class EditedFile:
         if not is_repository(root):
             working = (folder.resolve() for folder in folders)
             if around := [it for it in working if file.is_relative_to(it) and is_project(it)]:
-                return cls(around[0], file.relative_to(around[0]).as_posix(), False)
+                return cls(around[0], as_listed(around[0], file), False)
         is_marked = any((root / name).exists() for name in (".git", *MANIFESTS))
-        return cls(root, file.relative_to(root).as_posix(), not (is_marked and is_project(root)))
+        return cls(root, as_listed(root, file), not (is_marked and is_project(root)))
 
     def read(self) -> str | None:
         """None if there is no such file. Raises SergeantError and OSError."""

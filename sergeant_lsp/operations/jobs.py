@@ -1,6 +1,7 @@
 """From a mission request to the job that a worker is given."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,7 +11,7 @@ from sergeant_lsp.core.text import Text
 from sergeant_lsp.missions.definitions import mission_named
 from sergeant_lsp.missions.jobs import ChangeScope, Job
 from sergeant_lsp.missions.request import BattlePlan, MissionRequest, check_request
-from sergeant_lsp.workspace.roots import resolve_paths
+from sergeant_lsp.workspace.roots import as_listed, resolve_paths
 
 
 def job_for(root: Path, request: MissionRequest, mission: Mission, subject: str | None) -> Job:
@@ -58,7 +59,8 @@ def path_in(name: str) -> Path:
 
     parts = urlsplit(name)
     host = f"//{parts.netloc}" if parts.netloc not in ("", "localhost") else ""
-    return Path(url2pathname(host + parts.path))
+    # VS Code escapes a drive's colon, and Python then sees no drive.
+    return Path(url2pathname(host + re.sub(r"(?i)^(/[a-z])%3A", r"\1:", parts.path)))
 
 
 def _change_scope(root: Path, request: MissionRequest) -> ChangeScope:
@@ -80,7 +82,7 @@ def _inside(root: Path, name: str) -> str:
     file = (root / path_in(name)).resolve()
     if not file.is_relative_to(root):
         raise SergeantError(f"{name} is outside the workspace {root}.")
-    return file.relative_to(root).as_posix()
+    return as_listed(root, file)
 
 
 def requested_job(request: MissionRequest, place: Path | None) -> Job:

@@ -6,12 +6,14 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sergeant_lsp.core.errors import Checkpoint
 
 if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
+    from multiprocessing.connection import _ConnectionBase
+
+    Connection = _ConnectionBase[Any, Any]  # Windows' pipes are of a class of their own.
 
 _WAIT_SECONDS = 0.05
 

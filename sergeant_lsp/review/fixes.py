@@ -32,9 +32,9 @@ def verified(reviewer: Reviewer, finding: Finding) -> list[Fix]:
     cause = causes[min(causes)]
     try:
         text = snapshot.text(finding.path)
-        span = text.span(finding)
+        plain, span = text.with_line_feeds(), text.span(finding)
         fix = rule.fix(
-            FixSite(finding.path, text, *span, cause.sink, cause.style, reviewer.program)
+            FixSite(finding.path, plain, *span, cause.sink, cause.style, reviewer.program)
         )
     except Exception:
         # A fix that cannot be worked out is one that is not offered.
@@ -42,7 +42,9 @@ def verified(reviewer: Reviewer, finding: Finding) -> list[Fix]:
     masked = quoting(snapshot, reviewer.candidates())(finding.path) if fix else None
     if fix is None or masked is None:
         return []
-    edits = (part for edit in fix.edits for part in _around_secrets(edit, text, masked))
+    edits = [part for edit in fix.edits for part in _around_secrets(edit, text, masked)]
+    if text.newline == "\r":
+        edits = [Edit(it.start, it.end, it.text.replace("\n", "\r")) for it in edits]
     fix = Fix(fix.title, fix.path, tuple(edits))
     paths = sorted({finding.path, *causes})
     before = _tally(reviewer, paths, finding.path)

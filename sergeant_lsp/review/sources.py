@@ -59,8 +59,8 @@ class Source:
                 started = perf_counter()
                 scanned = scan(path, text)
                 self.search_seconds = perf_counter() - started
-                self.text, self.secrets = scanned.masked, scanned.hits
-            if self.skipped or self.text.data == text.data:
+                self.text, self.secrets = scanned.masked.with_line_feeds(), scanned.hits
+            if self.skipped or scanned.masked.data == text.data:
                 self.digest = content_version(text.data)
         except OSError as error:
             self.failure = f"{UNREAD}: {error.strerror or type(error).__name__}"
@@ -166,7 +166,7 @@ class Sources:
 
     def unmasked(self, path: str) -> bytes:
         try:
-            return self.snapshot.text(path).data
+            return self.snapshot.text(path).parsable()
         except OSError:
             return b""
 

@@ -13,7 +13,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterator, MutableSequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from sergeant_lsp.core import limits
@@ -27,9 +27,13 @@ from sergeant_lsp.review.reviewer import Reviewer
 from sergeant_lsp.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
+    from multiprocessing.context import SpawnContext
+
+    from sergeant_lsp.review.exchange import Connection
 
 Progress = Callable[[int, int], None]
+
+_SAFE_PATH = "PYTHONSAFEPATH"
 
 
 def settle(reviewer: Reviewer, checkpoint: Checkpoint, progress: Progress | None = None) -> None:
@@ -56,7 +60,9 @@ def _finish(reviewer: Reviewer, path: str, checkpoint: Checkpoint) -> None:
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def can_fork() -> bool:
@@ -110,7 +116,7 @@ def _share(
     import multiprocessing
 
     forks = can_fork()
-    context = multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
+    context: SpawnContext = multiprocessing.get_context("fork" if forks else "spawn")  # type: ignore[assignment]
     claims = context.RawArray("b", len(paths))
     knowledge = reviewer.knowledge()
     start = reviewer if forks else (reviewer.snapshot, reviewer.asked, cache.encode(knowledge))
@@ -126,7 +132,8 @@ def _share(
             # `start` would wait for ever for a spawned process that died before reading much.
             arguments = (start, paths) if forks else None, claims, (worker, count), theirs
             processes.append(context.Process(target=_work, args=arguments, daemon=True))
-            processes[-1].start()
+            with _without_current_folder():
+                processes[-1].start()
             theirs.close()
             exchange.connections.append(ours)
         for connection in () if forks else exchange.connections:
@@ -141,6 +148,20 @@ def _share(
         for process in processes:
             process.kill()
         exchange.close()
+
+
+@contextmanager
+def _without_current_folder() -> Iterator[None]:
+    """A spawned Python would import `signal.py` and the like from the project under review."""
+    usual = os.environ.get(_SAFE_PATH)
+    os.environ[_SAFE_PATH] = "1"
+    try:
+        yield
+    finally:
+        if usual is None:
+            os.environ.pop(_SAFE_PATH, None)
+        else:
+            os.environ[_SAFE_PATH] = usual
 
 
 @with_room

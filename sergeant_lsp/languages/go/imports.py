@@ -76,10 +76,17 @@ def _modules(importer: str, project: Project) -> Iterator[tuple[str, str]]:
         folder, name = posixpath.split(path)
         text = project.text(path) if name == "go.mod" else None
         if text is not None:
-            content = re.sub(r"//.*", "", str(text))
-            yield from ((module, _folder(folder)) for module in _MODULE.findall(content))
+            own, replaced = _declared(folder, text.data)
+            yield from own
             if not folder or importer.startswith(f"{folder}/"):
-                yield from ((old, _folder(folder, new)) for old, new in _REPLACED.findall(content))
+                yield from replaced
+
+
+@lru_cache(maxsize=256)
+def _declared(folder: str, manifest: bytes) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    content = re.sub(r"//.*", "", manifest.decode())
+    own = [(module, _folder(folder)) for module in _MODULE.findall(content)]
+    return own, [(old, _folder(folder, new)) for old, new in _REPLACED.findall(content)]
 
 
 def _by_ending(module: str, importer: str, project: Project) -> list[str]:

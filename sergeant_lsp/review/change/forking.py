@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -24,6 +25,8 @@ def alongside(work: Callable[[], None], errand: Callable[[], Result], kind: type
 
 def _forked(work: Callable[[], None], errand: Callable[[], object]) -> bytes:
     """Cut short if the child failed."""
+    if sys.platform == "win32":
+        raise OSError("Windows cannot fork")
     reading, writing = os.pipe()
     with os.fdopen(reading, "rb") as answer, os.fdopen(writing, "wb") as reply:
         child = os.fork()
