@@ -69,6 +69,8 @@ def test_every_format_shows_a_models_finding(project, sergeant, server, form):
         "Looks fine!",
         {"findings": "none"},
         {"findings": ["none"]},
+        review_of({}),
+        review_of(claim(confidence=None), claim(severity="error")),
         HANG,
         Say(review_of(), cut=True),
         Say(refusal="No."),
@@ -85,6 +87,24 @@ def test_a_bad_reply_is_a_failure_and_never_no_findings(project, sergeant, serve
     # Nothing of a failure was cached.
     server.script(review_of())
     assert reviewed(sergeant, server, policy="required")["verdict"] == "PASS"
+
+
+def test_findings_that_cannot_be_read_are_asked_for_again_and_listed(project, sergeant, server):
+    changed(project)
+    garbled = review_of(claim(severity="error"))
+    server.script(garbled)
+    semantic = reviewed(sergeant, server)["semantic"]
+    assert (semantic["status"], len(semantic["rejected"])) == ("failed", 1)
+    assert "`severity` must be one of" in semantic["detail"]
+    server.script(garbled, review_of(claim()))
+    assert len(from_model(reviewed(sergeant, server))) == 1
+
+
+def test_a_claim_that_quotes_nothing_is_rejected_and_is_no_failure(project, sergeant, server):
+    changed(project)
+    server.script(review_of(claim(quote="")))
+    report = reviewed(sergeant, server, policy="required")
+    assert (report["verdict"], len(report["semantic"]["rejected"])) == ("PASS", 1)
 
 
 def test_a_preferred_model_that_fails_leaves_the_rules_verdict(project, sergeant, server):

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from sergeant_lsp.core.errors import Cancelled, Checkpoint, SergeantError
 from sergeant_lsp.semantic.asking.replies import Replies
-from sergeant_lsp.semantic.grounding.result import claims_in
+from sergeant_lsp.semantic.grounding.result import claims_in, fault_of_all
 from sergeant_lsp.semantic.routes.channel import Channel, Message
 from sergeant_lsp.semantic.routes.failures import ModelFailure, OffSchema, TimedOut
 from sergeant_lsp.semantic.routes.models import Model, Route
@@ -20,6 +20,14 @@ MAX_TIMEOUTS_IN_A_ROW = 3
 
 _Result = TypeVar("_Result")
 Answer = dict[str, Any]
+
+
+class Garbled(OffSchema):
+    """A review with findings, none of which can be read."""
+
+    def __init__(self, fault: str, answer: Answer) -> None:
+        super().__init__(f"no finding in the model's reply can be read ({fault})")
+        self.answer = answer
 
 
 @dataclass(frozen=True)
@@ -107,9 +115,11 @@ class Exchange:
             question.model, question.messages, question.schema, checkpoint
         ).data
         try:
-            claims_in(answer)
+            claims = claims_in(answer)
         except SergeantError:
             raise OffSchema("the model's reply is not a review") from None
+        if not answer.get("verdicts") and (fault := fault_of_all(claims)):
+            raise Garbled(fault, answer)
         return answer
 
     def _outcome(self, question: Question, future: Future[Answer]) -> Answer | ModelFailure:

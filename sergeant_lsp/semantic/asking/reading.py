@@ -13,7 +13,7 @@ from msgspec import structs
 from sergeant_lsp.core.findings import Finding, Officer
 from sergeant_lsp.core.semantic import Unread
 from sergeant_lsp.semantic.asking import prompts
-from sergeant_lsp.semantic.asking.exchange import Answer, Conversation, Exchange, Question
+from sergeant_lsp.semantic.asking.exchange import Answer, Conversation, Exchange, Garbled, Question
 from sergeant_lsp.semantic.asking.guidance import Guidance
 from sergeant_lsp.semantic.asking.lookups import MAX_LOOKUP_ROUNDS, Lookups, lookups_in
 from sergeant_lsp.semantic.grounding.claims import Grounded, ground, supplied_in
@@ -127,6 +127,9 @@ class Reader:
         except CutOff as cut:
             reading.failure = str(cut)
             self._take(reading, {"findings": _whole_findings(cut.partial)})
+        except Garbled as garbled:
+            reading.failure = str(garbled)
+            self._take(reading, garbled.answer)
         except ModelFailure as failure:
             reading.failure = str(failure)
         return [reading]

@@ -98,3 +98,14 @@ def read_claim(item: object) -> Claim:
     return (
         msgspec.structs.replace(claim, confidence=claim.confidence * 100) if is_fraction else claim
     )
+
+
+def fault_of_all(items: list[object]) -> str | None:
+    """The first one's fault, if all are malformed. To cite no code is only to be unfounded."""
+    faults = []
+    for item in items:
+        try:
+            read_claim(item | {"file": "-", "quote": "-"} if isinstance(item, dict) else item)
+        except Unfounded as fault:
+            faults.append(str(fault))
+    return faults[0] if faults and len(faults) == len(items) else None
