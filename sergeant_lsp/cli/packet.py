@@ -1,11 +1,12 @@
 """`sergeant packet`."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
+from sergeant_lsp.cli.reporting import output_file
 from sergeant_lsp.cli.scope import add_scope_options, chosen_scope
 from sergeant_lsp.cli.terminal import progress_line, show
 from sergeant_lsp.operations.packet import packet_json, review_packet
+from sergeant_lsp.operations.reports import write_report
 from sergeant_lsp.semantic.packet.building import BUNDLE_TOKENS
 
 
@@ -20,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
         help=f"the most that one bundle may hold (default: {BUNDLE_TOKENS})",
     )
     add("--format", choices=("json",), default="json", help="default: json")
-    add("--output", type=Path, metavar="FILE", help="write the packet here, not to stdout")
+    add("--output", type=output_file, metavar="FILE", help="write the packet here, not to stdout")
     add("--no-cache", dest="cached", action="store_false", help="neither read nor write the cache")
 
 
@@ -34,9 +35,8 @@ def run(arguments: Namespace) -> int:
             cached=arguments.cached,
             progress=progress,
         )
-    if arguments.output in (None, Path("-")):
+    if arguments.output is None:
         show(packet_json(packet))
     else:
-        arguments.output.parent.mkdir(parents=True, exist_ok=True)
-        arguments.output.write_bytes(packet_json(packet).encode())
+        write_report(packet_json(packet), arguments.output)
     return 0

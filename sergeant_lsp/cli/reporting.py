@@ -7,7 +7,7 @@ from sergeant_lsp.cli.terminal import show, wants_colour
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.findings import OFFICERS, Officer
 from sergeant_lsp.core.report import Report
-from sergeant_lsp.operations.reports import write_report
+from sergeant_lsp.operations.reports import check_target, write_report
 from sergeant_lsp.reports.frames import ReadText
 from sergeant_lsp.reports.render import FORMATS, render
 from sergeant_lsp.rules.catalogue import RULES
@@ -45,6 +45,7 @@ def officers_named(names: str) -> tuple[Officer, ...]:
 def output_file(name: str) -> Path | None:
     if name != "-" and Path(name).is_dir():
         raise ArgumentTypeError(f"{name} is a folder")
+    check_target(Path(name))
     return None if name == "-" else Path(name)
 
 

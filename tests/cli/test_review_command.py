@@ -101,6 +101,17 @@ def test_bad_input_is_one_line_and_status_2(project, sergeant, files, arguments,
     assert cause in result.stderr
 
 
+@pytest.mark.parametrize(
+    "command", ["review --output app.py", "packet --output app.py", "mission docs --output .env"]
+)
+def test_output_never_replaces_code_or_secrets(project, sergeant, command):
+    files = {"app.py": "x = 1\n", ".env": "A=1\n"}
+    root = project(files)
+    result = sergeant(*command.split())
+    assert (result.returncode, "is not overwritten" in result.stderr) == (2, True)
+    assert {name: (root / name).read_text() for name in files} == files
+
+
 @pytest.mark.parametrize("format", ["text", "json", "sarif", "markdown", "github"])
 def test_no_format_repeats_a_secret(project, sergeant, format):
     project({"a.py": f'token = "{TOKEN}"\n', ".env": f"TOKEN={TOKEN}\n", ".gitignore": ".env\n"})
