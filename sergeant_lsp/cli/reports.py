@@ -1,6 +1,6 @@
 """`sergeant reports`."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 
 from sergeant_lsp.cli.reporting import output_file
@@ -17,7 +17,7 @@ _WHICH = "a report's id or the start of one, `latest` or `previous`"
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.set_defaults(action=_list, format="text", project=Path())
+    parser.set_defaults(action=_list, format=None, project=Path())
     actions = parser.add_subparsers(title="actions", metavar="ACTION")
     listing = actions.add_parser("list", help="list this project's reports, the newest first")
     listing.add_argument("folder", nargs="?", type=Path, metavar="PATH", help="the project")
@@ -26,21 +26,21 @@ def configure(parser: ArgumentParser) -> None:
     comparing = actions.add_parser("diff", help="show which findings are new, fixed and unchanged")
     for each, usual in ((showing, "text"), (exporting, "json")):
         each.add_argument("id", nargs="?", metavar="ID", help=f"{_WHICH}; default: latest")
-        each.add_argument(
-            "--format", choices=FORMATS, help=f"default: by the file's name, or {usual}"
-        )
+        about = f"default: by the file's name, or {usual}"
+        each.add_argument("--format", choices=FORMATS, default=SUPPRESS, help=about)
         each.add_argument("--output", type=output_file, metavar="FILE", help="write it here")
         each.set_defaults(action=_show, usual=usual)
     comparing.add_argument("before", nargs="?", default="previous", metavar="BEFORE", help=_WHICH)
     comparing.add_argument("after", nargs="?", default="latest", metavar="AFTER")
     comparing.set_defaults(action=_compare)
-    for each in (listing, comparing):
+    # With no action it lists. An action's own default would replace what stood before it.
+    for each in (parser, listing, comparing):
         each.add_argument(
-            "--format", choices=("text", "json"), default="text", help="default: text"
+            "--format", choices=("text", "json"), default=SUPPRESS, help="default: text"
         )
-    for each in (listing, showing, exporting, comparing):
+    for each in (parser, listing, showing, exporting, comparing):
         about = "default: this folder"
-        each.add_argument("--project", type=Path, default=Path(), metavar="PATH", help=about)
+        each.add_argument("--project", type=Path, default=SUPPRESS, metavar="PATH", help=about)
 
 
 def run(arguments: Namespace) -> int:

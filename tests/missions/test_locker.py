@@ -40,6 +40,17 @@ def test_list_show_and_export(repo, sergeant, mission, tmp_path):
         assert sergeant("reports", "show", name).returncode == 2
 
 
+def test_options_may_stand_before_the_action_or_with_none(repo, sergeant, mission):
+    repo.commit({"a.py": PING})
+    report = mission("security")
+    for action, expected in (
+        ([], listed(sergeant)),
+        (["list"], listed(sergeant)),
+        (["show"], report),
+    ):
+        assert json.loads(sergeant("reports", "--format", "json", *action).stdout) == expected
+
+
 def test_plain_reviews_are_not_kept(repo, sergeant):
     repo.commit({"a.py": PING})
     assert (sergeant("review").returncode, sergeant("pr-review").returncode) == (1, 0)
