@@ -1,6 +1,7 @@
 """The commands that start, follow and cancel missions."""
 
 import asyncio
+from pathlib import Path
 
 import msgspec
 from lsprotocol import types
@@ -23,9 +24,16 @@ CANCEL_MISSION = "sergeant.mission.cancel"
 MARK_REVIEWED = "sergeant.changes.markReviewed"
 
 
+def _subject(server: Server, name: str) -> Path | None:
+    """As in a request on the command line, a path may stand for a URI."""
+    if Path(name).is_absolute():
+        return Path(name)
+    return file_of(name) if ":" in name else server.root_for(None) / name
+
+
 async def _start(server: Server, request: MissionRequest) -> Started:
     await server.user_settings.arrived()
-    file = file_of(request.uri) if request.uri else None
+    file = _subject(server, request.uri) if request.uri else None
 
     def path(name: str) -> str:
         return str(file_of(name) or name) if name.startswith("file:") and "\n" not in name else name

@@ -41,6 +41,15 @@ async def test_the_changes_mission_is_the_command_lines_with_unsaved_buffers(edi
     await editor.shows("billing.py")
 
 
+async def test_a_path_may_stand_for_a_uri(edit, repo):
+    repo.commit({"ping.py": PING, "orders.py": ORDERS})
+    editor = await edit({})
+    await editor.mission("file", uri="ping.py")
+    assert await reported(editor) == [("ping.py", SHELL)]
+    await editor.mission("file", uri=str(repo.root / "orders.py"))
+    assert await reported(editor) == [("orders.py", SWALLOWED)]
+
+
 async def test_a_base_files_and_officers(edit, repo):
     repo.commit({"prices.py": PRICES, "cart.py": CART})
     taxed = PRICES.replace("(item)", "(item, tax)")
