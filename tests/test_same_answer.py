@@ -79,10 +79,13 @@ def cancel_after(count):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_settled_edits_equal_a_cold_review(seed):
+def test_settled_edits_equal_a_cold_review(seed, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ANSWERS_AT_REST", 0)
     live, found = None, 0
     for rng, files in histories(seed, 25):
         live = live or Reviewer(snapshot_of(files), cached=False)
+        if seed % 2:
+            live.pack_away(list(files)[: found % 3])
         live.move_to(snapshot_of(files))
         try:
             live.review_file(rng.choice([*files, "gone.py"]), cancel_after(rng.randrange(12)))

@@ -176,6 +176,18 @@ class Memo:
         self._altered, self._consulted = set(), defaultdict(set)
         return notes
 
+    def paths_in_use(self) -> set[str]:
+        """Those whose answers this revision has asked for so far."""
+        return {question[1] for question in self._current}
+
+    def unload(self, paths: Iterable[str]) -> None:
+        """Their answers must be ready to load again."""
+        for path in paths:
+            del self.tables[path]
+            self.outgrown.discard(path)
+        self._current = {}
+        self._asker.needs.clear()
+
     def tidy(self, path: str) -> None:
         """Forgets a path's unused answers once they pile up, as half-typed names make them do."""
         if not self._edits or self.revision == 1:

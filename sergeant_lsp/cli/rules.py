@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from sergeant_lsp.cli.terminal import show, wants_colour
 from sergeant_lsp.core.errors import SergeantError
+from sergeant_lsp.core.missions import GATE_RULES
 from sergeant_lsp.reports.render import as_json
 from sergeant_lsp.reports.rules import (
     rule_as_data,
@@ -24,6 +25,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     name, format = arguments.id, arguments.format
+    if name in (*GATE_RULES, "failing-test"):
+        raise SergeantError(f"{name} comes from a mission's gate or evidence; see docs/missions.md")
     if name is not None and name not in RULES:
         close = get_close_matches(name.lower(), RULES, n=1)
         hint = f"did you mean {close[0]}?" if close else "`sergeant rules` lists them"

@@ -12,6 +12,8 @@ MissionScope = Literal[
 """A mission about the `installation` judges Sergeant itself, and reviews none of the project."""
 Gate = Literal["standard", "public-api", "clean-tree", "test-evidence", "model", "no-open-findings"]
 Requirement = Literal["readme", "licence", "tests", "ci", "manifest", "no-secrets", "version"]
+GATE_RULES = ("api-break", "forbidden-import", "uncovered-change")
+"""What missions report beside the rules, and settings may rate. No setting excuses a test."""
 
 
 @dataclass

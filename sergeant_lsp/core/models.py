@@ -17,6 +17,13 @@ Expected = bool | int | str
 Conditions = dict[str, Expected | tuple[Expected, ...]]
 """What operands must be: a constant, a glob over constants or resolved names, or `*` for given."""
 SourceKind = Literal["request", "browser", "local", "secret", "error", "random"]
+LanguageName = Literal["python", "javascript", "java", "go"]
+"""TypeScript counts as JavaScript."""
+TraitKind = Literal[
+    "nullable", "needs-value", "opens", "wraps", "views", "awaitable", "blocks", "spawns",
+    "unsynchronized", "keeps", "query", "write", "sql", "needs-timeout", "returns-error",
+    "returns-status", "calls-back-error", "asserts",
+]  # fmt: skip
 Reading = Literal["all", "text", "program", "keys", "filter"]
 
 
@@ -36,7 +43,7 @@ class Row(Strict):
     """All of these must hold."""
     unless: Conditions = field(default_factory=dict)
     """None of these may hold."""
-    language: str | None = None
+    language: LanguageName | None = None
     """In settings, the one language that the row is for."""
 
 
@@ -50,7 +57,7 @@ class Type(Strict):
     """Its values hold no text, so a value declared with it cannot inject."""
     data: bool = False
     """A string, a list or the like: a framework fills such a parameter from the request."""
-    language: str | None = None
+    language: LanguageName | None = None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -163,7 +170,7 @@ class Parameter(Strict):
     """One of these must be a parameter too."""
     imports: Names = ()
     """The file must import one of these."""
-    language: str | None = None
+    language: LanguageName | None = None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -185,7 +192,7 @@ class Misuse(Row):
 class Trait(Row):
     """A call has a quality that a rule asks about, such as that it blocks."""
 
-    kind: str
+    kind: TraitKind
     detail: str = ""
     """What the rule that reads this kind needs to know, such as the call to use instead."""
     argument: Operands = ()

@@ -1,12 +1,15 @@
 """The missions, as data."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from sergeant_lsp.core.errors import SergeantError
 from sergeant_lsp.core.findings import OFFICERS
 from sergeant_lsp.core.missions import Mission
+from sergeant_lsp.core.settings import Settings
 from sergeant_lsp.core.strictness import USUAL_OFFICERS
 from sergeant_lsp.missions.scope import uncrawled
+from sergeant_lsp.rules.catalogue import RULES
 from sergeant_lsp.workspace.settings import ProjectSettings
 
 API_BREAK = "api-break"
@@ -52,10 +55,20 @@ MISSIONS = {
 
 def missions_of(root: Path) -> dict[str, Mission]:
     """With those that the root's settings declare. Raises SergeantError."""
-    own = ProjectSettings(uncrawled(root)).for_path("").missions
+    settings = ProjectSettings(uncrawled(root)).for_path("")
+    own = {name: _staffed(mission, settings) for name, mission in settings.missions.items()}
     for name in own.keys() & MISSIONS.keys():
         raise SergeantError(f"missions.{name}: that mission is built in; choose another name")
     return MISSIONS | own
+
+
+def _staffed(mission: Mission, settings: Settings) -> Mission:
+    """The rules that it names must run, or it would pass whatever they might find."""
+    owners = RULES.officers | {it.id: it.officer for it in settings.custom_rules}
+    if not (needed := {owners[rule] for rule in mission.rules if rule in owners}):
+        return mission
+    needed.update(mission.officers or ())
+    return replace(mission, officers=tuple(it for it in OFFICERS if it in needed))
 
 
 def mission_named(name: str, root: Path) -> Mission:

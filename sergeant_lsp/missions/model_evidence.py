@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from sergeant_lsp.core.errors import Checkpoint
 from sergeant_lsp.core.findings import OFFICERS, SEVERITIES, Finding, Officer
 from sergeant_lsp.core.report import AuditEvent
@@ -79,13 +77,10 @@ def admitted(findings: Iterable[Finding], reviewed: Reviewed) -> list[Finding]:
     hidden, kept = reviewed.report.hidden, []
     for finding in findings:
         settings = reviewed.reviewer.settings.for_path(finding.path)
-        chosen = settings.rules.get(finding.rule)
-        if chosen == "off":
-            continue
         if finding.officer not in officers_for(settings, reviewed.request.officers):
             hidden.not_asked_for += 1
         elif not _repeats_the_hidden(finding, reviewed):
-            kept.append(replace(finding, severity=chosen) if chosen else finding)
+            kept.append(finding)
     return sift(kept, reviewed, hidden)
 
 

@@ -27,6 +27,8 @@ class Checks:
         self.typed_at: dict[str, float] = {}
         """By the monotonic clock, for the files that were typed in lately."""
         self.is_half_typed = False
+        self.in_use: set[str] = set()
+        """The files whose answers the last review for the editor asked for."""
 
     @property
     def last_typed(self) -> float:
@@ -56,6 +58,7 @@ class Checks:
         except _TooFar:
             reviewer.sketch_file(path, checkpoint)
             return False
+        self.in_use = reviewer.program.memo.paths_in_use()
         return True
 
     def doubts(self, reviewer: Reviewer) -> Callable[[Finding], bool]:

@@ -170,6 +170,11 @@ class LiveProject:
         if self._engine:
             self._engine.reviewer.sources.shed({*self.documents, *self._typing_needs}, 0)
 
+    def idle(self) -> None:
+        self.rest()
+        if self._engine:
+            self._engine.reviewer.pack_away(self._checks.in_use)
+
     def close(self) -> None:
         self.tree.close()
         self.change.close()

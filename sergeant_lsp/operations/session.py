@@ -278,7 +278,7 @@ class Session:
 
     def _rest(self) -> None:
         for project in self._projects.values():
-            project.rest()
+            project.idle()
         self._garbage.collect_all()
 
     def _yield_to_news(self) -> None:

@@ -258,6 +258,15 @@ class Reviewer:
         self._unsent, self._layered, self._told = [], set(), dict(self.roster.seconds)
         return known
 
+    def pack_away(self, keep: Collection[str]) -> None:
+        """In a large project, keeps other files' answers only encoded, at a tenth of the size."""
+        memo = self.program.memo
+        if sum(map(len, memo.tables.values())) > limits.MAX_ANSWERS_AT_REST:
+            self.knowledge()
+            unused = memo.tables.keys() - keep
+            memo.unload(unused)
+            self._unread = {path: it for path, it in self._unread.items() if path not in unused}
+
     def news(self) -> Knowledge:
         """What it has worked out since it last told, for a Reviewer at the same revision."""
         known, fresh = self._known, self.program.memo.fresh

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, get_args, get_origin, get_type_hints
 import msgspec
 
 from sergeant_lsp.core.errors import SergeantError
+from sergeant_lsp.core.missions import GATE_RULES
 from sergeant_lsp.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -161,7 +162,11 @@ def _check(settings: Settings, known_rules: Collection[str] | None) -> None:
             raise _BadKey(("thresholds", officer), "should be a confidence from 0 to 100")
     if settings.keep_reports < 1:
         raise _BadKey(("keep-reports",), "should be 1 or more")
-    for name in settings.missions:
+    for key, _ in _in_rows(settings, "does"):
+        raise _BadKey(key, "is only for Sergeant's own rows; use `takes` and `to`")
+    for name, mission in settings.missions.items():
+        if mission.scope == "installation":
+            raise _BadKey(("missions", name, "scope"), "should be a part of the project")
         if not _PLAIN_NAME.fullmatch(name):
             raise _BadKey(("missions", name), "should be in lower-case letters, digits and dashes")
     for pattern in settings.evidence:
@@ -172,7 +177,9 @@ def _check(settings: Settings, known_rules: Collection[str] | None) -> None:
             re.compile(expression)
         except re.error as error:
             raise _BadKey(key, f"is not a regular expression: {error}") from None
-    switched: list[tuple[Key, str]] = [(("rules", rule), rule) for rule in settings.rules]
+    switched: list[tuple[Key, str]] = [
+        (("rules", rule), rule) for rule in settings.rules if rule not in GATE_RULES
+    ]
     for name, mission in settings.missions.items():
         switched += ((("missions", name, "rules"), rule) for rule in mission.rules)
     own = [custom.id for custom in settings.custom_rules]

@@ -161,7 +161,9 @@ def test_doctor_runs_the_ide_missions_checks_and_fails_without_git(repo, sergean
 
 
 HOLD = """\
-import os, sys, time
+import os, signal, sys, time
+# A shell starts a background job with interrupts ignored, and its children inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 def hold(event, arguments):
     if event == "open" and str(arguments[0]).endswith("held.py"):
         with open(os.environ["HELD"], "a") as log:

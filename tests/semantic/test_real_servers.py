@@ -23,7 +23,7 @@ OLLAMA, LLAMA_SERVER, MODEL = map(os.environ.get, NEEDED)
 pytestmark = pytest.mark.skipif(
     not (OLLAMA and LLAMA_SERVER and MODEL),
     reason="set REAL_OLLAMA and REAL_LLAMA_SERVER to the programs, and REAL_MODEL to a folder "
-    "with HuggingFaceTB/SmolLM2-135M-Instruct; docs/models.md has the commands",
+    "with HuggingFaceTB/SmolLM2-135M-Instruct; docs/testing.md has the commands",
 )
 
 WINDOW = 8192

@@ -40,12 +40,16 @@ def sifted(
         return suppressions_in(source) if source else []
 
     for finding in findings:
+        settings = reviewer.settings.for_path(finding.path)
+        if (chosen := settings.rules.get(finding.rule)) == "off":
+            continue
+        finding = replace(finding, severity=chosen) if chosen else finding
         source = reviewer.sources.source(finding.path) if comments(finding.path) else None
         suppressed = source is not None and is_suppressed(
             source, comments(finding.path), finding.rule, *source.text.span(finding)
         )
         candidate = Candidate(_signed(finding, reviewer), suppressed)
-        if screen(outcome, candidate, reviewer.settings.for_path(finding.path), learned.personal):
+        if screen(outcome, candidate, settings, learned.personal):
             outcome.findings.append(candidate.finding)
     hide_accepted(outcome, reviewer)
     hide_learned(outcome, reviewer, learned)
