@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcMethodNotFound
 
 from sergeant_lsp.missions.jobs import Caller
 
@@ -38,9 +39,11 @@ def pick(
     def answered(answer: Future[types.MessageActionItem | None]) -> None:
         if answer.cancelled():
             return
-        if answer.exception():
+        error = answer.exception()
+        # Any other error may only mean that the user closed it.
+        if isinstance(error, JsonRpcMethodNotFound):
             server.window_show_message(types.ShowMessageParams(types.MessageType.Info, _NO_PICKER))
-        elif (choice := answer.result()) and choice.title in offered:
+        elif not error and (choice := answer.result()) and choice.title in offered:
             then(choice.title)
 
     actions = [types.MessageActionItem(title) for title in offered]
