@@ -3,6 +3,7 @@
 import pytest
 from reviewing import reviewer_of, snapshot_of
 
+from sergeant_lsp import api
 from sergeant_lsp.analysis.interpreter import units
 from sergeant_lsp.core.errors import keep_going
 from sergeant_lsp.core.text import Text
@@ -75,3 +76,13 @@ def test_a_variable_that_holds_closures_matters_only_when_it_changes(analysed):
     reviewer.move_to(snapshot_of(files("input()")))
     settle(reviewer, keep_going)
     assert [finding.rule for finding in reviewer.outcome().findings] == ["code-injection"]
+
+
+def test_a_review_for_security_starts_from_the_default_officers_cache(tmp_path, analysed):
+    (tmp_path / "a.py").write_text("def f(a=[]):\n    a.append(eval(input()))\n    return a\n")
+    assert len(api.review(tmp_path).report.findings) == 2
+    analysed.clear()
+    warm = api.review(tmp_path, officers=["security"]).report
+    assert not analysed
+    cold = api.review(tmp_path, officers=["security"], cached=False).report
+    assert (warm.findings, warm.hidden) == (cold.findings, cold.hidden)

@@ -133,6 +133,10 @@ def _file(root: Path, part: str) -> Path:
     return cache_folder() / "reviews" / f"{project_key(root)}{part}.{_engine()}"
 
 
+def exists(root: Path, part: str = "") -> bool:
+    return os.path.exists(_file(root, part))  # noqa: PTH110 - never raises
+
+
 def load(root: Path, part: str = "") -> Knowledge | None:
     return read(root, Knowledge, part)
 

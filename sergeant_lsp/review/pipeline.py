@@ -98,7 +98,7 @@ def review(
     started = time.perf_counter()
     wanted = None if request.paths is None else frozenset(request.paths)
     files = sorted(path for path in snapshot.versions if is_within(path, wanted))
-    with batch_reviewer(snapshot, request.cached, request.officers) as reviewer:
+    with batch_reviewer(snapshot, request.cached, _to_run(snapshot, request)) as reviewer:
         if len(files) * 2 > len(snapshot.versions):
             settle(reviewer, checkpoint, progress)
             outcome = reviewer.outcome(wanted, request.officers, personal=request.personal)
@@ -111,6 +111,13 @@ def review(
                 among = with_rivals(reviewer, among, wanted, dismissals, checkpoint)
             outcome = reviewer.outcome(wanted, request.officers, among, request.personal)
     return Reviewed(request, report(reviewer, request, outcome, files, started), reviewer)
+
+
+def _to_run(snapshot: Snapshot, request: Request) -> tuple[Officer, ...] | None:
+    """The default officers' cache answers for security too, and beats starting from nothing."""
+    root, asked = snapshot.root, request.officers
+    is_cold = request.cached and asked == ("security",) and not cache.exists(root, width_of(asked))
+    return None if is_cold and cache.exists(root, width_of(None)) else asked
 
 
 def report(

@@ -74,6 +74,7 @@ def editor_rows(root, probe, files):
             yield f"Editor: mission `{name}`", timed(mission, client, name, largest.uri)
         for name in ("report.list", "report.get", "report.compare"):
             yield f"Editor: `{name}`", median(timed(client.command, name) for _ in range(5))
+        time.sleep(IDLE_SECONDS + 1)  # The server collects its garbage once, after a pause.
         client.wait_until_idle()
         busy = client.cpu_seconds()
         time.sleep(IDLE_SECONDS)
