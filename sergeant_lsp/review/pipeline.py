@@ -116,8 +116,10 @@ def review(
 def _to_run(snapshot: Snapshot, request: Request) -> tuple[Officer, ...] | None:
     """The default officers' cache answers for security too, and beats starting from nothing."""
     root, asked = snapshot.root, request.officers
-    is_cold = request.cached and asked == ("security",) and not cache.exists(root, width_of(asked))
-    return None if is_cold and cache.exists(root, width_of(None)) else asked
+    if not request.cached or set(asked or ()) != {"security"}:
+        return asked
+    has_own, has_default = (cache.exists(root, width_of(it)) for it in (asked, None))
+    return None if has_default and not has_own else asked
 
 
 def report(
