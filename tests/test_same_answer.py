@@ -1,6 +1,7 @@
 """However a result is reached, it equals a cold review's in one process."""
 
 import random
+import sys
 
 import pytest
 from reviewing import reviewer_of, snapshot_of
@@ -157,7 +158,7 @@ def test_many_processes_equal_one(monkeypatch, can_fork):
     expected = [reported(files, cached=False) for files in history]
     monkeypatch.setattr(limits, "FILES_FOR_EACH_WORKER", 1)
     monkeypatch.setattr(workers, "cores", lambda: 3)
-    monkeypatch.setattr(workers, "can_fork", lambda: can_fork and workers.sys.platform == "linux")
+    monkeypatch.setattr(workers, "can_fork", lambda: can_fork and sys.platform == "linux")
     assert [reported(files) for files in history] == expected
 
 

@@ -1,6 +1,7 @@
 """As test_same_answer.py, for every language and for every officer whose rules cross files."""
 
 import random
+import sys
 from collections import Counter
 from contextlib import suppress
 
@@ -107,7 +108,7 @@ def test_many_processes_equal_one(monkeypatch, seed):
     monkeypatch.setattr(limits, "FILES_FOR_EACH_WORKER", 1)
     monkeypatch.setattr(limits, "TABLES_FOR_EACH_EXCHANGE", 1)
     monkeypatch.setattr(workers, "cores", lambda: 3)
-    monkeypatch.setattr(workers, "can_fork", lambda: workers.sys.platform == "linux")
+    monkeypatch.setattr(workers, "can_fork", lambda: sys.platform == "linux")
     assert [reported(files, officers=OFFICERS) for files in history] == expected
 
 

@@ -70,12 +70,14 @@ Checks = tuple[Check, ...]
 
 
 def union(first: Taints, second: Taints) -> Taints:
-    if not second or first is second:
+    if not second or first == second:
         return first
     if not first:
         return second
     merged = first
     for new in second:
+        if new in merged:
+            continue
         origin, kin, last = new.origin, 0, None
         for old in merged:
             if old.origin == origin:

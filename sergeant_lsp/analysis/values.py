@@ -20,7 +20,6 @@ CONTENT = "\0content"
 TYPE = "\0type"
 """Holds the library type that a call has given an object, such as a parser made safe."""
 PROTOTYPE = "\0prototype"
-_NOT_HELD = (PROTOTYPE, OUTER)
 
 
 # Flags of a value.
@@ -117,19 +116,26 @@ def all_taints(value: Value) -> Taints:
         seen: set[int] = set()
         level = [value]
         for _ in range(limits.MAX_SEARCH_DEPTH):
-            below: list[Value] = []
-            for holder in level:
-                below += holder.options
-                if holder.fields and id(holder.fields) not in seen:
-                    seen.add(id(holder.fields))
-                    below += [v for key, v in holder.fields.items() if key not in _NOT_HELD]
-            for inner in below:
-                if inner.taints:
-                    taints = union(taints, inner.taints)
-            level = [inner for inner in below if inner.fields or inner.options]
+            holders, level = level, []
+            for holder in holders:
+                held: Iterable[Value] = holder.options
+                if (fields := holder.fields) and id(fields) not in seen:
+                    seen.add(id(fields))
+                    held = [*held, *_own_values(fields)] if held else _own_values(fields)
+                for inner in held:
+                    if inner.taints:
+                        taints = union(taints, inner.taints) if taints else inner.taints
+                    if inner.fields or inner.options:
+                        level.append(inner)
             if not level:
                 break
     return taints
+
+
+def _own_values(fields: dict[Key, Value]) -> Iterable[Value]:
+    if PROTOTYPE in fields or OUTER in fields:
+        return [held for key, held in fields.items() if key not in (PROTOTYPE, OUTER)]
+    return fields.values()
 
 
 def taints_in(values: Iterable[Value]) -> Taints:
@@ -157,18 +163,16 @@ def join(first: Value, second: Value) -> Value:
     """A value that is one or the other."""
     if first is second:
         return first
-    identities = (
-        first.fields is not None or first.symbol or first.options or first.closure,
-        second.fields is not None or second.symbol or second.options or second.closure,
-    )
-    if identities[0] or identities[1]:
+    is_object = first.fields is not None or first.symbol or first.options or first.closure
+    is_other = second.fields is not None or second.symbol or second.options or second.closure
+    if is_object or is_other:
         if first.fields is second.fields and first.symbol == second.symbol and (
             first.closure is second.closure and first.options is second.options
         ):  # fmt: skip
             return _merged(first, second)
-        if not identities[1] and not second.taints:
+        if not is_other and not second.taints:
             return replace(first, flags=first.flags & ~NULL | second.flags & PARTIAL, evidence=None)
-        if not identities[0] and not first.taints:
+        if not is_object and not first.taints:
             return join(second, first)
         return _either(first, second)
     if first.name and second.name and first.name != second.name:
@@ -194,7 +198,8 @@ def _merged(first: Value, second: Value) -> Value:
         subjects = [side.evidence.subject for side in (first, second) if side.evidence]
         subject = tuple(dict.fromkeys(subjects[0] + subjects[-1]))[-limits.MAX_CHECKS :]
         evidence = Evidence(subject=subject) if subject else None
-    text, other = text_of(first), text_of(second)
+    text = first.text if first.const is None else text_of(first)
+    other = second.text if second.const is None else text_of(second)
     if text is not None or other is not None:
         # Text says where data stands, so only a side that has data can give it.
         is_bare = (first.taints and not text) or (second.taints and not other)

@@ -4,7 +4,6 @@ import stat
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from sergeant_lsp.core.baseline import BASELINE_FILE
 from sergeant_lsp.core.change import ChangedFile, Source, Status
@@ -13,19 +12,13 @@ from sergeant_lsp.core.learning import TEAM_FILE
 from sergeant_lsp.core.limits import MAX_FILE_BYTES
 from sergeant_lsp.core.text import Text, decode
 from sergeant_lsp.missions.scope import is_settings_file, may_crawl, uncrawled
-from sergeant_lsp.review.change.forking import alongside
 from sergeant_lsp.workspace.changes.change import Change
 from sergeant_lsp.workspace.changes.diffing import hunks_between
 from sergeant_lsp.workspace.changes.sides import TOO_LARGE, Layered
 from sergeant_lsp.workspace.exclusions import EXCLUDED, IGNORED, passed_over
-from sergeant_lsp.workspace.listing import list_files, why_unlisted
+from sergeant_lsp.workspace.listing import list_files, listed_during, why_unlisted
 from sergeant_lsp.workspace.roots import MANIFESTS, as_listed, find_root, is_project, is_repository
 from sergeant_lsp.workspace.snapshot import Disk, Snapshot, content_version
-
-
-class _Listing(NamedTuple):
-    versions: dict[str, str]
-    unlisted_settings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -68,7 +61,7 @@ class EditedFile:
         old, new = Text.of(before or ""), Text.of(after)
         if len(new.data) > MAX_FILE_BYTES:
             raise SergeantError(f"{self.path} is {TOO_LARGE}")
-        listing = alongside(meanwhile, self._listing, _Listing)
+        listing = listed_during(meanwhile, self._listing)
         earlier = self._side(listing, None if before is None else old)
         status: Status = "added" if before is None else "modified"
         file = ChangedFile(self.path, status, hunks=hunks_between(old, new))
@@ -83,12 +76,11 @@ class EditedFile:
             reviewed_anyway=frozenset([self.path] * was_plain),
         )
 
-    def _listing(self) -> _Listing:
+    def _listing(self) -> Snapshot:
         is_crawled = not self.is_loose and may_crawl(self.root)
-        listed = list_files(self.root) if is_crawled else uncrawled(self.root)
-        return _Listing(dict(listed.versions), listed.unlisted_settings)
+        return list_files(self.root) if is_crawled else uncrawled(self.root)
 
-    def _side(self, listing: _Listing, text: Text | None) -> Snapshot:
+    def _side(self, listing: Snapshot, text: Text | None) -> Snapshot:
         versions = dict(listing.versions)
         versions.pop(self.path, None)
         unlisted = tuple(path for path in listing.unlisted_settings if path != self.path)

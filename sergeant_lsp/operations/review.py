@@ -15,6 +15,7 @@ from sergeant_lsp.review.secrecy import quoting
 from sergeant_lsp.review.workers import settle
 from sergeant_lsp.workspace.listing import list_files
 from sergeant_lsp.workspace.roots import resolve_paths
+from sergeant_lsp.workspace.snapshot import Snapshot
 
 
 def review_paths(
@@ -22,11 +23,19 @@ def review_paths(
     *,
     officers: tuple[Officer, ...] | None = None,
     cached: bool = True,
-    progress: Callable[[int, int], None] | None = None,
 ) -> tuple[Report, ReadText]:
     """The report on these paths, or on the current folder, and the text to quote beside it."""
-    root, named = resolve_paths(paths)
-    snapshot = list_files(root, named)
+    return review_listed(list_files(*resolve_paths(paths)), officers, cached)
+
+
+def review_listed(
+    snapshot: Snapshot,
+    officers: tuple[Officer, ...] | None,
+    cached: bool,
+    progress: Callable[[int, int], None] | None = None,
+) -> tuple[Report, ReadText]:
+    """As `review_paths`, for the paths that a listing names."""
+    named = snapshot.named
     request = Request(paths=None if "." in named else named, officers=officers, cached=cached)
     reviewed = review(snapshot, request, progress=progress)
     return reviewed.report, quoting(snapshot, reviewed.reviewer.candidates())

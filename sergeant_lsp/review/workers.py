@@ -10,8 +10,6 @@ from __future__ import annotations
 import gc
 import os
 import signal
-import sys
-import threading
 from collections.abc import Callable, Collection, Iterator, MutableSequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -19,6 +17,7 @@ from typing import TYPE_CHECKING
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, keep_going
 from sergeant_lsp.core.findings import Officer
+from sergeant_lsp.core.forking import can_fork, cores
 from sergeant_lsp.core.stack import with_room
 from sergeant_lsp.languages.registry import language_name
 from sergeant_lsp.review import cache
@@ -57,16 +56,6 @@ def review_all(
 def _finish(reviewer: Reviewer, path: str, checkpoint: Checkpoint) -> None:
     reviewer.review_file(path, checkpoint)
     reviewer.sources.drop_syntax(path)
-
-
-def cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def can_fork() -> bool:
-    return sys.platform == "linux" and threading.active_count() == 1
 
 
 def _order(paths: list[str], worker: int, count: int) -> Iterator[int]:

@@ -4,11 +4,15 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from sergeant_lsp.core.forking import alongside
 from sergeant_lsp.core.limits import HEADER_BYTES, MAX_FILE_BYTES
 from sergeant_lsp.core.report import Gap
 from sergeant_lsp.core.settings import SETTINGS_FILES
@@ -34,6 +38,15 @@ _JUNCTION_TAG = 0xA0000003
 Entries = dict[str, os.DirEntry[str]]
 
 
+class _Listed(Struct, array_like=True):
+    root: str
+    versions: dict[str, str]
+    skipped: tuple[Gap, ...]
+    failures: tuple[Gap, ...]
+    named: tuple[str, ...]
+    unlisted_settings: tuple[str, ...]
+
+
 def list_files(root: Path, named: Iterable[str | Path] = ()) -> Snapshot:
     """Every file to review. `named` paths are absolute or from the root.
 
@@ -57,6 +70,19 @@ def list_files(root: Path, named: Iterable[str | Path] = ()) -> Snapshot:
         named=paths,
         unlisted_settings=tuple(sorted(walk.unlisted_settings)),
     )
+
+
+def listed_during(work: Callable[[], object], listing: Callable[[], Snapshot]) -> Snapshot:
+    """Lists the disk on a second core, if there is one, while this one does the work."""
+
+    def packed() -> _Listed:
+        made = listing()
+        found = made.skipped, made.failures, made.named, made.unlisted_settings
+        return _Listed(str(made.root), dict(made.versions), *found)
+
+    fields = asdict(alongside(work, packed, _Listed))
+    root = Path(fields.pop("root"))
+    return Snapshot(root, Disk(root), **fields)
 
 
 def relisted(snapshot: Snapshot, paths: Iterable[str | Path]) -> Snapshot:

@@ -154,7 +154,7 @@ def test_an_interrupt_is_quiet_and_a_crash_is_one_line(project, failure, status,
     script = (
         "from sergeant_lsp.cli import main, review\n"
         f"def fail(*_, **__): raise {failure}\n"
-        "review.review_paths = fail\n"
+        "review.deliver = fail\n"
         "main.main()"
     )
     command = [sys.executable, "-c", script, "review"]

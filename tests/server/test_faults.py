@@ -17,7 +17,7 @@ from semantic.fake_models import Raw
 from shop import DB, ORDERS, PING, SAFE_DB, SAFE_VIEWS, SHELL, SHOP, SQL, SWALLOWED, VIEWS
 from test_command_center import Beside
 
-from sergeant_lsp.review.workers import cores
+from sergeant_lsp.core.forking import cores
 
 CLEAN = {"db.py": SAFE_DB, "views.py": SAFE_VIEWS}
 REPOSITORY = {"mission": "repository"}

@@ -51,7 +51,9 @@ class Freezer:
             self.closures += [inner.closure for inner in held if inner.closure]
             return UNKNOWN
         taints, fields = value.taints, value.fields
-        self._room -= 1 + sum([len(taint.hops) for taint in taints])
+        self._room -= 1
+        for taint in taints:
+            self._room -= len(taint.hops)
         if self._room < 0 and (fields or value.options or len(taints) > 1):
             return self._flattened(value)
         is_inner = depth < limits.MAX_OBJECT_DEPTH - 1 or value.options
@@ -67,7 +69,8 @@ class Freezer:
             return self._flattened(value)
         if not (taints or fields or value.options or value.evidence or value.bound):
             return value if fields is None else replace(value, fields=self._fields({}, depth))
-        self.met_parameter |= any(not taint.hops for taint in taints)
+        if not self.met_parameter:
+            self.met_parameter = any(not taint.hops for taint in taints)
         evidence = value.evidence
         if evidence is not None:
             parts = evidence.when_true, evidence.when_false, evidence.subject
@@ -78,7 +81,7 @@ class Freezer:
             value,
             taints=discounted(taints, self.checks),
             fields=None if fields is None else self._fields(fields, depth),
-            options=tuple([self.freeze(option, depth) for option in value.options]),
+            options=value.options and tuple([self.freeze(it, depth) for it in value.options]),
             evidence=evidence,
             bound=None,
         )

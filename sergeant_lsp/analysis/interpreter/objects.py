@@ -91,7 +91,7 @@ def _unwritten(run: Run, value: Value, key: Key, node: ir.Node) -> Value:
 
 def _narrowed(run: Run, taint: Taint, key: Key, node: ir.Node | None) -> Taint:
     hops = taint.hops
-    if node is not None and len(hops) == 1:
+    if hops and node is not None and len(hops) == 1:
         read = hops[0].site
         if read.unit == run.frame.unit and node.start <= read.start and read.end <= node.end:
             hops = (Hop(run.site(node), hops[0].note),)

@@ -222,7 +222,8 @@ class _Actuals:
             return self._same(template, taint, self.at(taint.origin, taint.path))
         taints: Taints = ()
         for taint in template.taints:
-            taints = union(taints, self._derived(taint))
+            if derived := self._derived(taint):
+                taints = union(taints, derived) if taints else derived
         if taints and from_source(taints):
             self.run.has_source = True
         fields, evidence = template.fields, template.evidence
@@ -249,7 +250,8 @@ class _Actuals:
     def _derived(self, taint: Taint) -> Taints:
         if type(taint.origin) is not int:
             return (taint,)
-        found = all_taints(self.at(taint.origin, taint.path))
+        given = self.at(taint.origin, taint.path)
+        found = all_taints(given) if given.fields or given.options else given.taints
         return altered(found, ~taint.kinds, taint.flags, NORMALISED) if found else ()
 
 

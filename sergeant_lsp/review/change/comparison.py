@@ -10,10 +10,10 @@ from msgspec import Struct
 from sergeant_lsp.core import limits
 from sergeant_lsp.core.errors import Checkpoint, keep_going
 from sergeant_lsp.core.findings import Finding, Officer
+from sergeant_lsp.core.forking import alongside
 from sergeant_lsp.core.report import AddedSuppression, Gap
 from sergeant_lsp.review.change.change_rules import added_suppressions, run_change_rules
 from sergeant_lsp.review.change.earlier import Earlier, Settled
-from sergeant_lsp.review.change.forking import alongside
 from sergeant_lsp.review.change.lines import Lines
 from sergeant_lsp.review.change.matching import View, match
 from sergeant_lsp.review.change.sides import ProjectSide

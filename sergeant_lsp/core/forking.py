@@ -3,18 +3,29 @@
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
 
-from sergeant_lsp.review.workers import can_fork, cores
-
 Result = TypeVar("Result")
 
 
-def alongside(work: Callable[[], None], errand: Callable[[], Result], kind: type[Result]) -> Result:
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def can_fork() -> bool:
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+def alongside(
+    work: Callable[[], object], errand: Callable[[], Result], kind: type[Result]
+) -> Result:
     """Does both. The errand may run in a copy of this process, which keeps its side effects."""
     if can_fork() and cores() > 1:
         with suppress(OSError, msgspec.DecodeError):
@@ -23,7 +34,7 @@ def alongside(work: Callable[[], None], errand: Callable[[], Result], kind: type
     return errand()
 
 
-def _forked(work: Callable[[], None], errand: Callable[[], object]) -> bytes:
+def _forked(work: Callable[[], object], errand: Callable[[], object]) -> bytes:
     """Cut short if the child failed."""
     if sys.platform == "win32":
         raise OSError("Windows cannot fork")
