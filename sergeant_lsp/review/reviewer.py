@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import partial
+from time import perf_counter
 
 from sergeant_lsp.analysis.memo import Answer, Table
 from sergeant_lsp.analysis.program import PASSED_OVER, WORD, Program
@@ -181,6 +182,14 @@ class Reviewer:
         known.pending.discard(path)
         known.touched.add(path)
         self.has_learned = True
+
+    def survey_file(self, path: str) -> None:
+        for rule, survey in self.roster.surveys:
+            started = perf_counter()
+            with suppress(Exception):  # The review will meet it too, and report it.
+                survey(self.program, path)
+            self.roster.seconds[rule] += perf_counter() - started
+        self._take_notes()
 
     def sketch_file(self, path: str, checkpoint: Checkpoint) -> None:
         """Gives a file provisional findings, and leaves it pending."""

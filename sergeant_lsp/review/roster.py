@@ -34,5 +34,6 @@ class Roster:
         self.rules = rules_of(self.officers)
         self.for_units = [(it.id, it.check_unit) for it in self.rules if it.check_unit]
         self.for_test_units = [it for it in self.for_units if RULES[it[0]].in_tests]
+        self.surveys = [(it.id, it.survey) for it in self.rules if it.survey]
         self.seconds: dict[str, float] = defaultdict(float)
         """Spent in each rule's own checks, in every process."""

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]
 
 _SAFE_PATH = "PYTHONSAFEPATH"
+_SURVEYED, _REVIEWED = 1, 2
 
 
 def settle(reviewer: Reviewer, checkpoint: Checkpoint, progress: Progress | None = None) -> None:
@@ -78,21 +79,34 @@ def _take_part(
     checkpoint: Checkpoint = keep_going,
 ) -> None:
     """Two processes may claim one file at once, which only does its work twice."""
+
+    def claims_for(stage: int, index: int) -> bool:
+        if claims[index] >= stage:
+            return False
+        claims[index] = stage
+        for news in exchange.received():
+            reviewer.absorb(cache.decode(news))
+        return True
+
+    def tell() -> None:
+        if len(reviewer.program.memo.fresh) >= limits.TABLES_FOR_EACH_EXCHANGE:
+            exchange.send(cache.encode(reviewer.news()))
+        after_each()
+
+    for surveyed in _order(paths, *place) if reviewer.roster.surveys else ():
+        checkpoint()
+        if language_name(paths[surveyed]) and claims_for(_SURVEYED, surveyed):
+            reviewer.survey_file(paths[surveyed])
+            tell()
     places, opened = {path: index for index, path in enumerate(paths)}, reviewer.sources.opened
     for planned in _order(paths, *place):
         opened.append(paths[planned])
         # What a file imported is parsed and partly analysed here, so it is cheapest to finish here.
         while opened:
             index = places.get(opened.pop())
-            if index is None or claims[index]:
-                continue
-            claims[index] = 1
-            for news in exchange.received():
-                reviewer.absorb(cache.decode(news))
-            _finish(reviewer, paths[index], checkpoint)
-            if len(reviewer.program.memo.fresh) >= limits.TABLES_FOR_EACH_EXCHANGE:
-                exchange.send(cache.encode(reviewer.news()))
-            after_each()
+            if index is not None and claims_for(_REVIEWED, index):
+                _finish(reviewer, paths[index], checkpoint)
+                tell()
 
 
 def _share(
@@ -113,7 +127,7 @@ def _share(
 
     def report() -> None:
         if progress:
-            progress(bytes(claims).count(1), len(paths))
+            progress(bytes(claims).count(_REVIEWED), len(paths))
 
     try:
         for worker in range(1, count):

@@ -82,6 +82,8 @@ class Rule(Struct, frozen=True, kw_only=True):
     """Judges a page of the docs against the project."""
     check_file: "Callable[[Program, str], Iterable[tuple[str, Hit]]] | None" = None
     """Judges a parsed file by remembered facts. Each hit comes with the unit that it is in."""
+    survey: "Callable[[Program, str], object] | None" = None
+    """Works out a fact that `check_file` needs of every file, so that processes can share that."""
     check_change: "Callable[[Comparison], Iterable[ChangeHit]] | None" = None
     """Runs once in a change review. All that it finds counts as introduced."""
     fix: "Callable[[FixSite], Fix | None] | None" = None

@@ -115,6 +115,11 @@ def _is_compared(path: str) -> bool:
     return is_product(path) and "/migrations/" not in f"/{path}"
 
 
+def _survey(program: Program, path: str) -> None:
+    if language_name(path) and _is_compared(path):
+        run_digests(program, path, "")
+
+
 def _check(program: Program, path: str) -> Iterator[tuple[str, Hit]]:
     language = language_name(path)
     copied = copied_runs(program, path, language) if language and _is_compared(path) else {}
@@ -192,4 +197,5 @@ Move the code into one function, and call it from both places.
         good=f"{_ORDERS}\n\ndef list_refunds(refunds):\n    return list_orders(refunds)\n",
     ),
     check_file=_check,
+    survey=_survey,
 )
