@@ -46,8 +46,8 @@ def title_of(seen: Observed, function: ir.Function) -> str:
 
 
 def bodies_in(tree: Tree) -> list[ir.Body]:
-    kinds = ((tree.all(kind), names) for kind, names in _BODIES.items())
-    return [getattr(node, name) for nodes, names in kinds for node in nodes for name in names]
+    kinds = _BODIES.items()
+    return [getattr(it, name) for kind, names in kinds for it in tree.all(kind) for name in names]
 
 
 def unit_at(outline: Outline, offset: int) -> tuple[str, int]:

@@ -2,7 +2,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import accumulate
+from itertools import accumulate, compress, count
+from operator import add
 from typing import NamedTuple
 
 from msgspec import json
@@ -30,7 +31,7 @@ _DECLARES = (
     b"import ", b"from ", b"package ", b"@", b"def ", b"async def ", b"class ", b"func ",
     b"function ", b"async function ", b"export ", b"public ", b"private ", b"protected ",
 )  # fmt: skip
-_STEERS = (b"if", b"for", b"while", b"return", b"elif", b"try", b"with", b"switch")
+_ACTS = re.compile(rb"(?:if|for|while|return|elif|try|with|switch|[^(]*+\().*+(?<!,)")
 _LEAST_LINE_LENGTH = 9
 
 
@@ -47,14 +48,11 @@ def _runs(language: str, source: bytes, size: int) -> list[_Run]:
     code = without_prose(language, source)
     kept = b"".join(re.findall(_VARIABLE, code)).translate(None, b" \t\r;")
     lines, shapes = code.split(b"\n"), kept.split(b"\n")
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    numbers = [at for at, line in enumerate(lines) if line.strip(b" \t\r)]};,({")]
-    lines, shapes = [lines[at] for at in numbers], [shapes[at] for at in numbers]
+    said = code.translate(None, b" \t\r)]};,({").split(b"\n")
+    ends = [*compress(map(add, accumulate(map(len, lines)), count()), said)]
+    lines, shapes = [*compress(lines, said)], [*compress(shapes, said)]
     # Tables and lists of parameters are repetitive by nature, so half of the lines must act.
-    acting = [
-        0,
-        *accumulate(it[-1:] != b"," and (b"(" in it or it.startswith(_STEERS)) for it in shapes),
-    ]
+    acting = [0, *accumulate(map(bool, map(_ACTS.match, shapes)))]
     runs, opening = [], 0
     for last, line in enumerate(lines):
         first = last + 1 - size
@@ -64,8 +62,8 @@ def _runs(language: str, source: bytes, size: int) -> list[_Run]:
             parts = shapes[first : last + 1]
             whole = b"\n".join(parts)
             if len(whole) >= _LEAST_LINE_LENGTH * size and len(set(parts)) >= size - 1:
-                start = starts[numbers[first] + 1] - 1 - len(lines[first].lstrip())
-                end = starts[numbers[last]] + len(line.rstrip())
+                start = ends[first] - len(lines[first].lstrip())
+                end = ends[last] - len(line) + len(line.rstrip())
                 runs.append(_Run(blake2b(whole, digest_size=6).hexdigest(), start, end))
     return runs
 
