@@ -82,19 +82,19 @@ def editor_figures(command, root, edits, options=None, on_save=False):
         file.write_text(original)
 
 
-def editor_rows(flask, semgrep, rules, forget):
+def editor_rows(flask, semgrep, rules, forget, runs):
     options = {
         "scan": {"configuration": [str(rules)], "onlyGitDirty": False},
         "metrics": {"enabled": False},
     }
-    theirs = [editor_figures([semgrep, "lsp"], flask, 6, options, on_save=True) for _ in range(3)]
-    ours = []
-    for _ in range(3):
+    theirs, ours = [], []
+    for _ in range(runs):  # In turn, so that a machine's drift falls on both.
+        theirs.append(editor_figures([semgrep, "lsp"], flask, 6, options, on_save=True))
         forget()
         ours.append(editor_figures([PROGRAMS / "sergeant-lsp"], flask, 40))
 
-    def medians(runs):
-        launches, edits, memories = zip(*runs, strict=True)
+    def medians(results):
+        launches, edits, memories = zip(*results, strict=True)
         return map(statistics.median, ([t for run in edits for t in run], launches, memories))
 
     names = ["An edit to its diagnostic", "Launch to the first finding", "Memory of the server"]
@@ -172,9 +172,8 @@ def main():
 
         rows = []
         if given.only in (None, "editor"):
-            rows += editor_rows(
-                repository(given.flask, scratch / "flask"), given.semgrep, rules, forget
-            )
+            flask = repository(given.flask, scratch / "flask")
+            rows += editor_rows(flask, given.semgrep, rules, forget, given.runs)
         if given.only != "editor":
             django = repository(given.django, scratch / "django")
         if given.only in (None, "hooks"):
