@@ -126,8 +126,11 @@ def command_rows(django, semgrep, rules, forget, runs):
     yield "A 20-file change in it, warm", tree, change, 40, "s"
     one = HOOKED
     theirs = seconds([*scan, one], django, 3)
-    yield "One file of it, warm", theirs, seconds([*review, one], django, runs), 7, "s"
-    yield "One file of it, cold", theirs, seconds([*review, one], django, runs, forget), 7, "s"
+    yield "One view of it, warm", theirs, seconds([*review, one], django, runs), 7, "s"
+    yield "That view, cold", theirs, seconds([*review, one], django, runs, forget), 7, "s"
+    theirs = statistics.median(seconds([*scan, file], django, 1) for file in changed)
+    ours = statistics.median(seconds([*review, file], django, 1, forget) for file in changed)
+    yield "One file, cold: the median of those 20", theirs, ours, 7, "s"
 
 
 def hook_rows(django, semgrep, rules, forget, runs):
