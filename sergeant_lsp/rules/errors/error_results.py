@@ -188,7 +188,7 @@ def _lost_at(seen: Observed, assignment: ir.Assign, name: str) -> ir.Node | None
     uses = [node for node in tree.all(ir.Name) if node.id == name]
     if any(tree.function_of(use) is not function for use in uses) or b"goto " in seen.code:
         return None
-    if f"&{name.partition('#')[0]}".encode() in seen.code:
+    if f"&{name.partition('#')[0]}".encode() in seen.code or not _is_local(seen, name):
         return None
     for outer, rest in sequels(tree, assignment):
         for statement in rest:
@@ -211,6 +211,14 @@ def _lost_at(seen: Observed, assignment: ir.Assign, name: str) -> ir.Node | None
         if type(outer) is ir.ForEach and seen.tree.parent(assignment) is outer:
             return assignment
     return function
+
+
+def _is_local(seen: Observed, name: str) -> bool:
+    """A package's variable outlives the function."""
+    declared = (it for node in seen.tree.all(ir.Assign) if node.declares for it in targets_of(node))
+    return any(type(it) is ir.Name and it.id == name for it in declared) or any(
+        it.name == name for it in seen.tree.all(ir.Parameter)
+    )
 
 
 def _is_written(seen: Observed, use: ir.Name) -> bool:

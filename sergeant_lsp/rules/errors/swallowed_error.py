@@ -39,9 +39,8 @@ _OPTIONAL = re.compile(
     r"|cache[A-Z]\w*|on|once|off"
 )
 _SUCCESS = frozenset({"ok", "success", "succeeded"})
-_PROMISES_FALLBACK = vocabulary("""
-    try safe safely maybe or optional quiet quietly silent silently is has can detect guess probe
-""")
+_PROMISES_SILENCE = vocabulary("try safe safely maybe optional quiet quietly silent silently")
+_PROMISES_FALLBACK = _PROMISES_SILENCE | vocabulary("or is has can detect guess probe")
 _ADVICE = "Catch only the error that you expect, or log it or pass it on."
 _VANISHES = "Any failure here vanishes without a trace"
 _DOUBTFUL = 60
@@ -214,11 +213,12 @@ def _loses_data(body: ir.Body, given: ir.Node | None) -> bool:
 
 
 def _is_dispensable(seen: Observed, attempt: ir.Try, function: ir.Function, remarks: str) -> bool:
-    """Its author has remarked on it, has a fallback ready, or is handling another failure."""
+    """Its author has said so, has a fallback ready, or is handling another failure."""
     body = attempt.body
     if _does_work(body):
         return False
-    if remarks.strip() or _has_default(seen, attempt, function):
+    is_named_so = not _PROMISES_SILENCE.isdisjoint(words_of(function.name))
+    if remarks.strip() or is_named_so or _has_default(seen, attempt, function):
         return True
     falls_through = (
         bool(body) and type(body[-1]) is ir.Return and function.body[-1].end > attempt.end

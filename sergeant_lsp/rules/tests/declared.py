@@ -8,6 +8,7 @@ from msgspec import Struct
 from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.walk import dotted_name, last_name, walk
+from sergeant_lsp.rules.words import vocabulary, words_of
 
 Span = tuple[int, int]
 
@@ -34,6 +35,7 @@ _NOT_TESTS = frozenset(
     }
 )
 _SKIPPING = frozenset({"skip", "todo", "fixme", "failing", "fails"})
+_OPTIONS = vocabulary("option options opt opts config settings details skip timeout tags")
 _ASSERTING = re.compile(
     r"""(?:\w*\.)*_?(?: (?:assert|expect|verify|should|check|must)(?:[A-Z_]\w*)? | fail
                      | andExpect\w* | raises | warns | deprecated_call )
@@ -129,13 +131,24 @@ def _callback(
     program: Program, path: str, call: ir.Call, base: int
 ) -> tuple[ir.Function, int] | None:
     """With the offset that its own count from."""
-    for argument in reversed(call.arguments):
+    for argument in call.arguments:
+        if argument is not call.arguments[0] and _is_macro(program, path, argument):
+            return None
         if type(argument) is ir.Function:
             return argument, base
         if type(argument) is ir.UnitRef and (outline := program.outline(path)):
             lowered = program.function(path, argument.name)
             return lowered and (lowered[0], outline.module.units[argument.name].start)
     return None
+
+
+def _is_macro(program: Program, path: str, argument: ir.Node) -> bool:
+    """In `test("adds", checkSum, () => 1)` the named function is the test, and the rest data."""
+    name = dotted_name(argument)
+    if not name or not _OPTIONS.isdisjoint(words_of(last_name(argument))):
+        return False
+    known = program.names.binding(path, name)
+    return known is None or (known.fields is None and known.const is None)
 
 
 def _says_skip(options: ir.Node) -> bool:

@@ -15,17 +15,24 @@ from sergeant_lsp.rules.bugs.npe.variables import Variables
 from sergeant_lsp.rules.bugs.path_states import Known
 from sergeant_lsp.rules.bugs.paths import key_of
 from sergeant_lsp.rules.surroundings import arguments_of, definition
-from sergeant_lsp.rules.words import terms_of
+from sergeant_lsp.rules.words import terms_of, vocabulary, words_of
 
 _CHECKS = frozenset({
     "assert", "require", "check", "verify", "validate", "ensure", "invariant", "must", "expect",
     "null", "none", "nil", "ok", "handle", "fatal", "panic", "address", "exists", "found",
 })  # fmt: skip
 _ONLY_LOOK = frozenset({"print", "println", "printf", "info", "debug", "warn", "is"})
+_PRESENT = vocabulary("has contains exists mapped known defined registered present supported")
 _ARITHMETIC = frozenset({"+", "-", "*", "/", "//", "quot", "rem", "<", ">", "<=", ">="})
 
 Use = tuple[ir.Node, Null, tuple[Hop, ...]]
 """What is used, why it may be null, and where a function that it is passed to uses it."""
+
+
+def _asks_after(test: str, key: str) -> bool:
+    """As `isKnown(key)` does, of whichever mapping."""
+    callee, _, given = test.partition("(")
+    return given == f"{key})" and not _PRESENT.isdisjoint(words_of(callee.rpartition(".")[2]))
 
 
 def _tests(spelled: str, one: str, other: str) -> bool:
@@ -298,7 +305,10 @@ class Nulls(Variables):
             return null
         subjects = {holder} - {"", "self", "this", "re", "document", "os", "System"}
         if null.kind == "entry":
-            is_vouched = any(holder in it and asked in it for it in known)
+            is_vouched = any(
+                (holder in it and asked in it) or (holds and _asks_after(it, asked))
+                for it, holds in known.items()
+            )
         else:
             subjects |= {f"({asked})", f"({asked},", f"{asked}."} if key and key_of(key) else set()
             tests = [it for it in known if not it.startswith(("isinstance(", "len("))]

@@ -24,7 +24,7 @@ def _check(seen: Observed) -> list[Hit]:
         followed = Nulls(seen, function, seeds)
         for parameter in function.parameters:
             if followed.has_seed(parameter.start, parameter.end) and is_optional(parameter):
-                followed.state.facts[parameter.name] = _optional(seen, parameter)
+                followed.state.facts[parameter.name] = _optional(seen, function, parameter)
         exits = followed.run()
         surest = sorted(followed.uses, key=lambda use: (use[1].confidence, -use[0].start))
         uses += {id(use[1].origin): use for use in surest}.values()
@@ -40,11 +40,11 @@ def _check(seen: Observed) -> list[Hit]:
     return once_in_full(hits, lambda hit: hit.message.partition(": ")[2])
 
 
-def _optional(seen: Observed, parameter: ir.Parameter) -> Null:
+def _optional(seen: Observed, function: ir.Function, parameter: ir.Parameter) -> Null:
     is_boxed = seen.language == "java" and last_name(parameter.type) == "Optional"
     kind, reason = "optional" if is_boxed else "parameter", "its declaration allows that"
     # A constructor's bare default is often there only because an earlier parameter has one.
-    is_minor = parameter.type is None and seen.function.name in ("__init__", "constructor")
+    is_minor = parameter.type is None and function.name in ("__init__", "constructor")
     return Null(origin=parameter, confidence=LIKELY, kind=kind, reason=reason, is_minor=is_minor)
 
 

@@ -105,7 +105,8 @@ def _is_held_on_purpose(followed: Resources, held: Open, place: ir.Node) -> bool
     is_released = id(origin) in followed.released
     verb = next((word for word in words_of(function.name) if word not in ("try", "must")), "")
     if verb in _HOLDS_ON_PURPOSE:
-        return not is_released or place is function or place is function.body[-1]
+        is_done = type(place) is ir.Return and place.value is None
+        return not is_released or is_done or place is function or place is function.body[-1]
     is_closure = function is not followed.seen.function
     return not is_released and (function.body[-1] is origin or is_closure)
 
