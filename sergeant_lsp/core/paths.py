@@ -23,7 +23,7 @@ _TEST_FILE = re.compile(
 # Only JavaScript's tools keep tests here; elsewhere it is a package about specifications.
 _SPEC_SCRIPT = re.compile(r"(?:^|/)specs?/.*\.[cm]?[jt]sx?$")
 _ILLUSTRATION = re.compile(
-    r"""(?:^|/)(?: docs? | website | _?examples? | samples? | demos? | benchmarks?
+    r"""(?:^|/)(?: docs? | doctests | website | _?examples? | samples? | demos? | bench(?:marks?)?
       | (?:dummy|fake|mock|stub|test)[_-]?servers?
     )/""",
     re.VERBOSE,

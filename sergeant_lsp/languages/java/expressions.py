@@ -131,8 +131,10 @@ class Expressions(Lowering):
         return self.array_of(declared) if is_array else declared
 
     def class_named(self, node: Syntax | None) -> ir.Node:
+        """Without its type arguments. An array's element is part of its class."""
         named = self.lower(node)
-        return named.target if type(named) is ir.Index else named
+        is_array = node is not None and node.type == "array_type"
+        return named.target if type(named) is ir.Index and not is_array else named
 
     # Literals
 

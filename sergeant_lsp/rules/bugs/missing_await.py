@@ -88,6 +88,8 @@ def _unsubscribed(seen: Observed) -> Iterator[Hit]:
 
 def _confidence(seen: Observed, pending: Pending, misuse: Misuse) -> int:
     if seen.language == "python":
+        if f"iscoroutinefunction({dotted_name(pending.node.callee)})".encode() in seen.code:
+            return _DOUBTFUL
         if misuse.how == RETURNED:
             return 80 if pending.kind != ALIKE else _DOUBTFUL
         return 85 if pending.kind == ALIKE else 95

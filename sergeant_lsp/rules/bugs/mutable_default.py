@@ -65,10 +65,9 @@ def _judged(
     if use != _CHANGED and not is_literal:
         return None
     problem = f"All calls share the one default of `{name}`"
-    if use is None:
-        is_meant = last_name(parameter.type) in _READ_ONLY_TYPES or _is_replaced(
-            seen, function, name
-        )
+    is_read_only = last_name(parameter.type) in _READ_ONLY_TYPES
+    if use is None or (use == _PASSED and is_read_only):
+        is_meant = is_read_only or _is_replaced(seen, function, name)
         message = f"{problem}, so any later change to it would carry over. {_ADVICE}"
         return Hit(*span, message, 60 if is_meant else 80, "low")
     advice = _ADVICE if is_literal else "Change a copy of it."

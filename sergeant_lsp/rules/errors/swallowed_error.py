@@ -24,7 +24,8 @@ from sergeant_lsp.rules.words import vocabulary, words_of
 _CHECKED = BROAD | {"IOException", "SQLException"}
 _MEANT_TO_BE_IGNORED = re.compile(r"_+|ignored?\d*|expected|unused")
 _CLEAN_UP = re.compile(
-    r"(?i)(?:__)?(?:close|dispose|destroy|clean_?up|rollback|del|exit|unlink|stop|shutdown|disconnect)\w*"
+    r"(?i)(?:__)?(?:a?close|dispose|destroy|clean_?up|rollback|del|a?exit|unlink|stop|shutdown|disconnect"
+    r"|release|unlock)\w*"
 )
 _NO_REASON = re.compile(r"(?:#|//|/\*)\s*(?:TODO|FIXME|XXX|sergeant:).*")
 _FOR_A_TOOL = re.compile(r"(?:#|//|/\*)\s*(?:noqa|pragma|pylint|eslint)[^#\n]*")
@@ -41,6 +42,8 @@ _OPTIONAL = re.compile(
 _SUCCESS = frozenset({"ok", "success", "succeeded"})
 _PROMISES_SILENCE = vocabulary("try safe safely maybe optional quiet quietly silent silently")
 _PROMISES_FALLBACK = _PROMISES_SILENCE | vocabulary("or is has can detect guess probe")
+# A failure to measure must not become the program's own.
+_MEASURING = vocabulary("metric metrics telemetry observability instrumentation tracing")
 _ADVICE = "Catch only the error that you expect, or log it or pass it on."
 _VANISHES = "Any failure here vanishes without a trace"
 _DOUBTFUL = 60
@@ -151,6 +154,7 @@ def swallowing(
         # Where a handler cannot name what it catches, this is the only way to probe.
         is_minor = seen.language == "javascript" and _only_probes(attempt.body)
         is_minor = is_minor or _is_dispensable(seen, attempt, function, remarks)
+        is_minor = is_minor or not _MEASURING.isdisjoint(words_of(f"{seen.path} {function.name}"))
         problem = _VANISHES
     elif _ends_in_success(body, given) and not _answers_no(attempt):
         # Failing open, and saying so in the log, is a choice unless work was lost.

@@ -28,7 +28,8 @@ _SAYS_IT_SURVIVES = (
 )
 _TOLERANT = vocabulary(
     "valid allow allowed accept accepted tolerate ignore ignored safe safely idempotent twice"
-    " concurrent concurrently concurrency import importable support supported ok can"
+    " concurrent concurrently concurrency import importable support supported ok can pass"
+    " passes passing"
 )
 _VALIDATING = vocabulary("validate validator verify check ensure require clean must authorize")
 _PLAIN_MARKS = vocabulary(
@@ -40,7 +41,7 @@ _PLAIN_MARKS = vocabulary(
 _SHOWING = vocabulary("print println printf pprint log Println Printf Log Logf")
 _WHOLE_SYSTEM = vocabulary("integration smoke cypress playwright selenium acceptance")
 _RUNNING = vocabulary("once exec execSync execa spawnSync check_call check_output")
-_NOT_RUN = vocabulary("fixture fixtures testdata conftest benchmark benchmarks bench perf")
+_NOT_RUN = vocabulary("fixture fixtures testdata conftest benchmark benchmarks bench perf examples")
 
 
 def _check(seen: Observed) -> Iterator[Hit]:
@@ -127,7 +128,8 @@ def _judged(
     code = seen.code[function.start : function.end].decode(errors="replace")
     remarks = re.findall(r"(?s)(?:#|//)[^\n]*|/\*.*?\*/|\"\"\".*?\"\"\"", code)
     said = [" ".join(words_of(it[:400])) for it in (title, *remarks)]
-    if "@ts-expect-error" in code or not _NOT_RUN.isdisjoint(words_of(seen.path)):
+    checks_types = "@ts-expect-error" in code or ") satisfies " in code
+    if checks_types or not _NOT_RUN.isdisjoint(words_of(seen.path)):
         return
     is_meant = "smoke" in words_of(seen.path) or any(
         re.search(_SAYS_IT_SURVIVES, it) for it in said
@@ -186,7 +188,7 @@ def _confidence(seen: Observed, function: ir.Function, title: str, is_explained:
 def _can_time_out(call: ir.Call) -> bool:
     """Waiting for an event, or for a program to succeed, is a check of a kind."""
     name = last_name(call)
-    return name.startswith("wait") or name in _RUNNING
+    return name.startswith("wait") or name in _RUNNING or (name == "Promise" and call.constructs)
 
 
 def _called(statement: ir.Node) -> Iterator[ir.Call]:

@@ -126,7 +126,7 @@ def conflict(seen: Observed, claims: Sequence[Claim]) -> bool:
         elif (other := key_of(claim.other)) is None:
             continue
         elif claim.relation == "==" and is_named_constant(seen, claim.other):
-            groups.setdefault(("named", manner), []).append((claim, last_name(claim.other)))
+            groups.setdefault(("named", manner), []).append((claim, dotted_name(claim.other)))
         else:
             # Nothing is known of the other side, but it is the same each time.
             groups.setdefault((manner, other), []).append((claim, 0))

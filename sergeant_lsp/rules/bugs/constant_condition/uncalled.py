@@ -1,10 +1,14 @@
 """A function that is tested where its result was meant to be."""
 
+import re
+
 from sergeant_lsp.analysis.observed import Observed
+from sergeant_lsp.analysis.program import Program
 from sergeant_lsp.analysis.values import Symbol, Value
 from sergeant_lsp.ir import nodes as ir
 from sergeant_lsp.ir.module import TOP_LEVEL
 from sergeant_lsp.ir.walk import dotted_name, last_name
+from sergeant_lsp.rules.facts import remembered
 from sergeant_lsp.rules.sequels import targets_of
 from sergeant_lsp.rules.surroundings import definition
 from sergeant_lsp.rules.words import vocabulary
@@ -75,10 +79,23 @@ def _is_method(seen: Observed, test: ir.Attribute) -> bool:
     if symbol is not None and symbol.kind in ("class", "instance"):
         symbol = Symbol("class", symbol.path, symbol.name)
         if method := names.member(symbol, test.name):
-            stored = names.fields(symbol) if _is_plain(seen, method) else None
-            return _is_plain(seen, method) and test.name not in ((stored and stored.fields) or ())
+            return _is_plain(seen, method) and not _is_shadowed(seen, symbol, test.name)
         kinds = [base.name for base in names.bases(symbol)] if test.name in _OF_LIBRARIES else []
     return any(kind and kind.startswith(_OF_LIBRARIES.get(test.name, ())) for kind in kinds)
+
+
+def _is_shadowed(seen: Observed, owner: Symbol, name: str) -> bool:
+    """By a field of the same name. A class's known fields leave out those of unknown value."""
+    stored = seen.program.names.fields(owner)
+    is_known = name in ((stored and stored.fields) or ())
+    return is_known or assigns_field(seen.program, owner.path, name)
+
+
+@remembered(bool)
+def assigns_field(program: Program, path: str, name: str) -> bool:
+    text = program.text(path)
+    assignment = rb"\b(?:self|this)\.%b\s*(?::[^=\n]+)?=(?!=|.*\.bind\()" % re.escape(name).encode()
+    return bool(text and re.search(assignment, text.data))
 
 
 def _owner(seen: Observed, node: ir.Node) -> Value | None:

@@ -227,12 +227,17 @@ def drives_a_page(program: Program, path: str, _: str) -> bool:
 
 @remembered(list[str])
 def maps_of_pointers(program: Program, path: str, _: str) -> list[str]:
-    """The Go variables and fields that a file declares so. The IR does not keep pointers."""
+    """The Go variables and fields that a file declares so, and never as slices.
+
+    The IR does not keep pointers.
+    """
     text = program.text(path)
     lines = text.data.splitlines() if text and b"]*" in text.data else []
     declared = rb"(\w+)\s*(?::?=|:|\s)\s*(?:make\()?map\[[\w.]+\]\*"
     names = {name for line in lines if b"]*" in line for name in re.findall(declared, line)}
-    return sorted(name.decode() for name in names)
+    sliced = rb"\b%b\s*(?::?=|:|\s)\s*(?:make\()?\[\]"
+    code = text.data if text else b""
+    return sorted(name.decode() for name in names if not re.search(sliced % name, code))
 
 
 def has_key(before: str, mapping: str, key: str) -> bool:

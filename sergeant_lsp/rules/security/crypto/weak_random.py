@@ -35,6 +35,7 @@ _GUARDS_AS = {
     "state": vocabulary("oauth"),
 }
 _FORMS = vocabulary("value string str bytes hex text number num chars buf buffer builder b")
+_LINKS = vocabulary("for from by of with")
 _RANDOM = OF_SOURCE["random"]
 _MADE_UP = vocabulary("fake mock dummy placeholder")
 _FOR_VARIETY = vocabulary(
@@ -61,6 +62,8 @@ Use = tuple[Value, ir.Node, str]
 
 def _guard(name: str) -> str | None:
     words = list(words_of(name))
+    # `style_for_token` is a style.
+    words = words[: next((at for at, it in enumerate(words) if at > 1 and it in _LINKS), None)]
     while len(words) > 1 and words[-1] in _FORMS:
         words.pop()
     if not words or _NOT_GUARDING.intersection(words):

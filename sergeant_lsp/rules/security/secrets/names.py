@@ -36,7 +36,8 @@ _KINDS: tuple[tuple[Kind, bytes], ...] = (
     ),
 )
 _NOT_SECRET = rb"""(?:^|_)(?:public|pub|publishable|anon|site|hash|hashed|encrypted|masked|pull
-    |[cx]srf(?=_token)|page|next|continuation|sync|cancel|verification(?=_key)|existing|search)_"""
+    |[cx]srf(?=_token)|page|next|continuation|sync|cancel|verification(?=_key)|existing|search
+    |err(?:or)?_?code|sqlstate)_"""
 _MADE_UP = rb"(?:^|_)(?:test|testing|fake|dummy|mock|example|sample|placeholder)_"
 _DESCRIBES = rb"""(?:^|_)(?:errors?|err|labels?|msg|messages?|text|title|hint|invalid|wrong|bad
     |missing|incorrect|empty|no|is|has|use|needs?|require|forgot|reset|change|confirm|update|show

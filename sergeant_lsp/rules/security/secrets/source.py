@@ -11,7 +11,7 @@ _PROSE = rb"""
     \.(?:md|mdx|markdown|rst|adoc|asciidoc|rdoc|tex|[1-9])$ | (?<!secrets)(?<!credentials)\.txt$
   | (?:^|/)(?:readme|changes|changelog|pkg-info|metadata)$
 """
-_MANUAL = rb"(?:^|/)(?:docs?|docs_src|documentation|tutorials?)/"
+_MANUAL = rb"(?:^|/)(?:docs?|docs_src|doctests|documentation|tutorials?|src/site)/"
 _TEMPLATE = rb"[._-](?:example|sample|template|dist|tpl)(?:\.\w+)?$|(?:^|/)(?:example|sample)\.env$"
 _FIXTURE = rb"(?<!la)test(?:s|ing)?[/._-]|fixture|snakeoil|localhost|dummy|(?:^|/)(?:ex|s)amples/"
 _TRANSLATION = rb"""
