@@ -24,7 +24,8 @@ _HELPING = vocabulary(
     " equals same"
 )
 _OPERATORS = vocabulary(
-    "ok ok_ eq_ ne_ is_ is_not in_ not_in le_ is_true is_false is_none panic doesNotThrow doesNotReject"
+    "ok ok_ eq_ ne_ is_ is_not in_ not_in le_ is_true is_false is_none panic doesNotThrow"
+    " doesNotReject"
 )
 _SUPPORT = vocabulary(
     "test testing testutil testhelper testkit helper support fixture mock spec assert assertion"

@@ -98,7 +98,9 @@ def _compared(
 def is_named_constant(seen: Observed, node: ir.Node | None) -> bool:
     root, *members = dotted_name(node).split(".")
     name = members[-1] if members else root
-    if name.isupper() and (len(name) > 1 or members):
+    # Go's fields may be capitals, as in `point.X`.
+    is_member = bool(members) and (seen.language != "go" or root[:1].isupper())
+    if name.isupper() and (is_member or (len(name) > 1 and not members)):
         return True
     if not root or root in (seen.function.receiver, *(p.name for p in seen.function.parameters)):
         return False
