@@ -22,7 +22,9 @@ from sergeant_lsp.rules.words import vocabulary, words_of
 MAX_REPEATS = 4
 _NOTE, _KEEPS = "returns-error", "keeps-error"
 # Nothing more can be done when these fail: they end something, or answer the client.
-_ENDINGS = vocabulary("close stop shutdown rollback release unlock cancel abort kill cleanup flush")
+_ENDINGS = vocabulary("""
+    close stop shutdown rollback release unlock cancel abort kill cleanup flush unsubscribe
+""")
 _ANSWERS = vocabulary("""
     print printf println log debug warn render respond reply json html xml string redirect help
     usage error next
@@ -109,6 +111,8 @@ def _ignored(seen: Observed, call: Invocation, is_minor: bool) -> Hit | None:
         kept = {dotted_name(value) for value in values} - {"_"}
         if dotted_name(error) != "_" or not kept or _is_tested(seen, parent, kept):
             return None
+        if _words_a_failure(seen, parent):
+            return None
         problem = f"The error from `{call.label}` is discarded, but its result is used"
         advice = "After a failure that is nil or zero: check the error first."
         is_minor = is_minor or (bool(call.symbol) and _falls_back(seen, parent, kept))
@@ -124,6 +128,15 @@ def _cannot_tell(seen: Observed, call: Invocation) -> bool:
     function = seen.tree.function_of(call.node)
     only_answers = function.returns is not None and not can_fail(function)
     return bool(call.symbol) and only_answers and not is_work(call.label)
+
+
+def _words_a_failure(seen: Observed, assignment: ir.Assign) -> bool:
+    """It fetches detail for an error that is returned at once, such as a response's body."""
+    match after(seen.tree, assignment):
+        case [ir.Return(value=value)]:
+            error = value.items[-1] if type(value) is ir.Items and value.items else value
+            return type(error) is ir.Call and last_name(error) in ("Errorf", "New")
+    return False
 
 
 def _falls_back(seen: Observed, assignment: ir.Assign, names: set[str]) -> bool:

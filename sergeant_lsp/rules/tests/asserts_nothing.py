@@ -29,7 +29,7 @@ _SAYS_IT_SURVIVES = (
 _TOLERANT = vocabulary(
     "valid allow allowed accept accepted tolerate ignore ignored safe safely idempotent twice"
     " concurrent concurrently concurrency import importable support supported ok can pass"
-    " passes passing"
+    " passes passing succeed"
 )
 _VALIDATING = vocabulary("validate validator verify check ensure require clean must authorize")
 _PLAIN_MARKS = vocabulary(
@@ -85,6 +85,7 @@ def _is_run(seen: Observed) -> bool:
     if seen.language == "go":
         takes = [dotted_name(it.type) for it in function.parameters]
         is_collected = takes == ["testing.T"] or (bool(owner) and not takes)
+        is_collected &= function.name[0].isupper()
     elif seen.language == "java":
         is_marked = any(last_name(it).endswith("Test") for it in marks)
         is_collected = is_marked or (not function.parameters and bool(_bases(seen, owner)))
@@ -128,7 +129,7 @@ def _judged(
     code = seen.code[function.start : function.end].decode(errors="replace")
     remarks = re.findall(r"(?s)(?:#|//)[^\n]*|/\*.*?\*/|\"\"\".*?\"\"\"", code)
     said = [" ".join(words_of(it[:400])) for it in (title, *remarks)]
-    checks_types = "@ts-expect-error" in code or ") satisfies " in code
+    checks_types = "@ts-expect-error" in code or ") satisfies " in code or "-d.ts" in seen.path
     if checks_types or not _NOT_RUN.isdisjoint(words_of(seen.path)):
         return
     is_meant = "smoke" in words_of(seen.path) or any(
@@ -188,7 +189,11 @@ def _confidence(seen: Observed, function: ir.Function, title: str, is_explained:
 def _can_time_out(call: ir.Call) -> bool:
     """Waiting for an event, or for a program to succeed, is a check of a kind."""
     name = last_name(call)
-    return name.startswith("wait") or name in _RUNNING or (name == "Promise" and call.constructs)
+    return (
+        name.startswith(("wait", "await"))
+        or name in _RUNNING
+        or (name == "Promise" and call.constructs)
+    )
 
 
 def _called(statement: ir.Node) -> Iterator[ir.Call]:

@@ -17,6 +17,8 @@ _ASKS = vocabulary("""
     len length size count is isinstance has hasattr get equals contains includes starts ends
     startswith endswith lower upper strip trim to type name kind empty
 """)
+# What a buffer or a stream gives another of each time, as in `getInt()`.
+_READ = vocabulary("int long short byte bytes char float double string line next token result")
 _RELATIONS = {
     "==": ("==", True), "!=": ("==", False), "<": ("<", True), ">=": ("<", False),
     ">": (">", True), "<=": (">", False),
@@ -47,6 +49,8 @@ def key_of(node: ir.Node) -> Hashable:
     elif type(node) is ir.Call:
         words = words_of(last_name(node))
         if node.keywords or not words or words[0] not in _ASKS or "and" in words:
+            return None
+        if len(words) == 2 and words[0] == "get" and words[1] in _READ and not node.arguments:
             return None
         parts = ["()", key_of(node.callee), *map(key_of, node.arguments)]
     elif type(node) is ir.Binary:

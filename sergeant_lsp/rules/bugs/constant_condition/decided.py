@@ -171,11 +171,16 @@ def _may_change(seen: Observed, claim: Claim, earlier: ir.Node, branch: ir.If) -
     acts = (ir.Await, ir.Yield, ir.With, ir.Delete, ir.Append)
     return (
         any(is_between(node) for kind in acts for node in tree.all(kind))
-        or any(is_between(node) and key_of(node) is None for node in tree.all(ir.Call))
+        or any(is_between(node) and not _only_asks(node) for node in tree.all(ir.Call))
         or any(
             is_between(node) and type(node.target) is not ir.Name for node in tree.all(ir.Assign)
         )
     )
+
+
+def _only_asks(call: ir.Call) -> bool:
+    """A bare `get()` runs a supplier, or waits for a future."""
+    return key_of(call) is not None and bool(call.arguments or last_name(call) != "get")
 
 
 def leaves(body: ir.Body) -> bool:

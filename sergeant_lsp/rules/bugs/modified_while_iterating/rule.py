@@ -192,6 +192,9 @@ def _skips_by_index(each: Pass, change: Change) -> bool:
 
 def _adds_key(seen: Observed, each: Pass, key: ir.Node) -> bool:
     """Whether a store is under a key that it has made, and not one of the loop's own."""
+    targets = walk(each.node.target) if type(each.node) is ir.ForEach else ()
+    if type(key) is ir.Name and any(type(it) is ir.Name and it.id == key.id for it in targets):
+        return False
     key = definition(seen, key) if seen.language == "python" else key
     whole = next((value for loop, value in seen.loops if loop is each.node), None)
     is_made = type(key) is ir.Concat or (

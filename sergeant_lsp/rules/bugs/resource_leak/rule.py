@@ -100,6 +100,8 @@ def _is_held_on_purpose(followed: Resources, held: Open, place: ir.Node) -> bool
     methods = [piece.partition("(")[0] for piece in before.split(f"{lock}.")[1:]]
     if (methods and methods[0] in UNLOCKING) or id(origin) in followed.handed_on:
         return True
+    if f"defer {lock}.{last_name(origin).replace('Lock', 'Unlock')}(" in before:
+        return True  # It is taken again for the release that is waiting.
     if f"{lock})" in followed.code[origin.end : place.end].decode(errors="replace"):
         return True  # A function that is given the lock may be what releases it.
     is_released = id(origin) in followed.released
