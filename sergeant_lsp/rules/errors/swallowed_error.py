@@ -275,8 +275,8 @@ def _empty_callback(seen: Observed, function: ir.Function, call: Invocation) -> 
     if promise is None or not call.node.start <= function.start < call.node.end:
         return
     text = written(seen, function)
-    is_meant = b"//" in text or b"/*" in text or _CLEAN_UP.fullmatch(last_name(promise))
-    is_meant = is_meant or b"ignor" in comments_at(seen, call.node)
+    is_explained = b"//" in text or b"/*" in text or b"ignor" in comments_at(seen, call.node)
+    is_meant = is_explained or _CLEAN_UP.fullmatch(last_name(promise))
     message = "Any failure of this promise vanishes without a trace. Log it or pass it on."
     # A promise that is kept in a variable may be awaited elsewhere.
     is_minor = type(promise) is ir.Name or _is_optional(promise)
