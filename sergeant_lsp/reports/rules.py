@@ -13,9 +13,11 @@ _PREFACE = """\
 
 `sergeant rules --format markdown` prints this page, and `sergeant rules ID` one rule.
 
-The severity is the usual one: evidence can raise or lower a finding's. A low rule shows on
-changed lines, or when its officer is asked for. The quality and polish officers run only when
-asked for: with `--officers`, in the [settings](settings.md), or by a [mission](missions.md).
+The severity is the usual one: evidence can raise or lower a finding's. In folders of samples,
+docs, benchmarks and stand-in servers, a medium finding about code is low, unless it is a flow of
+untrusted data or a matter of architecture. A low rule shows on changed lines, or when its officer
+is asked for. The quality and polish officers run only when asked for: with `--officers`, in the
+[settings](settings.md), or by a [mission](missions.md).
 """
 
 
