@@ -7,12 +7,13 @@ import shlex
 import shutil
 import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import TimeoutError, expect, sync_playwright
 
 PATIENCE_MILLISECONDS = 90_000
+TRY_MILLISECONDS = 15_000
 # Chromium probes outside addresses whatever its flags, so where it can it gets loopback alone.
 ISOLATED = ["unshare", "-rn", "sh", "-c", 'PATH=$PATH:/usr/sbin ip link set lo up && "$@"', "sh"]
 QUIET = {
@@ -94,18 +95,25 @@ class Window:
         self.status = page.locator(".statusbar-item[id='sergeant.sergeant.status']")
         self.input = page.locator(".quick-input-box input")
 
-    def choose(self, typed, row=None):
-        self.input.fill(typed)
+    def choose(self, typed, row=None, timeout=None):
+        self.input.fill(typed, timeout=timeout)
         rows = self.page.locator(".quick-input-list .monaco-list-row", has_text=row or typed)
-        rows.first.click()
+        rows.first.click(timeout=timeout)
 
     def command(self, title):
-        self.page.locator(".command-center-center").click()
-        self.choose(f">{title}", title)
+        self._from_palette(f">{title}", title)
 
     def open(self, name, place=""):
-        self.page.locator(".command-center-center").click()
-        self.choose(name + place, name)
+        self._from_palette(name + place, name)
+
+    def _from_palette(self, typed, row):
+        """The editor's own palette closes if a view that was still loading takes the focus."""
+        for _ in range(PATIENCE_MILLISECONDS // TRY_MILLISECONDS):
+            if not self.input.is_visible():
+                self.page.locator(".command-center-center").click()
+            with suppress(TimeoutError):
+                return self.choose(typed, row, TRY_MILLISECONDS)
+        raise AssertionError(f"The palette never offered {row}.")
 
     def toast(self, text):
         return self.page.locator(".notification-toast", has_text=text).first

@@ -93,6 +93,9 @@ def test_the_demo_from_squiggle_to_command_center(window_on, home):
         expect(window.toast("copied")).to_be_visible()
         assert "sql-injection" in page.evaluate("navigator.clipboard.readText()")
         window.command("Sergeant: Export the Last Report")
+        expect(page.locator(".quick-input-title")).to_have_text("Export the report as")
+        # The picker outlasts the report's taking the focus.
+        window.webview().locator("body").click(position={"x": 2, "y": 400})
         window.choose("SARIF")
         expect(window.input).to_have_value(re.compile(r"\.sarif$"))
         page.locator(".quick-input-widget").get_by_role("button", name="OK").click()

@@ -1,9 +1,12 @@
-// Notifications, with buttons that act.
+// Notifications, with buttons that act, and what every prompt shares.
 
 import { window } from "vscode";
 
 export type Level = "info" | "warning" | "error";
 export type Buttons = Record<string, () => unknown>;
+
+/** For every prompt. When the palette closes, an open report takes the focus back, and late. */
+export const STAYS_OPEN = { ignoreFocusOut: true };
 
 /** Gives the title of the button that was pressed, if any. */
 export function ask(level: Level, text: string, titles: string[]): Thenable<string | undefined> {

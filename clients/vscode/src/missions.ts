@@ -1,7 +1,7 @@
 // The commands that launch and cancel missions.
 
 import { type Position, type TextEditor, window } from "vscode";
-import { tell } from "./messages";
+import { STAYS_OPEN, tell } from "./messages";
 import type { Mission, MissionRequest } from "./protocol";
 import { SCHEMES, type Server } from "./server";
 import { chooseWhere } from "./where";
@@ -19,7 +19,7 @@ export async function pickMission(server: Server): Promise<void> {
     description: mission.name,
     mission,
   }));
-  const options = { title: "Launch a mission", matchOnDescription: true };
+  const options = { title: "Launch a mission", matchOnDescription: true, ...STAYS_OPEN };
   const chosen = (await window.showQuickPick(items, options))?.mission;
   if (!chosen) return;
   const subject = chosen.scope === "file" ? fileOf(activeEditor()) : where;
@@ -45,7 +45,7 @@ async function start(server: Server, request: MissionRequest): Promise<void> {
     const answer = await window.showInputBox({
       title: "Review a pull request",
       placeHolder: "Its URL, or owner/repo#123",
-      ignoreFocusOut: true,
+      ...STAYS_OPEN,
     });
     request.pr = answer?.trim();
     if (!request.pr) return;

@@ -3,7 +3,7 @@
 import { homedir } from "node:os";
 import { env, Uri, ViewColumn, type WebviewPanel, window, workspace } from "vscode";
 import { theme } from "./looks";
-import { tell } from "./messages";
+import { STAYS_OPEN, tell } from "./messages";
 import type { WhichReport } from "./protocol";
 import type { Server } from "./server";
 
@@ -38,7 +38,8 @@ export async function copyReport(server: Server, which: WhichReport = {}): Promi
 
 export async function exportReport(server: Server, which: WhichReport = {}): Promise<void> {
   const { id, mission } = await identify(server, which);
-  const chosen = await window.showQuickPick(FORMATS, { title: "Export the report as" });
+  const options = { title: "Export the report as", ...STAYS_OPEN };
+  const chosen = await window.showQuickPick(FORMATS, options);
   if (!chosen) return;
   const folder = workspace.workspaceFolders?.[0]?.uri ?? Uri.file(homedir());
   const name = `sergeant-${mission.replace(/[^\w-]/g, "-")}.${chosen.ending}`;

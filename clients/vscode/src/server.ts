@@ -2,7 +2,7 @@
 
 import { commands, EventEmitter, type LogOutputChannel, type SecretStorage, window } from "vscode";
 import * as lsp from "vscode-languageclient/node";
-import { ask, attempt, type Level, tell } from "./messages";
+import { ask, attempt, type Level, STAYS_OPEN, tell } from "./messages";
 import type { Surroundings } from "./programs";
 import type { Commands, Status } from "./protocol";
 import { section, sectionWithKey } from "./settings";
@@ -155,7 +155,7 @@ export class Server {
 async function choose({ type, message, actions = [] }: lsp.ShowMessageRequestParams) {
   const titles = actions.map((action) => action.title);
   const chosen = await (titles.length > MAX_BUTTONS
-    ? window.showQuickPick(titles, { title: message, ignoreFocusOut: true })
+    ? window.showQuickPick(titles, { title: message, ...STAYS_OPEN })
     : ask(levelOf(type), message, titles));
   return actions.find((action) => action.title === chosen) ?? null;
 }

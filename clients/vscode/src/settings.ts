@@ -1,7 +1,7 @@
 // The `sergeant` section as the server gets it, and the key in the editor's secret storage.
 
 import { commands, type SecretStorage, window, workspace } from "vscode";
-import { tell } from "./messages";
+import { STAYS_OPEN, tell } from "./messages";
 
 type ModelSettings = Record<string, unknown>;
 
@@ -54,7 +54,7 @@ export async function setKey(secrets: SecretStorage): Promise<void> {
     title: `The key for ${endpoint}`,
     prompt: "It is kept in the editor's secret storage, and sent to no other endpoint.",
     password: true,
-    ignoreFocusOut: true,
+    ...STAYS_OPEN,
     validateInput: (text) =>
       /^[!-~]*$/.test(text.trim()) ? undefined : "A key is ASCII, with no spaces.",
   });

@@ -1,6 +1,7 @@
 // Which project a command or a view is about.
 
 import { type TextEditor, window, workspace } from "vscode";
+import { STAYS_OPEN } from "./messages";
 import type { Where } from "./protocol";
 
 function inWorkspace(editor: TextEditor | undefined): editor is TextEditor {
@@ -18,6 +19,6 @@ export function here(): Where {
 export async function chooseWhere(): Promise<Where | undefined> {
   const several = (workspace.workspaceFolders?.length ?? 0) > 1;
   if (!several || inWorkspace(window.activeTextEditor)) return here();
-  const folder = await window.showWorkspaceFolderPick();
+  const folder = await window.showWorkspaceFolderPick(STAYS_OPEN);
   return folder && { uri: folder.uri.toString() };
 }
